@@ -118,9 +118,9 @@ def prepare(folder, name, rows):
 
 
 def check(folder):
+    from benchgate.datasets.dataset import load_dataset
+    from benchgate.leakage.checks import check_dataset
     from benchgate.plan import DatasetSpec
-    from benchgate.splits.leakage import check_dataset
-    from benchgate.tables.dataset import load_dataset
 
     case = json.loads((folder / "case.json").read_text())
     start = time.process_time()

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from benchgate.core.storage import write_json
 from benchgate.scoring.provenance import build_manifest
-from benchgate.storage import write_json
 from benchgate.workflow.step import Step, perform
 
 

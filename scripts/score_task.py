@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from benchgate.core.storage import write_json
 from benchgate.scoring import task as scoring
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.predictions import read_predictions
 from benchgate.scoring.samples import write_samples
-from benchgate.storage import write_json
 from benchgate.workflow.step import Step, perform
 from benchgate.workflow.stored import read_leaked
 

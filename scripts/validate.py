@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from benchgate.core.storage import write_json
 from benchgate.scoring import validation
-from benchgate.storage import write_json
 from benchgate.workflow.step import Step, perform
 from benchgate.workflow.stored import read_contracts, read_leakage, read_tasks
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchgate.scoring.audit import Inputs
-from benchgate.splits.views import write_view as write_files
+from benchgate.views.release import write_view as write_files
 from benchgate.workflow.step import Step, perform
 
 

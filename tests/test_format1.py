@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from benchgate.core.storage import json_text
 from benchgate.plan import load_plan
 from benchgate.report.build import write_report
 from benchgate.scoring.evaluation import evaluate
-from benchgate.storage import json_text
 from benchgate.workflow.layout import Layout
 from benchgate.workflow.stored import read_evaluation
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchgate.storage import atomic_path, file_name, json_text
+from benchgate.core.storage import atomic_path, file_name, json_text
 
 IDS = st.text("ab./\\%2F:{ é食", min_size=1, max_size=200)
 

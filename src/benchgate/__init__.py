@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from benchgate.api.scores import compare, score
     from benchgate.api.splits import check_splits
     from benchgate.catalog import metric
-    from benchgate.errors import InputError
+    from benchgate.core.errors import InputError
     from benchgate.stats.estimate import Estimate
 
 __version__ = "0.1.0"
@@ -16,7 +16,7 @@ __all__ = ["Estimate", "InputError", "check_splits", "compare", "metric", "score
 # Names load on first use, so that a Snakefile can read a plan without importing NumPy or numba.
 _HOMES = {
     "Estimate": "stats.estimate",
-    "InputError": "errors",
+    "InputError": "core.errors",
     "check_splits": "api.splits",
     "compare": "api.scores",
     "metric": "catalog",

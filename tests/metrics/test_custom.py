@@ -5,7 +5,7 @@ from sklearn import metrics as sk
 import benchgate
 from benchgate.answers import LabelAnswers
 from benchgate.catalog import registry
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.stats.statistic import LANES
 from support import metric_cases as cases
 from support.metric_cases import codes, statistic_of, value_of

@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics as sk
 
 from benchgate.answers import UNANSWERED, LabelAnswers, MultilabelAnswers
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.metrics.classes import ClassScore, class_scores, confusion
 from benchgate.stats.statistic import Proportion
 from support import metric_cases as cases

@@ -7,7 +7,7 @@ from sklearn import metrics as sk
 from sklearn.metrics.pairwise import cosine_similarity
 
 from benchgate.answers import EmbeddingAnswers
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.metrics import embeddings
 from benchgate.metrics.ranking import rank, rank_matrix
 from benchgate.stats.statistic import Proportion

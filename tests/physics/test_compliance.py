@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.scoring.audit import Inputs, audit
 from benchgate.scoring.predictions import read_predictions
 from benchgate.scoring.scorecard import build_scorecard

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.plan.task import Task
 from benchgate.tables.geometry import geometry_keys, read_paths
 from benchgate.tables.table import Table

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.plan.task import Task
 from benchgate.scoring.budget import budget_variance, covariance_fault
 from benchgate.tables.units import closures, convert_predictions, unit_of

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from support.path_study import C_REF, optical_length
 
 

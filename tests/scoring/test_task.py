@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchgate import InputError
-from benchgate.storage import json_text
+from benchgate.core.storage import json_text
 from support.scenario import Scenario, write_csv
 
 

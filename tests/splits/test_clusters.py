@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from benchgate import InputError
-from benchgate.splits.clusters import clusters_of
-from benchgate.tables.dataset import load_dataset
+from benchgate.datasets.dataset import load_dataset
+from benchgate.leakage.clusters import clusters_of
 from support.split_cases import plan_on
 
 COLUMNS = {

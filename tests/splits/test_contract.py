@@ -1,6 +1,6 @@
 import pytest
 
-from benchgate.splits.contract import check_contract
+from benchgate.views.contract import check_contract
 from support.split_cases import gold_of, plan_on
 
 COLUMNS = {

@@ -9,9 +9,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from benchgate import InputError, check_splits
+from benchgate.cutting.cut import cut
+from benchgate.cutting.recipe import Recipe
 from benchgate.plan.leakage import Leakage
-from benchgate.splits.cutting import cut
-from benchgate.splits.recipe import Recipe
 from benchgate.tables.table import Table
 
 quick = settings(derandomize=True, max_examples=60, deadline=None)

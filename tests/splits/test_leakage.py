@@ -2,9 +2,9 @@ import pytest
 from pydantic import TypeAdapter
 
 from benchgate import InputError
+from benchgate.core.storage import json_text
+from benchgate.leakage.findings import LeakageResult
 from benchgate.plan import plan_from
-from benchgate.splits.findings import LeakageResult
-from benchgate.storage import json_text
 from support.split_cases import TASK, findings_of, offending_rows, only, plan_on, write_columns
 
 ROWS = {

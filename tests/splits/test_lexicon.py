@@ -7,10 +7,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from benchgate.datasets.dataset import load_dataset
+from benchgate.datasets.gold import load_gold
 from benchgate.plan import load_plan
-from benchgate.splits.contract import check_contract
-from benchgate.tables.dataset import load_dataset
-from benchgate.tables.gold import load_gold
+from benchgate.views.contract import check_contract
 from support.split_cases import findings_of, only, released
 
 ROOT = Path(__file__).parents[2]

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchgate import check_splits
-from benchgate.splits.minhash import Grams
+from benchgate.leakage.minhash import Grams
 from benchgate.tables.arrow import strings
 from support.split_cases import findings_of, offending_rows, only, plan_on
 

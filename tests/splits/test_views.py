@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from benchgate import InputError
+from benchgate.datasets.predictions import join_predictions
 from benchgate.plan import Source, plan_from
-from benchgate.splits.views import restore_ids
-from benchgate.tables.predictions import join_predictions
 from benchgate.tables.reader import read_table
+from benchgate.views.release import restore_ids
 from support.split_cases import TASK, gold_of, plan_on, released, write_columns
 
 ROWS = range(24)

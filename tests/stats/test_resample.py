@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.stats.bootstrap import resample
 from benchgate.stats.budget import widen
 from benchgate.stats.sample import load_samples, save_samples

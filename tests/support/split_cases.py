@@ -7,11 +7,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchgate.datasets.dataset import load_dataset
+from benchgate.datasets.gold import load_gold
+from benchgate.leakage.checks import check_dataset
 from benchgate.plan import plan_from
-from benchgate.splits.leakage import check_dataset
-from benchgate.splits.views import write_view
-from benchgate.tables.dataset import load_dataset
-from benchgate.tables.gold import load_gold
+from benchgate.views.release import write_view
 
 TASK = {"id": "task", "target": "label", "metrics": ["accuracy"]}
 

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from benchgate.errors import FileProblemsError
+from benchgate.core.errors import FileProblemsError
+from benchgate.datasets.dataset import load_dataset
+from benchgate.datasets.gold import load_gold
+from benchgate.datasets.predictions import join_predictions
 from benchgate.plan import DatasetSpec, Source, Task
-from benchgate.tables.dataset import load_dataset
-from benchgate.tables.gold import load_gold
-from benchgate.tables.predictions import join_predictions
 from benchgate.tables.reader import read_table
 
 

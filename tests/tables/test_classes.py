@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from benchgate import limits
-from benchgate.errors import InputError
+from benchgate.core import limits
+from benchgate.core.errors import InputError
 from support.table_cases import column, jsonl, named, npy, parquet
 
 POSITION = {"pair_by": "position"}

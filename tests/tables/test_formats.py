@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from benchgate import limits
-from benchgate.errors import InputError
+from benchgate.core import limits
+from benchgate.core.errors import InputError
 from benchgate.plan import Source
 from benchgate.tables.reader import read_table
 from support.table_cases import jsonl, npy, parquet, workbook
@@ -200,9 +200,9 @@ def test_ordinary_files_are_joined_without_pandas(files, tmp_path):
     script = """
 import sys
 from benchgate.plan import DatasetSpec, Source, Task
-from benchgate.tables.dataset import load_dataset
-from benchgate.tables.gold import load_gold
-from benchgate.tables.predictions import join_predictions
+from benchgate.datasets.dataset import load_dataset
+from benchgate.datasets.gold import load_gold
+from benchgate.datasets.predictions import join_predictions
 from benchgate.tables.reader import read_table
 gold = load_gold(load_dataset("d", DatasetSpec(file="gold.csv")), Task(id="t", target="label", metrics="accuracy"))
 gold.dataset.table.times("day", setting="time")

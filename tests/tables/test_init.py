@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from benchgate.cli.init import init
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
+from benchgate.datasets.dataset import load_dataset
+from benchgate.datasets.gold import load_gold
+from benchgate.datasets.predictions import join_predictions
 from benchgate.plan import load_plan
-from benchgate.tables.dataset import load_dataset
-from benchgate.tables.gold import load_gold
-from benchgate.tables.predictions import join_predictions
 from benchgate.tables.reader import read_table
 from support.table_cases import column, jsonl
 

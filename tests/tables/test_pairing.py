@@ -5,7 +5,7 @@ import unicodedata
 import pyarrow as pa
 import pytest
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from support.table_cases import column, named, parquet
 
 GOLD = column("label", "aab")

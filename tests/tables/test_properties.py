@@ -13,7 +13,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.tables.lookup import positions, repeats, text_order
 from support.table_cases import jsonl, named, npy, parquet, workbook
 

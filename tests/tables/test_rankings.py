@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from support.table_cases import column, jsonl, npy
 
 SEARCH = {"type": "retrieval", "metrics": ["r@1"]}

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 CLEAN = "id,label\n007,café\n7,NA\n8,None\n"
 CELLS = {"id": ["007", "7", "8"], "label": ["café", "NA", "None"]}

@@ -5,7 +5,7 @@ from datetime import datetime
 import pyarrow as pa
 import pytest
 
-from benchgate.errors import FileProblemsError, InputError
+from benchgate.core.errors import FileProblemsError, InputError
 from support.table_cases import parquet
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from benchgate.storage import json_text
+from benchgate.core.storage import json_text
 from support.scenario import Scenario, benchgate, read_csv, write_csv
 
 

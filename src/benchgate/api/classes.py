@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from benchgate.answers import Codes, Flags, Floats, LabelAnswers, MultilabelAnswers, Rows
+from benchgate.answers import LabelAnswers, MultilabelAnswers
 from benchgate.api.columns import NESTED, Column, objects, text_of
-from benchgate.errors import InputError, listed
-from benchgate.limits import MAX_CLASSES, MAX_ITEMS_BY_CLASSES
+from benchgate.arrays import Codes, Flags, Floats, Rows
+from benchgate.core.errors import InputError, listed
+from benchgate.core.limits import MAX_CLASSES, MAX_ITEMS_BY_CLASSES
 from benchgate.tables.matching import Classes, are_placeholders, match_gold, match_predicted, with_positive
 from benchgate.tables.vocabulary import Vocabulary
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.answers import Codes, Flags, Floats
-from benchgate.errors import InputError, quoted
+from benchgate.arrays import Codes, Flags, Floats
+from benchgate.core.errors import InputError, quoted
 
 NESTED = (list, tuple, Set, Mapping, np.ndarray)
 

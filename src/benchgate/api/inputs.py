@@ -6,14 +6,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from benchgate.answers import Codes, Floats, Rows, ValueAnswers
+from benchgate.answers import ValueAnswers
 from benchgate.api.classes import LabelSets, SingleLabels
 from benchgate.api.columns import Column, objects, text_of
 from benchgate.api.options import texts_of
 from benchgate.api.ordering import keys_of
 from benchgate.api.rankings import ranking_of
+from benchgate.arrays import Codes, Floats, Rows
 from benchgate.catalog import Needs
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.metrics import custom
 from benchgate.metrics.families import Subject, build, taken
 from benchgate.plan.metric import MetricSpec

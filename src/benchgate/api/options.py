@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from benchgate.api.columns import text_of
 from benchgate.catalog import lookup, name_of
-from benchgate.errors import InputError, quoted, suggestion
-from benchgate.limits import MAX_REPLICATES
+from benchgate.core.errors import InputError, quoted, suggestion
+from benchgate.core.limits import MAX_REPLICATES
 from benchgate.plan.metric import MetricSpec
 from benchgate.plan.statistics import Bootstrap, Coverage
 from benchgate.stats.scheme import Settings

@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from benchgate.answers import Rows
 from benchgate.api.columns import dense
+from benchgate.arrays import Rows
 from benchgate.metrics.families import Subject, build
 from benchgate.metrics.means import Mean
 from benchgate.metrics.ranking import Ranking

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.answers import Codes, Floats, Judgements, RunAnswers
+from benchgate.answers import Judgements, RunAnswers
 from benchgate.api.columns import NESTED, Column, objects, text_of
-from benchgate.errors import InputError, listed, quoted
+from benchgate.arrays import Codes, Floats
+from benchgate.core.errors import InputError, listed, quoted
 from benchgate.metrics.ranking import Ranking, rank, rank_matrix
 
 

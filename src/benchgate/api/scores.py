@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from benchgate.answers import Codes, Rows
 from benchgate.api.columns import Column, column, require_one_index
 from benchgate.api.inputs import Entry, Question
 from benchgate.api.options import settings_of, spec_of, whole_number
 from benchgate.api.ordering import canonical_order
 from benchgate.api.rankings import by_query
-from benchgate.errors import InputError, listed
+from benchgate.arrays import Codes, Rows
+from benchgate.core.errors import InputError, listed
 from benchgate.stats import compare as paired
 from benchgate.stats.bootstrap import resample
 from benchgate.stats.estimate import Comparison, Estimate, Rank

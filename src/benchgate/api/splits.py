@@ -7,14 +7,14 @@ from typing import Any
 import pyarrow as pa
 from pydantic import ValidationError
 
-from benchgate.answers import Rows
-from benchgate.errors import InputError
+from benchgate.arrays import Rows
+from benchgate.core.errors import InputError
+from benchgate.datasets.dataset import Dataset
+from benchgate.leakage.checks import check_dataset
+from benchgate.leakage.findings import LeakageResult
 from benchgate.plan.dataset import DatasetSpec
 from benchgate.plan.messages import explain
-from benchgate.splits.findings import LeakageResult
-from benchgate.splits.leakage import check_dataset
 from benchgate.tables import arrow, names
-from benchgate.tables.dataset import Dataset
 from benchgate.tables.table import Table
 
 _NAME = "the table"

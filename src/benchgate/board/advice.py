@@ -7,13 +7,13 @@ are scored, and in which split. So only the kind of each fault is passed on, wit
 from collections.abc import Iterator
 
 from benchgate.board.errors import PredictionSchemaError
-from benchgate.errors import FileProblemsError, InputError
+from benchgate.core.errors import FileProblemsError, InputError
+from benchgate.datasets.gold import TaskGold
 from benchgate.plan import Task
-from benchgate.splits.view_keys import KEY_COLUMN
 from benchgate.tables import names
 from benchgate.tables.embeddings import CANDIDATE_VECTORS, QUERY_VECTORS
-from benchgate.tables.gold import TaskGold
 from benchgate.tables.signals import quantities
+from benchgate.views.keys import KEY_COLUMN
 
 _WORDING = {
     "no_id_column": "There is no id column.",

@@ -20,9 +20,9 @@ from benchgate.board.log import canonical_json
 from benchgate.board.records import LeaderboardRow, Scores
 from benchgate.board.release import Release, changed
 from benchgate.board.sketch import Sketch
+from benchgate.core.storage import atomic_path, write_json
+from benchgate.core.versions import code_sha256, library_versions
 from benchgate.stats.sample import Sample, load_samples, save_samples
-from benchgate.storage import atomic_path, write_json
-from benchgate.versions import code_sha256, library_versions
 
 if TYPE_CHECKING:
     from benchgate.board.fingerprint import Fingerprint

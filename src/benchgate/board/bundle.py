@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchgate.board.errors import PredictionSchemaError
-from benchgate.errors import listed, quoted
+from benchgate.core.errors import listed, quoted
+from benchgate.core.storage import file_name, write_bytes
 from benchgate.plan import Task
-from benchgate.storage import file_name, write_bytes
 
 _ENDING = re.compile(r"\.\w+(\.gz)?", re.ASCII | re.IGNORECASE)
 _MIB = 2**20

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from benchgate.answers import (
     Answers,
     EmbeddingAnswers,
-    Floats,
     LabelAnswers,
     MultilabelAnswers,
     PathAnswers,
     RunAnswers,
     ValueAnswers,
 )
+from benchgate.arrays import Floats
 from benchgate.board.sketch import Sketch
 from benchgate.plan import Task
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 Reason: TypeAlias = Literal["duplicate", "rate_limit", "context"]
 

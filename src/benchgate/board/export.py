@@ -11,8 +11,8 @@ from jinja2 import Environment, StrictUndefined
 from benchgate.board.ranking import ResultsOnlyBoard, Standing
 from benchgate.board.records import rounded
 from benchgate.board.wording import Column, columns_of, legend_of, notes_on, plain_lines, terms_of, title_of
+from benchgate.core.storage import csv_text, json_text, write_text
 from benchgate.report.text import markdown_text, one_line
-from benchgate.storage import csv_text, json_text, write_text
 
 
 def export(board: Path, folder: Path, *, release: int | None = None) -> list[Path]:

@@ -9,11 +9,11 @@ from typing import Any
 
 from benchgate.board.errors import ViolationError
 from benchgate.board.release import PLAN_FILE, TERMS_FILE, Release, TaskTerms, Terms
-from benchgate.errors import InputError, quoted
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.storage import atomic_path, file_name, file_sha256, write_json, write_text
 from benchgate.plan import Plan, Source, plan_from
 from benchgate.scoring.audit import Audit, Inputs, audit
 from benchgate.scoring.normalised import anchors_of
-from benchgate.storage import atomic_path, file_name, file_sha256, write_json, write_text
 
 # Models, weights and gates judge one candidate, and are no part of a board.
 _KEPT = {"title", "version", "seed", "coverage", "bootstrap", "correction", "datasets", "tasks", "see", "compliance"}

@@ -10,7 +10,7 @@ from benchgate.board.ledger import Ledger
 from benchgate.board.names import identity
 from benchgate.board.records import LeaderboardRow
 from benchgate.board.sketch import Sketch
-from benchgate.errors import quoted
+from benchgate.core.errors import quoted
 from benchgate.report.text import counted, series
 from benchgate.stats.compare import compare
 from benchgate.stats.sample import Sample

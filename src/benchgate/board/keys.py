@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization as forms
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 PASSPHRASE_VARIABLE = "BENCHGATE_KEY_PASSPHRASE"
 _PURPOSE = b"benchgate re-scoring 1\n"  # so that nothing else which this key signs can pass for a re-scoring

@@ -13,7 +13,7 @@ from benchgate.board.errors import BreachError
 from benchgate.board.log import FILE, Entry, Log, transaction
 from benchgate.board.records import LeaderboardRow, Refusal, Registration, Released, ReScoring, Withdrawal
 from benchgate.board.release import Release
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 _Record = TypeVar("_Record")
 KINDS: dict[type, str] = {

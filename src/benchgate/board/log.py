@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from benchgate.board.errors import BreachError
-from benchgate.errors import InputError
-from benchgate.storage import atomic_path, plain
+from benchgate.core.errors import InputError
+from benchgate.core.storage import atomic_path, plain
 
 Clock: TypeAlias = Callable[[], datetime]
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from benchgate.errors import InputError, quoted
+from benchgate.core.errors import InputError, quoted
 
 LONGEST_NAME = 200
 # Control characters, lone surrogates, line breaks, and the marks that reverse the text after them.

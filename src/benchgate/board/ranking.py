@@ -12,9 +12,9 @@ from benchgate.board.ledger import read_ledger
 from benchgate.board.neutrality import Neutrality
 from benchgate.board.order import in_rank_order
 from benchgate.board.records import LeaderboardRow, Scores, rounded
+from benchgate.core.storage import plain
 from benchgate.scoring.samples import settings_of
 from benchgate.stats.compare import compare
-from benchgate.storage import plain
 
 
 @dataclass(frozen=True)

@@ -8,18 +8,18 @@ from itertools import product
 import numpy as np
 import pyarrow as pa
 
-from benchgate.answers import Codes, Rows
+from benchgate.arrays import Codes, Rows
 from benchgate.board.freezing import Freezer
-from benchgate.errors import listed
+from benchgate.core.errors import listed
+from benchgate.cutting.cut import cut
+from benchgate.cutting.recipe import SET_ASIDE, Recipe
+from benchgate.datasets.dataset import Dataset, Splits
+from benchgate.leakage.checks import check_dataset
 from benchgate.plan import Task
-from benchgate.splits.cutting import cut
-from benchgate.splits.leakage import check_dataset
-from benchgate.splits.recipe import SET_ASIDE, Recipe
-from benchgate.splits.writing import write_table
 from benchgate.tables import arrow, names
-from benchgate.tables.dataset import Dataset, Splits
 from benchgate.tables.paths import path_keys
 from benchgate.tables.table import Table
+from benchgate.tables.writing import write_table
 
 RESERVE = "reserve"
 

@@ -11,10 +11,10 @@ from pydantic import Field
 from benchgate.board.errors import BreachError
 from benchgate.board.log import canonical_json
 from benchgate.board.names import identity
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
+from benchgate.core.section import Section
+from benchgate.core.storage import FORMAT, file_sha256
 from benchgate.plan import Plan, plan_from
-from benchgate.plan.section import Section
-from benchgate.storage import FORMAT, file_sha256
 
 # Raise this when a metric, OOD-avg or the gap is redefined on purpose. Archive.catch_up finds every other change.
 SCORING_VERSION = 1

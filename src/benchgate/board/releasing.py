@@ -18,7 +18,7 @@ from benchgate.board.names import checked_name
 from benchgate.board.records import Released
 from benchgate.board.redraw import RESERVE, Draw, commitment_to, redraw
 from benchgate.board.release import Guards, Release, Terms, release_folder
-from benchgate.errors import InputError, listed, quoted, suggestion
+from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.plan import Plan, load_plan, split_name
 from benchgate.scoring.audit import Audit, Inputs
 

@@ -15,9 +15,9 @@ from benchgate.board.names import checked_name
 from benchgate.board.neutrality import Neutrality
 from benchgate.board.records import LeaderboardRow, Refusal, RunManifest
 from benchgate.board.release import Release
-from benchgate.errors import InputError, quoted
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.versions import code_sha256, library_versions
 from benchgate.scoring.samples import settings_of
-from benchgate.versions import code_sha256, library_versions
 
 _LONGEST_DETAIL = 4000
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 
 _WIDEST = 8
 _JITTER = 0.01  # of the numbers' own spread: smaller changes cannot disguise a probe

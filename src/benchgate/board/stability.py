@@ -12,7 +12,7 @@ from benchgate.board.ledger import read_ledger
 from benchgate.board.names import identity
 from benchgate.board.records import LeaderboardRow, OODAvg
 from benchgate.board.release import Release
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.stats.level import tails
 from benchgate.stats.multiplicity import adjusted
 from benchgate.stats.student import normal_tail

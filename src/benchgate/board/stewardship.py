@@ -13,9 +13,9 @@ from benchgate.board.log import Clock, canonical_json, system_clock, timestamp
 from benchgate.board.names import checked_name
 from benchgate.board.neutrality import Neutrality, ReScoringLog, statement_of
 from benchgate.board.records import LeaderboardRow, Registration, Released, ReScoring, Statement, Withdrawal
-from benchgate.errors import InputError, quoted
-from benchgate.storage import file_sha256, write_json
-from benchgate.versions import library_versions
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.storage import file_sha256, write_json
+from benchgate.core.versions import library_versions
 
 _LONGEST_TEXT = 2000
 

@@ -9,7 +9,7 @@ from benchgate.board.queries import QueryAudit
 from benchgate.board.ranking import ResultsOnlyBoard
 from benchgate.board.records import LeaderboardRow, rounded
 from benchgate.board.wording import columns_of, legend_of, plain_lines, title_of
-from benchgate.errors import listed, quoted
+from benchgate.core.errors import listed, quoted
 from benchgate.report.numbers import MISSING, estimate_text, exact, fixed, p_text
 from benchgate.report.terminal import table
 from benchgate.report.text import counted, one_line

@@ -8,16 +8,16 @@ from benchgate.board.advice import for_submitter
 from benchgate.board.bundle import files_of, list_folder, take_copy
 from benchgate.board.errors import BreachError, PredictionSchemaError
 from benchgate.board.release import Release
-from benchgate.errors import InputError, listed
+from benchgate.core.errors import InputError, listed
+from benchgate.core.storage import file_sha256
 from benchgate.plan import Source, Task
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.predictions import Predictions, read_model
-from benchgate.splits.views import restore_ids
-from benchgate.storage import file_sha256
 from benchgate.tables import names
 from benchgate.tables.answer_columns import LIKE_A_PREDICTION
 from benchgate.tables.reader import read_table
 from benchgate.tables.table import Table
+from benchgate.views.release import restore_ids
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from benchgate.board.ledger import Ledger, read_ledger
 from benchgate.board.neutrality import Neutrality
 from benchgate.board.records import LeaderboardRow, Released
 from benchgate.board.release import Release
-from benchgate.errors import quoted
+from benchgate.core.errors import quoted
 
 
 @dataclass(frozen=True)

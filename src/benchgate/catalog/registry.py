@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from benchgate.catalog.builtin import BUILTIN
 from benchgate.catalog.info import UNBOUNDED, MetricInfo, Needs, TaskType
-from benchgate.errors import InputError, quoted, suggestion
+from benchgate.core.errors import InputError, quoted, suggestion
 
 _Function = TypeVar("_Function", bound=Callable[..., float])
 _WITH_CUTOFF = re.compile(r"(\w+)@([1-9][0-9]{0,8})")

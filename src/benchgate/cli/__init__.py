@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchgate.errors import InputError, describe_os_error
+from benchgate.core.errors import InputError, describe_os_error
 
 BAD_INPUT = 2
 EXIT_CODES = {"pass": 0, "ungated": 0, "fail": 3, "restricted": 4}

@@ -9,7 +9,7 @@ from benchgate.board.errors import BreachError
 from benchgate.cli import EXIT_CODES
 from benchgate.cli.board_options import AsJson, Board, Number, option, print_lines
 from benchgate.cli.options import available_cores
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 
 def keygen(file: Annotated[Path, typer.Argument(metavar="FILE", help="Where the private key goes.")]) -> None:
@@ -115,7 +115,7 @@ def audit(
     """
     from benchgate.board.queries import audit_queries
     from benchgate.board.terminal import audit_lines
-    from benchgate.storage import json_text
+    from benchgate.core.storage import json_text
 
     found = audit_queries(board, submitter)
     print_lines([json_text(found).rstrip()] if as_json else audit_lines(found))

@@ -8,7 +8,7 @@ import typer
 
 from benchgate.cli.board_options import Board, option, print_lines
 from benchgate.cli.options import available_cores
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 _SHORTEST_SAFE_SEED = 20
 

@@ -50,7 +50,7 @@ def show(
     """
     from benchgate.board import ResultsOnlyBoard
     from benchgate.board.terminal import board_lines
-    from benchgate.storage import json_text
+    from benchgate.core.storage import json_text
 
     view = ResultsOnlyBoard(board, release)
     print_lines([json_text(view.document(exact=True)).rstrip()] if as_json else board_lines(view, with_tasks=tasks))

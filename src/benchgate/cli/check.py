@@ -21,9 +21,9 @@ def check(plan_file: PlanFile, out: OutFolder = Path()) -> None:
 
     from benchgate.cli.display import show_audit
     from benchgate.cli.progress import progress_bar
+    from benchgate.core.storage import file_name, write_json
     from benchgate.plan import load_plan
     from benchgate.scoring.audit import Inputs, audit
-    from benchgate.storage import file_name, write_json
     from benchgate.workflow import housekeeping
     from benchgate.workflow.layout import Layout
     from benchgate.workflow.run import Run

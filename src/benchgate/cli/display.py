@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from benchgate.core.storage import file_name
+from benchgate.leakage.findings import LeakageResult
 from benchgate.plan import Task
 from benchgate.report.numbers import Scale, coverage_text, p_text
 from benchgate.report.terminal import table
 from benchgate.report.text import one_line
 from benchgate.scoring.results import SplitResult, TaskResult, read_result
-from benchgate.splits.findings import LeakageResult
 from benchgate.stats.estimate import Estimate
-from benchgate.storage import file_name
 from benchgate.workflow.layout import Layout
 
 if TYPE_CHECKING:

@@ -10,13 +10,13 @@ import yaml
 
 from benchgate.cli.draft_guesses import Guesses, guess_header, guess_roles
 from benchgate.cli.naming import model_names
-from benchgate.errors import InputError, listed
+from benchgate.core.errors import InputError, listed
+from benchgate.datasets.dataset import load_dataset
+from benchgate.datasets.gold import load_gold
+from benchgate.datasets.predictions import join_predictions
 from benchgate.plan import Plan, Source, plan_from
 from benchgate.plan.yaml_tree import parse
 from benchgate.tables import names
-from benchgate.tables.dataset import load_dataset
-from benchgate.tables.gold import load_gold
-from benchgate.tables.predictions import join_predictions
 from benchgate.tables.reader import read_table
 from benchgate.tables.table import Table
 

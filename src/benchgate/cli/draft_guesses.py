@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from benchgate.catalog import TaskType
-from benchgate.errors import InputError, Problems
+from benchgate.core.errors import InputError, Problems
 from benchgate.tables import arrow, names
 from benchgate.tables.labels import joining_mark
 from benchgate.tables.numerals import parse_numbers

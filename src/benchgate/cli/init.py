@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 
 def init(
@@ -49,7 +49,7 @@ def init(
 
 def _write_draft(folder: Path, gold: Path, predictions: list[Path]) -> Path:
     from benchgate.cli.draft import draft_plan
-    from benchgate.storage import write_text
+    from benchgate.core.storage import write_text
 
     plan = folder / "bench_plan.yaml"
     if plan.exists() or plan.is_symlink():

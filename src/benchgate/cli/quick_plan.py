@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from benchgate.cli.naming import model_names, stem
-from benchgate.errors import InputError, listed, quoted
+from benchgate.core.errors import InputError, listed, quoted
+from benchgate.datasets.dataset import Dataset, load_dataset
 from benchgate.plan import DatasetSpec, Plan, Task, plan_from
 from benchgate.plan.yaml_tree import parse
 from benchgate.tables import arrow, names
-from benchgate.tables.dataset import Dataset, load_dataset
 
 _NAME = "gold"
 _UNKNOWN_TARGET = "?"

@@ -30,9 +30,9 @@ def run(
       benchgate run bench_plan.yaml -- --profile slurm
     """
     from benchgate.cli.snakemake import Invocation, is_rehearsal
-    from benchgate.errors import InputError
+    from benchgate.core.errors import InputError
+    from benchgate.core.storage import file_name
     from benchgate.plan import load_plan
-    from benchgate.storage import file_name
     from benchgate.workflow import housekeeping
     from benchgate.workflow.layout import Layout
     from benchgate.workflow.run import CHANGED, Run

@@ -54,10 +54,10 @@ def score(
     from benchgate.cli.display import show_notes, show_task
     from benchgate.cli.progress import progress_bar
     from benchgate.cli.quick_plan import quick_plan
+    from benchgate.core.storage import json_text
+    from benchgate.datasets.gold import load_gold
     from benchgate.scoring.predictions import read_predictions
     from benchgate.scoring.task import score_task
-    from benchgate.storage import json_text
-    from benchgate.tables.gold import load_gold
 
     if not 0 < level < 1:
         raise typer.BadParameter("give a share between 0 and 1, such as 0.95.", param_hint="--level")

@@ -14,7 +14,7 @@ from pathlib import Path
 from benchgate.cli import BAD_INPUT
 from benchgate.cli.options import available_cores
 from benchgate.cli.progress import progress_bar
-from benchgate.errors import describe_os_error
+from benchgate.core.errors import describe_os_error
 from benchgate.workflow.layout import HOME, Layout
 from benchgate.workflow.watchdog import watched_environment
 

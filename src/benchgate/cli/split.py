@@ -51,11 +51,11 @@ def split(
       benchgate split sales.csv --time sold_at --gap 7d --sizes 80,20
       benchgate split bench_plan.yaml --dataset words
     """
-    from benchgate.errors import InputError, quoted
-    from benchgate.splits import cut_request
-    from benchgate.splits.cut_files import write_cut
-    from benchgate.splits.cutting import cut
-    from benchgate.splits.recipe import Recipe
+    from benchgate.core.errors import InputError, quoted
+    from benchgate.cutting import request as cut_request
+    from benchgate.cutting.cut import cut
+    from benchgate.cutting.files import write_cut
+    from benchgate.cutting.recipe import Recipe
 
     is_plan = data.suffix.lower() in (".yaml", ".yml")
     if id_column if is_plan else dataset:

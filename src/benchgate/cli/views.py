@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from benchgate.cli.options import OutFolder, PlanFile
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 
 def views(plan_file: PlanFile, out: OutFolder = Path()) -> None:
@@ -19,7 +19,7 @@ def views(plan_file: PlanFile, out: OutFolder = Path()) -> None:
     """
     from benchgate.plan import load_plan
     from benchgate.scoring.audit import Inputs
-    from benchgate.splits.views import write_view
+    from benchgate.views.release import write_view
     from benchgate.workflow import housekeeping
     from benchgate.workflow.layout import Layout
     from benchgate.workflow.run import Run

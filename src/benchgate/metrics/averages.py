@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.answers import Codes, Floats, Rows
+from benchgate.arrays import Codes, Floats, Rows
 from benchgate.metrics.means import Combined, average, point_value, sums_of_others
 from benchgate.stats.statistic import ClassMean, Statistic
 

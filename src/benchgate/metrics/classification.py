@@ -5,8 +5,9 @@ from itertools import compress
 
 import numpy as np
 
-from benchgate.answers import Codes, Floats, LabelAnswers, MultilabelAnswers
-from benchgate.errors import listed
+from benchgate.answers import LabelAnswers, MultilabelAnswers
+from benchgate.arrays import Codes, Floats
+from benchgate.core.errors import listed
 from benchgate.metrics.means import ratio, share
 from benchgate.metrics.outcomes import ClassSums, Counts, Labelled, Outcomes, counted_classes, predicted_labels
 from benchgate.stats.statistic import ClassMean, Statistic

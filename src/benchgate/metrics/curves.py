@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Codes, Flags, Floats
+from benchgate.arrays import Codes, Flags, Floats
 from benchgate.metrics import kernels
 from benchgate.metrics.lanes import counts_table
 from benchgate.metrics.means import ratio

@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.answers import Codes, Floats, LabelAnswers, MultilabelAnswers, Rows, ValueAnswers
+from benchgate.answers import LabelAnswers, MultilabelAnswers, ValueAnswers
+from benchgate.arrays import Codes, Floats, Rows
 from benchgate.catalog import MetricInfo
-from benchgate.errors import InputError, quoted
+from benchgate.core.errors import InputError, quoted
 from benchgate.metrics.outcomes import predicted_labels
 from benchgate.metrics.scores import class_scores_of
 from benchgate.stats.statistic import LANES, Statistic, Weights

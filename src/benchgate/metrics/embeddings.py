@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.answers import Codes, EmbeddingAnswers, Floats, Rows
+from benchgate.answers import EmbeddingAnswers
+from benchgate.arrays import Codes, Floats, Rows
 from benchgate.metrics.means import binary_scale
 from benchgate.stats.jit import inline, kernel
 

@@ -11,7 +11,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from benchgate.answers import Answers, Codes, EmbeddingAnswers, Rows, RunAnswers
+from benchgate.answers import Answers, EmbeddingAnswers, RunAnswers
+from benchgate.arrays import Codes, Rows
 from benchgate.catalog import Needs
 from benchgate.metrics.ranking import Ranking
 from benchgate.plan.metric import MetricSpec

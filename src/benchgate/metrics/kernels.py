@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.answers import Codes, Floats
+from benchgate.arrays import Codes, Floats
 from benchgate.metrics.lanes import lanes_of, load, prefetch, store
 from benchgate.stats.jit import inline, kernel
 from benchgate.stats.statistic import Weights

@@ -1,7 +1,8 @@
 """Metrics of the time that each item took."""
 
-from benchgate.answers import Answers, Codes, Floats
-from benchgate.errors import InputError
+from benchgate.answers import Answers
+from benchgate.arrays import Codes, Floats
+from benchgate.core.errors import InputError
 from benchgate.metrics.means import Combined, Mean, ratio
 from benchgate.metrics.quantiles import Quantile
 from benchgate.stats.statistic import Statistic

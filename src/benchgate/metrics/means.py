@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.answers import Codes, Floats
+from benchgate.arrays import Codes, Floats
 from benchgate.metrics import kernels
 from benchgate.stats.statistic import LANES, Proportion, Statistic, Weights
 

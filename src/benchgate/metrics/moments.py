@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.metrics.means import binary_scale, ratio, sums_of_others, weighted_sum
 from benchgate.stats.statistic import Statistic, Weights
 

@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from benchgate.answers import UNANSWERED, Codes, Flags, Floats, LabelAnswers, MultilabelAnswers
-from benchgate.errors import InputError, quoted, suggestion
+from benchgate.answers import UNANSWERED, LabelAnswers, MultilabelAnswers
+from benchgate.arrays import Codes, Flags, Floats
+from benchgate.core.errors import InputError, quoted, suggestion
 from benchgate.metrics import kernels
 from benchgate.metrics.lanes import counts_table
 from benchgate.stats.statistic import LANES, Statistic, Weights

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Codes, Floats, PathAnswers, ValueAnswers
-from benchgate.errors import InputError
+from benchgate.answers import PathAnswers, ValueAnswers
+from benchgate.arrays import Codes, Floats
+from benchgate.core.errors import InputError
 from benchgate.metrics.means import Combined, Mean, Undefined, ratio
 from benchgate.metrics.moments import Correlation
 from benchgate.metrics.quantiles import Quantile

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchgate.answers import Answers, Codes, EmbeddingAnswers, Rows, RunAnswers
+from benchgate.answers import Answers, EmbeddingAnswers, RunAnswers
+from benchgate.arrays import Codes, Rows
 from benchgate.catalog import MetricInfo
 from benchgate.metrics.averages import over_folds, over_runs
 from benchgate.metrics.families import Subject, build, taken

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.metrics import kernels
 from benchgate.metrics.lanes import counts_table
 from benchgate.stats.statistic import LANES, Order, Statistic, Weights

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchgate.answers import Codes, EmbeddingAnswers, Judgements, Rows, RunAnswers
+from benchgate.answers import EmbeddingAnswers, Judgements, RunAnswers
+from benchgate.arrays import Codes, Rows
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from benchgate.answers import Codes, ValueAnswers
+from benchgate.answers import ValueAnswers
+from benchgate.arrays import Codes
 from benchgate.metrics.means import Combined, Mean, binary_scale, ratio
 from benchgate.metrics.moments import Correlation, Deviation
 from benchgate.metrics.spearman import RankCorrelation

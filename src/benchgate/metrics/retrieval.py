@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchgate.answers import Codes, Floats
-from benchgate.errors import InputError
+from benchgate.arrays import Codes, Floats
+from benchgate.core.errors import InputError
 from benchgate.metrics.means import Mean, ratio, share
 from benchgate.metrics.ranking import Ranking, Standings
 from benchgate.stats.statistic import Statistic

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Codes, Floats, LabelAnswers
-from benchgate.errors import InputError, listed, quoted
+from benchgate.answers import LabelAnswers
+from benchgate.arrays import Codes, Floats
+from benchgate.core.errors import InputError, listed, quoted
 from benchgate.metrics.curves import PrecisionArea, RocArea
 from benchgate.metrics.means import Mean, Undefined, ratio
 from benchgate.metrics.outcomes import counted_classes

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.answers import Codes, Floats
+from benchgate.arrays import Codes, Floats
 from benchgate.metrics import kernels
 from benchgate.metrics.lanes import counts_table
 from benchgate.metrics.moments import correlation_of

@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from benchgate.core.section import Section, Text, Texts
+from benchgate.core.source import File, Source
 from benchgate.plan.leakage import Leakage
 from benchgate.plan.physics import Clock
-from benchgate.plan.section import Section, Text, Texts
-from benchgate.plan.source import File, Source
 
 _SPLIT_SPELLINGS = {
     "train": "train",

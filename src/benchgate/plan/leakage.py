@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from benchgate.errors import listed, quoted, suggestion
-from benchgate.plan.section import Section, Text, Texts, as_list, shorthand_for
+from benchgate.core.errors import listed, quoted, suggestion
+from benchgate.core.section import Section, Text, Texts, as_list, shorthand_for
 
 LeakKind: TypeAlias = Literal["time", "entity", "lexical_unit", "text", "near_duplicate", "id"]
 # Each entry is one check: a column, or several columns that pool their keys.

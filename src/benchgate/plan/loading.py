@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from benchgate.errors import InputError, quoted
-from benchgate.limits import MAX_PLAN_BYTES
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.limits import MAX_PLAN_BYTES
+from benchgate.core.section import as_list
 from benchgate.plan.messages import explain
 from benchgate.plan.references import broken_references
 from benchgate.plan.root import Plan
-from benchgate.plan.section import as_list
 from benchgate.plan.yaml_tree import Place, Tree, parse
 
 _MOST_FAULTS_SHOWN = 30

@@ -5,7 +5,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from benchgate.errors import quoted, suggestion
+from benchgate.core.errors import quoted, suggestion
 from benchgate.plan.root import Plan
 from benchgate.plan.yaml_tree import Place
 

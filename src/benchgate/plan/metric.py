@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self, TypeAlias, get_origin
 from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, TypeAdapter, ValidationError, model_validator
 
 from benchgate.catalog import MetricInfo, lookup
-from benchgate.errors import quoted, suggestion
-from benchgate.plan.section import Id, Section, Texts, shorthand_for
+from benchgate.core.errors import quoted, suggestion
+from benchgate.core.section import Id, Section, Texts, shorthand_for
 from benchgate.plan.yaml_tree import typed
 
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from benchgate.plan.section import Id, Section, Text, Texts
-from benchgate.plan.source import File, Source
+from benchgate.core.section import Id, Section, Text, Texts
+from benchgate.core.source import File, Source
 
 EVERY_TASK = "*"
 _PLACEHOLDER = re.compile(r"\{(task|run|split)\}")

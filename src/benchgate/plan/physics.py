@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from benchgate.core.section import Positive, Section, Text, shorthand_for
 from benchgate.plan.leakage import parse_span
-from benchgate.plan.section import Positive, Section, Text, shorthand_for
 
 Unit: TypeAlias = Annotated[str, Field(min_length=1, max_length=64)]
 LARGEST = 1e100  # far above any physical value, and still safe to square and to cube

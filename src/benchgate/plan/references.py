@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from benchgate.errors import InputError, listed, quoted, suggestion
+from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.plan.dataset import split_name
 from benchgate.plan.model import EVERY_TASK
 from benchgate.plan.release import AGGREGATES, Gate

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from benchgate.plan.section import Positive, Section, Text
+from benchgate.core.section import Positive, Section, Text
 
 AGGREGATES = ("gap", "ood_avg", "Q")
 

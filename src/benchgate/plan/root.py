@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
-from benchgate.errors import InputError, listed, quoted, suggestion
+from benchgate.core.errors import InputError, listed, quoted, suggestion
+from benchgate.core.section import Id, Positive, Section, Text, Texts, as_list, shorthand_for
+from benchgate.core.source import File, Source
 from benchgate.plan.dataset import DatasetSpec
 from benchgate.plan.metric import MetricSpec
 from benchgate.plan.model import Baseline, Model
 from benchgate.plan.release import Gate, Sigmoid
-from benchgate.plan.section import Id, Positive, Section, Text, Texts, as_list, shorthand_for
-from benchgate.plan.source import File, Source
 from benchgate.plan.statistics import Bootstrap, Coverage
 from benchgate.plan.task import Task
 

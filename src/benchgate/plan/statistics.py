@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from benchgate.limits import MAX_REPLICATES
-from benchgate.plan.section import Positive, Section
+from benchgate.core.limits import MAX_REPLICATES
+from benchgate.core.section import Positive, Section
 
 _Probability = Annotated[float, Field(gt=0, lt=1)]
 _Replicates = Annotated[int, Field(ge=100, le=MAX_REPLICATES)]

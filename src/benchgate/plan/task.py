@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchgate.catalog import Needs, TaskType
-from benchgate.errors import quoted
+from benchgate.core.errors import quoted
+from benchgate.core.section import Id, Section, Text, Texts, as_list
 from benchgate.plan.dataset import split_name
 from benchgate.plan.metric import Metric, MetricSpec
 from benchgate.plan.physics import ErrorBudget, PathPhysics, Units, Window
-from benchgate.plan.section import Id, Section, Text, Texts, as_list
 from benchgate.plan.statistics import Coverage
 
 SplitName: TypeAlias = Annotated[Text, AfterValidator(split_name)]

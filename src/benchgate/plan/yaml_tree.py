@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from benchgate.errors import InputError, quoted
-from benchgate.limits import MAX_NESTING, MAX_PLAN_ALIASED_NODES
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.limits import MAX_NESTING, MAX_PLAN_ALIASED_NODES
 
 Place: TypeAlias = tuple[str | int, ...]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchgate.core.storage import write_bytes
 from benchgate.report import paths
 from benchgate.report.context import Context
 from benchgate.report.document import Block, Figure, Table, walk
@@ -15,7 +16,6 @@ from benchgate.report.outline import compose
 from benchgate.report.page import render_page
 from benchgate.report.text import latex_text, markdown_text
 from benchgate.scoring.results import Evaluation
-from benchgate.storage import write_bytes
 
 
 def write_report(evaluation: Evaluation, folder: Path, *, threads: int = 1) -> list[Path]:

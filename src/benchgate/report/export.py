@@ -4,10 +4,10 @@ import csv
 import io
 from collections.abc import Sequence
 
+from benchgate.core.storage import csv_text
 from benchgate.report.document import RESTRICTED, Cell, Interval, Number, Table, plain_text
 from benchgate.report.numbers import MISSING
 from benchgate.report.text import latex_text
-from benchgate.storage import csv_text
 
 _MARKS = {"best": "best", "tied": "not distinguishable from best", "": ""}
 _ROWS_ON_A_PAGE = 40

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from benchgate.storage import file_name
+from benchgate.core.storage import file_name
 
 MARKDOWN = "eval_report.md"
 HTML = "eval_report.html"

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
+from benchgate.datasets.dataset import Dataset, load_dataset
+from benchgate.datasets.gold import TaskGold, load_gold
+from benchgate.leakage.checks import Findings, check_dataset
 from benchgate.plan import Plan, Task
 from benchgate.scoring.compliance import inspect_task
 from benchgate.scoring.design import design_of
 from benchgate.scoring.results import Validation
 from benchgate.scoring.subsets import folds_of, slices_of
 from benchgate.scoring.validation import validate
-from benchgate.splits.contract import check_contract
-from benchgate.splits.contract_result import ContractResult
-from benchgate.splits.leakage import Findings, check_dataset
-from benchgate.tables.dataset import Dataset, load_dataset
-from benchgate.tables.gold import TaskGold, load_gold
+from benchgate.views.contract import check_contract
+from benchgate.views.contract_result import ContractResult
 
 _Item = TypeVar("_Item")
 _Found = TypeVar("_Found")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from benchgate.answers import Floats
-from benchgate.errors import InputError, quoted, suggestion
+from benchgate.arrays import Floats
+from benchgate.core.errors import InputError, quoted, suggestion
 from benchgate.plan import MetricSpec, Task
 from benchgate.plan.physics import ErrorBudget
 from benchgate.tables.units import compatible, scale, unit_of

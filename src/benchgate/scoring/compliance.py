@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from benchgate.errors import listed, quoted
+from benchgate.core.errors import listed, quoted
+from benchgate.core.storage import file_sha256
 from benchgate.plan import Plan, Source
 from benchgate.scoring.compliance_result import ComplianceCheck, Observation
 from benchgate.stats.estimate import Estimate
-from benchgate.storage import file_sha256
 
 if TYPE_CHECKING:
+    from benchgate.datasets.gold import TaskGold
     from benchgate.scoring.results import TaskResult
-    from benchgate.tables.gold import TaskGold
 
 # Each check's title, and what to say when it has nothing to look at.
 _CHECKS = {

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchgate.answers import Rows
-from benchgate.errors import InputError, quoted
+from benchgate.arrays import Rows
+from benchgate.core.errors import InputError, quoted
+from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.window import check_comparable, declared_time, recorded_times
 from benchgate.plan.leakage import NANOSECONDS, parse_span
 from benchgate.plan.physics import LOCK_STATES, Clock, Recorded
 from benchgate.scoring.compliance_records import all_scored_rows, at_fault
 from benchgate.scoring.compliance_result import Observation
 from benchgate.tables import arrow
-from benchgate.tables.dataset import Dataset
-from benchgate.tables.gold import TaskGold
 from benchgate.tables.times import Times
-from benchgate.tables.window import check_comparable, declared_time, recorded_times
 
 
 def observe_clock(gold: TaskGold) -> Iterator[Observation]:

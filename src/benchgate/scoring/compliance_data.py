@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchgate.errors import listed, quoted
+from benchgate.core.errors import listed, quoted
+from benchgate.datasets.gold import TaskGold
 from benchgate.plan import Task
 from benchgate.scoring.budget import budget_variance, budgeted_metric, covariance, covariance_fault
 from benchgate.scoring.compliance_clock import observe_clock
@@ -12,7 +13,6 @@ from benchgate.scoring.compliance_records import all_scored_rows, at_fault
 from benchgate.scoring.compliance_result import Observation
 from benchgate.tables import arrow
 from benchgate.tables.geometry import per_record, read_paths
-from benchgate.tables.gold import TaskGold
 from benchgate.tables.paths import read_references
 from benchgate.tables.signals import quantities
 from benchgate.tables.units import closures, same_unit

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from benchgate.answers import Flags, Rows
-from benchgate.errors import EXAMPLES_SHOWN, quoted
+from benchgate.arrays import Flags, Rows
+from benchgate.core.errors import EXAMPLES_SHOWN, quoted
+from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.gold import TaskGold
 from benchgate.scoring.compliance_result import Observation
 from benchgate.scoring.subsets import scored_rows
 from benchgate.tables import arrow
-from benchgate.tables.dataset import Dataset
-from benchgate.tables.gold import TaskGold
 
 
 def all_scored_rows(gold: TaskGold) -> Rows:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Codes, Rows
-from benchgate.errors import InputError, quoted
+from benchgate.arrays import Codes, Rows
+from benchgate.core.errors import InputError, quoted
+from benchgate.datasets.gold import TaskGold
+from benchgate.leakage.clusters import clusters_of
 from benchgate.scoring.results import Resampling
-from benchgate.splits.clusters import clusters_of
 from benchgate.stats.scheme import Scheme
-from benchgate.tables.gold import TaskGold
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.plan import Plan, Task
 from benchgate.scoring.normalised import Side, UnavailableError, mean_normalised, normalised_sample, side_of
 from benchgate.scoring.results import GapStatus, GapVerdict

@@ -2,7 +2,7 @@
 
 import math
 
-from benchgate.errors import listed, quoted
+from benchgate.core.errors import listed, quoted
 from benchgate.plan import Gate, Plan, Task, split_name
 from benchgate.plan.release import AGGREGATES
 from benchgate.scoring.gap import Gap

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Floats
-from benchgate.errors import quoted
+from benchgate.arrays import Floats
+from benchgate.core.errors import quoted
 from benchgate.plan import Plan, Task
 from benchgate.scoring.samples import SampleKey, TaskSamples, settings_of
 from benchgate.stats.combine import combine

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from benchgate.answers import Floats, PathAnswers, Rows
+from benchgate.answers import PathAnswers
+from benchgate.arrays import Floats, Rows
+from benchgate.datasets.gold import TaskGold
 from benchgate.metrics.path import arrival_errors, flux_errors
 from benchgate.scoring.compliance_result import PathDiagnostics, PathSample, Residuals
 from benchgate.scoring.subsets import scored_rows
 from benchgate.tables.geometry import Paths
-from benchgate.tables.gold import TaskGold
 from benchgate.tables.paths import read_references
 from benchgate.tables.phase import phase_residuals
 from benchgate.tables.ragged import Ragged

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from benchgate.answers import Answers
-from benchgate.errors import InputError, quoted
+from benchgate.core.errors import InputError, quoted
+from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.predictions import Joined, join_predictions
 from benchgate.plan import Model, Plan, Source
-from benchgate.splits.views import restore_ids
-from benchgate.tables.gold import TaskGold
-from benchgate.tables.predictions import Joined, join_predictions
 from benchgate.tables.reader import read_table
+from benchgate.views.release import restore_ids
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from benchgate.errors import InputError, quoted
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.storage import file_sha256
+from benchgate.core.versions import code_sha256, library_versions
 from benchgate.plan import Plan
 from benchgate.scoring.results import Manifest
-from benchgate.storage import file_sha256
-from benchgate.versions import code_sha256, library_versions
 
 
 def build_manifest(plan: Plan, digest: Callable[[Path], str] = file_sha256) -> Manifest:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.plan import MetricSpec, Plan, Task
 from benchgate.scoring.normalised import UnavailableError, defined_sample
 from benchgate.scoring.results import MappedEstimate

@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeAlias, TypeVar
 from pydantic import TypeAdapter
 
 from benchgate.catalog import TaskType
+from benchgate.leakage.findings import LeakageResult
 from benchgate.metrics.classes import ClassScore, Confusion
 from benchgate.plan import Plan
 from benchgate.scoring.compliance_result import ComplianceCheck, Observation, PathDiagnostics
-from benchgate.splits.contract_result import ContractResult
-from benchgate.splits.findings import LeakageResult
 from benchgate.stats.estimate import Comparison, Estimate, Rank, TracePoint
+from benchgate.views.contract_result import ContractResult
 
 Decision: TypeAlias = Literal["pass", "fail", "restricted", "ungated"]
 GapStatus: TypeAlias = Literal["within", "exceeds", "inconclusive"]

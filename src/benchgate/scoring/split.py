@@ -6,8 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from benchgate.answers import Answers, Rows
-from benchgate.errors import InputError, quoted
+from benchgate.answers import Answers
+from benchgate.arrays import Rows
+from benchgate.core.errors import InputError, quoted
+from benchgate.datasets.gold import TaskGold
 from benchgate.metrics.classes import class_scores, confusion
 from benchgate.metrics.prepared import Prepared
 from benchgate.plan import MetricSpec, Plan
@@ -20,7 +22,6 @@ from benchgate.stats.bootstrap import resample
 from benchgate.stats.budget import widen
 from benchgate.stats.compare import compare
 from benchgate.stats.statistic import Statistic
-from benchgate.tables.gold import TaskGold
 
 Progress: TypeAlias = Callable[[int, int], None]
 _Part: TypeAlias = tuple[str, ...]  # a slice's column and value, or one of these two:

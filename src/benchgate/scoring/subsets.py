@@ -5,11 +5,11 @@ import unicodedata
 
 import numpy as np
 
-from benchgate.answers import Codes, Rows
-from benchgate.errors import InputError, quoted
-from benchgate.limits import MAX_SLICES
+from benchgate.arrays import Codes, Rows
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.limits import MAX_SLICES
+from benchgate.datasets.gold import TaskGold
 from benchgate.tables import arrow
-from benchgate.tables.gold import TaskGold
 
 EMPTY = "(empty)"
 

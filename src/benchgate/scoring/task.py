@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
-from benchgate.answers import PathAnswers, Rows
+from benchgate.answers import PathAnswers
+from benchgate.arrays import Rows
+from benchgate.datasets.gold import TaskGold
 from benchgate.plan import MetricSpec, Plan, Task
 from benchgate.scoring.compliance import inspect_task
 from benchgate.scoring.compliance_result import PathDiagnostics
@@ -10,7 +12,6 @@ from benchgate.scoring.predictions import Predictions
 from benchgate.scoring.results import ExcludedRows, MetricFacts, TaskResult
 from benchgate.scoring.samples import Samples
 from benchgate.scoring.split import Progress, SplitScorer
-from benchgate.tables.gold import TaskGold
 from benchgate.tables.units import unit_of
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from benchgate.errors import quoted
+from benchgate.core.errors import quoted
+from benchgate.leakage.findings import LeakageResult
 from benchgate.plan import Plan
 from benchgate.scoring.compliance import check_compliance
 from benchgate.scoring.compliance_result import Observation
 from benchgate.scoring.results import TaskResult, Validation
-from benchgate.splits.contract_result import ContractResult
-from benchgate.splits.findings import LeakageResult
+from benchgate.views.contract_result import ContractResult
 
 
 def validate(

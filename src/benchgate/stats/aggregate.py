@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.plan.statistics import Coverage
 from benchgate.stats.basis import Basis
 from benchgate.stats.convergence import FIRST_REPLICATES

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Rows
+from benchgate.arrays import Rows
 from benchgate.stats.influence import Influence, Spread
 from benchgate.stats.intervals import Pair
 from benchgate.stats.scheme import Scheme

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.stats.basis import Basis
 from benchgate.stats.cautions import refusal
 from benchgate.stats.conclusion import concluded, exact, withheld

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.stats.aggregate import Aggregate
 from benchgate.stats.basis import Basis
 from benchgate.stats.budget import widen

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.stats.basis import Basis
 from benchgate.stats.cautions import cautions
 from benchgate.stats.convergence import MOST_UNDEFINED, Convergence

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.plan.statistics import Bootstrap, Coverage
 from benchgate.stats.estimate import TracePoint
 from benchgate.stats.intervals import ROUNDING, Interval, Pair, Replicates

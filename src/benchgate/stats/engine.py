@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.stats.scheme import Scheme
 from benchgate.stats.statistic import LANES, Statistic, Weights
 

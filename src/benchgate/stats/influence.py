@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.stats.scheme import Scheme
 
 _MOST_WAVES = 100

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.stats.student import normal_critical, normal_density, normal_tail
 
 Pair = tuple[float, float]

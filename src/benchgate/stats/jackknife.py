@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.answers import Codes, Floats, Rows
+from benchgate.arrays import Codes, Floats, Rows
 from benchgate.stats.influence import Influence, Spread, spread_of
 from benchgate.stats.scheme import Scheme
 from benchgate.stats.statistic import LANES, Statistic, Weights

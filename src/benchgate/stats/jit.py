@@ -12,7 +12,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-from benchgate.storage import write_bytes
+from benchgate.core.storage import write_bytes
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

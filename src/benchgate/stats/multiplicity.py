@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 
 
 def holm(ascending: Floats) -> Floats:

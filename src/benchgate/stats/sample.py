@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.answers import Floats
-from benchgate.errors import InputError
+from benchgate.arrays import Floats
+from benchgate.core.errors import InputError
+from benchgate.core.storage import FORMAT, atomic_path, plain
 from benchgate.stats.estimate import Estimate, TracePoint
 from benchgate.stats.influence import Influence
 from benchgate.stats.intervals import Pair
 from benchgate.stats.scheme import Scheme
-from benchgate.storage import FORMAT, atomic_path, plain
 
 _STORED = np.dtype("<f8")
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.answers import Codes, Floats
+from benchgate.arrays import Codes, Floats
 
 LANES = 64
 

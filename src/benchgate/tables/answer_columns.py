@@ -2,7 +2,7 @@
 
 import re
 
-from benchgate.errors import quoted, suggestion
+from benchgate.core.errors import quoted, suggestion
 from benchgate.tables import names
 from benchgate.tables.join import Join
 

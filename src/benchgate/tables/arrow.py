@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from benchgate.answers import Codes, Flags, Rows
+from benchgate.arrays import Codes, Flags, Rows
 
 TEXT = pa.large_string()  # 64-bit offsets, since one column of a large file may hold more than 2 GB
 

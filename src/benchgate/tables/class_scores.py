@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchgate.answers import Flags, Floats, Rows
-from benchgate.errors import listed, quoted
+from benchgate.arrays import Flags, Floats, Rows
+from benchgate.core.errors import listed, quoted
 from benchgate.tables import arrow
 from benchgate.tables.answer_columns import other_columns, per_class
 from benchgate.tables.cells import as_text

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchgate.answers import UNANSWERED, Codes, LabelAnswers, MultilabelAnswers, Rows
-from benchgate.errors import Problems, listed, quoted
+from benchgate.answers import UNANSWERED, LabelAnswers, MultilabelAnswers
+from benchgate.arrays import Codes, Rows
+from benchgate.core.errors import Problems, listed, quoted
 from benchgate.tables import arrow, names
 from benchgate.tables.answer_columns import answer_column, other_columns, report_no_answer, target_column
 from benchgate.tables.class_scores import ScoreColumns, Scores, find_score_columns, holds_lists, read_scores

@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from benchgate import limits
-from benchgate.errors import InputError, quoted
-from benchgate.plan.source import Source
+from benchgate.core import limits
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.source import Source
 from benchgate.tables import arrow
 from benchgate.tables.table import check_size
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate.answers import Flags
+from benchgate.arrays import Flags
 from benchgate.tables import arrow
 
 _MONTHS = (

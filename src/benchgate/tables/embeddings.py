@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.answers import Codes, EmbeddingAnswers, Flags, Judgements, Rows
-from benchgate.errors import quoted
+from benchgate.answers import EmbeddingAnswers, Judgements
+from benchgate.arrays import Codes, Flags, Rows
+from benchgate.core.errors import quoted
 from benchgate.tables import arrow, names
 from benchgate.tables.ids import clean_ids, locate
 from benchgate.tables.join import Join

@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate.answers import Flags, Floats, Rows
-from benchgate.errors import Problems, quoted
+from benchgate.arrays import Flags, Floats, Rows
+from benchgate.core.errors import Problems, quoted
 from benchgate.plan import Task
 from benchgate.plan.physics import LARGEST
 from benchgate.tables import arrow

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from benchgate.answers import Rows
-from benchgate.errors import listed, quoted
+from benchgate.arrays import Rows
+from benchgate.core.errors import listed, quoted
 from benchgate.tables import arrow
 from benchgate.tables.answer_columns import LIKE_A_PREDICTION, other_columns, target_column
 from benchgate.tables.join import Join

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate.answers import Codes
+from benchgate.arrays import Codes
 from benchgate.tables import arrow
 from benchgate.tables.lookup import positions
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from benchgate.answers import Codes, Rows
-from benchgate.errors import listed, quoted
+from benchgate.arrays import Codes, Rows
+from benchgate.core.errors import listed, quoted
+from benchgate.datasets.gold import TaskGold
 from benchgate.plan.dataset import split_name
 from benchgate.tables import arrow, names
-from benchgate.tables.gold import TaskGold
 from benchgate.tables.labels import Remarks
 from benchgate.tables.table import NO_HEADER_HINT, Table
 

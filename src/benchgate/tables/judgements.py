@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from benchgate.answers import Codes, Flags, Floats, Judgements, Rows
-from benchgate.errors import InputError, listed, quoted
+from benchgate.answers import Judgements
+from benchgate.arrays import Codes, Flags, Floats, Rows
+from benchgate.core.errors import InputError, listed, quoted
+from benchgate.datasets.dataset import Dataset
 from benchgate.plan.task import Task
 from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
-from benchgate.tables.dataset import Dataset
 from benchgate.tables.ids import clean_ids
 from benchgate.tables.labels import Remarks
 from benchgate.tables.table import Table

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate import limits
-from benchgate.answers import Codes, Flags, Rows
-from benchgate.errors import InputError, listed, quoted
+from benchgate.arrays import Codes, Flags, Rows
+from benchgate.core import limits
+from benchgate.core.errors import InputError, listed, quoted
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text
 from benchgate.tables.labels import Cells, Remarks, gold_classes, placeholders

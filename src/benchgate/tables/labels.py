@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from benchgate import limits
-from benchgate.answers import UNANSWERED, Codes, Rows
-from benchgate.errors import InputError, Problems, quoted
+from benchgate.answers import UNANSWERED
+from benchgate.arrays import Codes, Rows
+from benchgate.core import limits
+from benchgate.core.errors import InputError, Problems, quoted
 from benchgate.plan.task import Task
 from benchgate.tables import arrow
 from benchgate.tables.matching import Classes, Matching, are_placeholders, match_gold, match_predicted, with_positive

@@ -1,7 +1,7 @@
 """The `latency_s` column."""
 
-from benchgate.answers import Floats, Rows
-from benchgate.errors import quoted
+from benchgate.arrays import Floats, Rows
+from benchgate.core.errors import quoted
 from benchgate.tables import names
 from benchgate.tables.join import Join
 

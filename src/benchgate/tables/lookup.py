@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from benchgate.answers import Codes, Rows
+from benchgate.arrays import Codes, Rows
 from benchgate.tables import arrow
 
 Words: TypeAlias = NDArray[np.uint64]

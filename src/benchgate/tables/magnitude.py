@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchgate.answers import Flags, Floats
+from benchgate.arrays import Flags, Floats
 
 TOO_LARGE = "larger in size than 1e100"
 FIX = "It may stand for infinity or for no value. Give the real number."

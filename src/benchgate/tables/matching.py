@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from benchgate.errors import InputError, listed, quoted, suggestion
+from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.tables.vocabulary import Vocabulary, as_number, exact_key, in_order
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate.answers import Floats, Rows
-from benchgate.errors import Problems, quoted
+from benchgate.arrays import Floats, Rows
+from benchgate.core.errors import Problems, quoted
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text
 from benchgate.tables.origin import Origin

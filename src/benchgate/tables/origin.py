@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from benchgate.answers import Rows
+from benchgate.arrays import Rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,19 +8,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from benchgate.answers import Floats, PathAnswers, Rows
-from benchgate.errors import Problems, listed, quoted
+from benchgate.answers import PathAnswers
+from benchgate.arrays import Floats, Rows
+from benchgate.core.errors import Problems, listed, quoted
+from benchgate.datasets.window import times_of
 from benchgate.plan import Task
 from benchgate.plan.physics import LARGEST
 from benchgate.tables.geometry import Paths, geometry_keys, read_paths, report_too_large
 from benchgate.tables.phase import unwrapped_reference
 from benchgate.tables.signals import Quantity, quantities
 from benchgate.tables.units import closures, converted, linear_unit
-from benchgate.tables.window import times_of
 
 if TYPE_CHECKING:
-    from benchgate.tables.dataset import Dataset
-    from benchgate.tables.gold import TaskGold
+    from benchgate.datasets.dataset import Dataset
+    from benchgate.datasets.gold import TaskGold
     from benchgate.tables.table import Table
 
 

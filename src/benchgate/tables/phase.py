@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.answers import Flags, Floats
+from benchgate.arrays import Flags, Floats
 
 TURN = 2 * math.pi
 _ONE_TURN_AS_PRINTED = 1.01 * TURN  # ±3.15 is still a wrapped phase

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from benchgate.answers import Floats, Rows
-from benchgate.errors import Problems, quoted
+from benchgate.arrays import Floats, Rows
+from benchgate.core.errors import Problems, quoted
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text, plain
 from benchgate.tables.numerals import plain_numbers

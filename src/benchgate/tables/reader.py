@@ -8,11 +8,12 @@ from typing import BinaryIO
 
 import pyarrow.compute as pc
 
-from benchgate import limits
-from benchgate.errors import InputError
-from benchgate.plan.source import Source
-from benchgate.tables import arrays, arrow, delimited, parquet, records, trec, workbook
+from benchgate.core import limits
+from benchgate.core.errors import InputError
+from benchgate.core.source import Source
+from benchgate.tables import arrow
 from benchgate.tables.content import GZIP, as_utf8, long_cell, unpacked
+from benchgate.tables.formats import arrays, delimited, parquet, records, trec, workbook
 from benchgate.tables.table import Table
 
 _BINARY: dict[str, Callable[[BinaryIO, Source], Table]] = {

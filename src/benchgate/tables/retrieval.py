@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate.answers import Codes, Floats, Rows, RunAnswers
-from benchgate.errors import listed, quoted
+from benchgate.answers import RunAnswers
+from benchgate.arrays import Codes, Floats, Rows
+from benchgate.core.errors import listed, quoted
 from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
 from benchgate.tables.ids import clean_ids, locate

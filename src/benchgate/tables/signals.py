@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
-from benchgate.errors import InputError, quoted
+from benchgate.core.errors import InputError, quoted
 from benchgate.plan import Task
 from benchgate.plan.physics import PathPhysics, Signal, Units
 

@@ -9,10 +9,10 @@ from typing import Self, SupportsIndex
 import numpy as np
 import pyarrow as pa
 
-from benchgate import limits
-from benchgate.answers import Flags, Floats, Rows
-from benchgate.errors import InputError, Problems, listed, quoted, suggestion
-from benchgate.plan.source import Source
+from benchgate.arrays import Flags, Floats, Rows
+from benchgate.core import limits
+from benchgate.core.errors import InputError, Problems, listed, quoted, suggestion
+from benchgate.core.source import Source
 from benchgate.tables import arrow, magnitude, names
 from benchgate.tables.cells import as_text, plain
 from benchgate.tables.numerals import parse_numbers, report_numbers

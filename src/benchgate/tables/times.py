@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from benchgate.answers import Flags, Rows
-from benchgate.errors import EXAMPLES_SHOWN, FileProblemsError, InputError, Problem, Problems, quoted
+from benchgate.arrays import Flags, Rows
+from benchgate.core.errors import EXAMPLES_SHOWN, FileProblemsError, InputError, Problem, Problems, quoted
 from benchgate.tables import arrow, dates
 from benchgate.tables.cells import as_text
 from benchgate.tables.numerals import parse_numbers

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.answers import Floats
+from benchgate.arrays import Floats
 from benchgate.catalog.info import TARGET_UNIT
-from benchgate.errors import InputError, quoted
+from benchgate.core.errors import InputError, quoted
 from benchgate.plan import MetricSpec, Task
 from benchgate.plan.physics import PathUnits
 from benchgate.tables.signals import FORMULAS, declared_quantities, physics_of

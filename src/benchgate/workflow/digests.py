@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from benchgate.storage import file_sha256, write_text
+from benchgate.core.storage import file_sha256, write_text
 
 UNREADABLE = "unreadable"
 # A file written just now may be written again within the same tick of the file system's clock.

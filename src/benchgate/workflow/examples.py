@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from benchgate.errors import InputError, quoted, suggestion
-from benchgate.storage import write_bytes
+from benchgate.core.errors import InputError, quoted, suggestion
+from benchgate.core.storage import write_bytes
 from benchgate.workflow.layout import HOME
 
 EXAMPLES = {

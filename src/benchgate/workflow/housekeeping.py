@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from benchgate.storage import PARTIAL_SUFFIX, file_sha256
+from benchgate.core.storage import PARTIAL_SUFFIX, file_sha256
 from benchgate.workflow.layout import Layout
 from benchgate.workflow.receipts import Receipt, remove
 from benchgate.workflow.run import Run

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchgate.core.storage import file_name
 from benchgate.plan import Plan, Source, Task
-from benchgate.storage import file_name
 
 # Of a task, the split check reads only these keys; and these others do not enter its scores.
 _SPLIT_KEYS = {"split_column", "split", "real_split", "exclude", "path"}

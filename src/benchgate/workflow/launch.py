@@ -18,9 +18,9 @@ from filelock import BaseFileLock
 from snakemake.io import ancient, flag
 from snakemake.path_modifier import PATH_MODIFIER_FLAG
 
-from benchgate.errors import InputError, describe_os_error
+from benchgate.core.errors import InputError, describe_os_error
+from benchgate.core.storage import file_name
 from benchgate.plan import load_plan
-from benchgate.storage import file_name
 from benchgate.workflow import housekeeping, resources, safekeeping
 from benchgate.workflow.jobs import Job
 from benchgate.workflow.layout import HOME, Layout

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from benchgate.storage import file_sha256, write_text
+from benchgate.core.storage import file_sha256, write_text
 
 
 @dataclass(frozen=True)

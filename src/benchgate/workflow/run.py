@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from benchgate.core.storage import file_sha256
+from benchgate.core.versions import code_sha256, library_versions
 from benchgate.plan import Plan
-from benchgate.storage import file_sha256
-from benchgate.versions import code_sha256, library_versions
 from benchgate.workflow.digests import Digests
 from benchgate.workflow.jobs import Job, jobs_of
 from benchgate.workflow.layout import HOME, Layout

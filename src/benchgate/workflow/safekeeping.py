@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from benchgate.storage import file_sha256
+from benchgate.core.storage import file_sha256
 from benchgate.workflow.layout import Layout
 from benchgate.workflow.receipts import Receipt
 from benchgate.workflow.run import Run

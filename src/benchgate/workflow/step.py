@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchgate.errors import InputError, describe_os_error
+from benchgate.core.errors import InputError, describe_os_error
+from benchgate.core.storage import write_text
 from benchgate.plan import Plan, load_plan
-from benchgate.storage import write_text
 from benchgate.workflow.housekeeping import acquire
 from benchgate.workflow.layout import Layout
 from benchgate.workflow.run import CHANGED, Run

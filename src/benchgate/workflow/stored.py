@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from benchgate.answers import Rows
+from benchgate.arrays import Rows
+from benchgate.core.storage import atomic_path, file_name, write_json
+from benchgate.leakage.findings import LeakageResult
 from benchgate.plan import Plan, Task
 from benchgate.scoring.results import Evaluation, GapResult, Manifest, Scorecard, TaskResult, Validation, read_result
 from benchgate.scoring.samples import TaskSamples, read_samples
-from benchgate.splits.contract_result import ContractResult
-from benchgate.splits.findings import LeakageResult
-from benchgate.storage import atomic_path, file_name, write_json
+from benchgate.views.contract_result import ContractResult
 from benchgate.workflow.layout import Layout
 
 if TYPE_CHECKING:
-    from benchgate.splits.leakage import Findings
+    from benchgate.leakage.checks import Findings
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pytest
 
 from benchgate.board import HoldoutScorer, SubmissionRejected, archive, bundle, log
 from benchgate.board.verification import verify
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="forking after NumPy is safe only on Linux"),

@@ -13,7 +13,7 @@ from benchgate.board.terminal import release_lines
 from benchgate.plan import load_plan
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.evaluation import evaluate
-from benchgate.splits.views import write_view
+from benchgate.views.release import write_view
 from benchgate.workflow.examples import copy_example
 from support.scenario import write_csv
 

@@ -20,7 +20,7 @@ from benchgate.board.records import ReScoring
 from benchgate.board.releasing import rotate
 from benchgate.board.stewardship import import_rescoring, register, rescore, withdraw
 from benchgate.board.verification import verify
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from support.board_stage import board_command
 
 

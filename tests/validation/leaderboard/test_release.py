@@ -5,7 +5,7 @@ import pytest
 
 from benchgate.board import BreachError, archive, create_board, release, scorer
 from benchgate.board.verification import verify
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from support.board_stage import Stage, board_command
 from support.scenario import Scenario
 

@@ -8,7 +8,7 @@ from benchgate.board import PredictionSchemaError
 from benchgate.board.releasing import rotate
 from benchgate.board.stability import stability
 from benchgate.board.verification import verify
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from benchgate.scoring.audit import Inputs
 from support.board_stage import Stage, board_command
 from support.scenario import write_csv

@@ -4,7 +4,7 @@ import pytest
 
 from benchgate.board import PredictionSchemaError, SubmissionValidator
 from benchgate.board.queries import audit_queries
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 from support.board_stage import LABELS, Stage, other_label
 
 

@@ -10,7 +10,7 @@ from benchgate.board.terminal import release_lines
 from benchgate.board.verification import verify
 from benchgate.plan import load_plan
 from benchgate.scoring.audit import Inputs
-from benchgate.splits.views import write_view
+from benchgate.views.release import write_view
 from support.board_stage import LABELS, Stage
 from support.scenario import ROOT
 

@@ -2,7 +2,7 @@ import pytest
 
 from benchgate.board import BreachError
 from benchgate.board.verification import verify
-from benchgate.errors import InputError
+from benchgate.core.errors import InputError
 
 
 @pytest.fixture

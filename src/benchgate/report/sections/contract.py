@@ -20,7 +20,7 @@ from benchgate.report.document import (
 )
 from benchgate.report.paths import per_task
 from benchgate.report.text import sentence, series
-from benchgate.splits.contract_result import ContractResult
+from benchgate.views.contract_result import ContractResult
 
 
 def field_contract(context: Context) -> Iterator[Block]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from benchgate.leakage.findings import Check, LeakageResult
 from benchgate.report.context import Context, interval, per_split, signs_explained, splits_of
 from benchgate.report.document import (
     Block,
@@ -22,7 +23,6 @@ from benchgate.report.figures.forest import Mark, Panel, forest
 from benchgate.report.figures.style import FIRST, SECOND
 from benchgate.report.text import counted, sentence, series
 from benchgate.scoring.results import SplitResult, TaskResult, WithoutLeaks
-from benchgate.splits.findings import Check, LeakageResult
 
 _KINDS = {"lexical_unit": "lexical unit", "near_duplicate": "near-duplicate text"}
 _WORST_FIRST = ("leak", "waived", "warning", "expected", "clean", "not_checked")

@@ -1,0 +1,1 @@
+"""Cut seeded splits that pass the leakage checks."""

@@ -1,0 +1,97 @@
+"""Dealing whole groups of rows to splits, so that sizes and labels come as near to their shares as groups allow."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from benchgate.arrays import Codes, Floats, Rows
+
+_Content: TypeAlias = list[tuple[int, int]]  # a group's labels, each with its rows
+
+_SIZE_WEIGHT = 2.0  # how much the splits' sizes matter beside one column of labels
+_REVISITS = 2
+_KINDS_SWAPPED = 40
+_MOST_GROUPS_REVISITED = 100_000  # with more, no single group matters
+
+
+class _Tally:
+    """Rows of each label in each split. The last label is one that every row has, and so counts sizes."""
+
+    def __init__(self, rows: Floats, groups: Rows, shares: Sequence[float]) -> None:
+        weights = np.append(np.ones(len(rows) - 1), _SIZE_WEIGHT)
+        self.cost = (weights[:, None] / np.outer(np.maximum(rows, 1), shares)).tolist()
+        self.held = [[0] * len(shares) for _ in rows]
+        self.waiting = groups.tolist()  # groups with each label that have no split yet
+        self.splits = range(len(shares))
+
+    def best(self, content: _Content) -> int:
+        """The split that adds least to the χ² distance from the shares, unless one would be left without a label."""
+        costs = [0.0] * len(self.splits)
+        needs = [0] * len(self.splits)
+        for label, rows in content:
+            held, cost = self.held[label], self.cost[label]
+            is_last_chance = self.waiting[label] <= held.count(0)
+            for split in self.splits:
+                costs[split] += rows * (held[split] + rows / 2) * cost[split]
+                if is_last_chance and not held[split]:
+                    needs[split] -= self.urgency(label)
+        return min(zip(needs, costs, self.splits, strict=True))[2]
+
+    def urgency(self, label: int) -> int:
+        """An empty split is worse than any number of missing labels."""
+        return len(self.held) if label == len(self.held) - 1 else 1
+
+    def swap_if_better(self, one: _Content, here: int, other: _Content, there: int) -> bool:
+        net = Counter(dict(one))
+        net.subtract(dict(other))
+        lacking, distance = 0, 0.0
+        for label, rows in net.items():
+            for split, gain in ((here, -rows), (there, rows)):
+                held = self.held[label][split]
+                lacking += self.urgency(label) * ((held + gain == 0) - (held == 0))
+                distance += gain * (held + gain / 2) * self.cost[label][split]
+        if (lacking, round(distance, 12)) >= (0, 0):
+            return False
+        self.move(list(net.items()), here, -1)
+        self.move(list(net.items()), there, 1)
+        return True
+
+    def move(self, content: _Content, split: int, sign: int) -> None:
+        for label, rows in content:
+            self.held[label][split] += sign * rows
+            self.waiting[label] -= sign
+
+
+def deal(sizes: Rows, label_groups: Codes, labels: Codes, shares: Sequence[float], luck: Floats) -> Codes:
+    """A split for each group. Group `label_groups[i]` has a row of `labels[i]`; `luck` is uniform, one per group."""
+    groups, everyone = len(sizes), int(labels.max(initial=-1)) + 1
+    cells, rows = np.unique(label_groups.astype(np.int64) * (everyone + 1) + labels, return_counts=True)
+    cells = np.concatenate([cells, np.arange(groups) * (everyone + 1) + everyone])
+    order = np.argsort(cells)
+    (owner, label), rows = np.divmod(cells[order], everyone + 1), np.concatenate([rows, sizes])[order]
+    bounds = np.searchsorted(owner, np.arange(groups + 1))
+    groups_with = np.bincount(label)
+
+    # Rare labels and large groups go first, while there is room to make up for them.
+    rarity = np.minimum.reduceat(groups_with[label], bounds[:-1])
+    turns = np.lexsort((-sizes * luck, np.log2(rarity).astype(int)))
+    tally = _Tally(np.bincount(label, rows).astype(float), groups_with, shares)
+    entries = list(zip(label.tolist(), rows.tolist(), strict=True))
+    contents = [entries[start:stop] for start, stop in pairwise(bounds.tolist())]
+    chosen = [0] * groups
+    for visit in range(1 + (_REVISITS if groups <= _MOST_GROUPS_REVISITED else 0)):
+        for group in turns.tolist():
+            if visit:
+                tally.move(contents[group], chosen[group], -1)
+            chosen[group] = tally.best(contents[group])
+            tally.move(contents[group], chosen[group], 1)
+    # Where sizes are right and labels are not, only an exchange helps. One group stands for all that are like it.
+    kinds = {(chosen[group], *contents[group]): group for group in turns[-_MOST_GROUPS_REVISITED:].tolist()}
+    for one, other in combinations(list(kinds.values())[-_KINDS_SWAPPED:], 2):
+        here, there = chosen[one], chosen[other]
+        if here != there and tally.swap_if_better(contents[one], here, contents[other], there):
+            chosen[one], chosen[other] = there, here
+    return np.array(chosen, np.int32)

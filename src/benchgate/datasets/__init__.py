@@ -1,0 +1,1 @@
+"""Select a task's gold rows, and pair predictions with them."""

@@ -1,0 +1,122 @@
+"""Finding each scored item's row in a file of predictions, by id or by position."""
+
+import numpy as np
+import pyarrow as pa
+
+from benchgate.arrays import Flags, Rows
+from benchgate.core.errors import listed, quoted
+from benchgate.datasets.by_position import by_position
+from benchgate.tables import arrow, names
+from benchgate.tables.ids import locate
+from benchgate.tables.join import EXCLUDED, OTHER_SPLITS, SPLIT_HINT, Join
+from benchgate.tables.lookup import repeats
+
+
+def pair_rows(join: Join) -> dict[str, Rows]:
+    """For each split, the file's row for each scored item, or -1. Empty if rows cannot be paired at all."""
+    answers = by_position(join) if join.gold.dataset.id_column is None else _by_id(join)
+    if answers is None:
+        return {}
+    dataset = join.gold.dataset
+    rows_of_split = {split: join.scored_rows(split) for split in join.splits}
+    scored = np.zeros(len(dataset.table), bool)
+    wanted = scored.copy()
+    for split, rows in rows_of_split.items():
+        scored[rows] = True
+        wanted[join.gold.splits[split].rows] = True
+    given = np.flatnonzero(answers >= 0)
+    targets = answers[given]
+    join.ignored[OTHER_SPLITS] += int((~wanted[targets]).sum())
+    join.ignored[EXCLUDED] += int((wanted & ~scored)[targets].sum())
+    counts = np.bincount(targets, minlength=len(scored))
+    if join.id_column is not None:
+        twice = given[((counts > 1) & scored)[targets]]
+        hint = (
+            f" If the file covers several splits whose ids start again: {SPLIT_HINT}"
+            if len(dataset.table.origins) > 1
+            else ""
+        )
+        join.report(
+            "repeated_ids",
+            "An id is repeated",
+            f"Keep one prediction for each id.{hint}",
+            join.id_column,
+            twice[np.argsort(answers[twice], kind="stable")],
+        )
+    lacking = np.flatnonzero(scored & (counts == 0))
+    examples = (f"{quoted(dataset.ids[int(row)].as_py())} ({dataset.table.place(row)})" for row in lacking)
+    join.report_missing("An id of gold is missing", examples, len(lacking))
+    row_for = np.full(len(scored), -1)
+    row_for[targets] = given
+    if join.gold.task.missing == "wrong" and not counts[scored].any():
+        join.remarks.problems.add(
+            "missing_ids", "No scored row has a prediction", fix="Check that this is the right file."
+        )
+    return {split: row_for[rows] for split, rows in rows_of_split.items()}
+
+
+def _by_id(join: Join) -> Rows | None:
+    """The dataset's row that each prediction is for, or -1."""
+    dataset, table = join.gold.dataset, join.table
+    column = table.find_any((dataset.id_column or names.ID, names.ID))
+    if column is None and not table.has_names and len(table.columns) == 2:
+        column = table.columns[0]
+    if column is None:
+        fix = (
+            f"Name the column of ids {quoted(dataset.id_column)} or `id`. For a file that is in gold's order and has "
+            "no ids, set `pair_by: position` (or --by-position)."
+        )
+        join.report_columns("There is no column of ids", fix, "no_id_column")
+        return None
+    join.id_column = column
+    ids = table.text(column)
+    join.report(
+        "empty_values",
+        f"{quoted(column)} is empty",
+        "Give every row its id.",
+        column,
+        np.flatnonzero(~arrow.present(ids)),
+    )
+    if len(dataset.table.origins) > 1 and len(repeats(dataset.ids)):
+        return _by_restarting_id(join, column, ids)
+    answers = np.arange(len(ids)) if ids.equals(dataset.ids) else locate(ids, dataset.ids).astype(np.int64)
+    join.report_unknown(column, np.flatnonzero((answers < 0) & arrow.present(ids)))
+    return answers
+
+
+def _by_restarting_id(join: Join, column: str, ids: pa.Array) -> Rows | None:
+    dataset = join.gold.dataset
+    splits = dataset.splits(join.gold.task.split_column)
+
+    def among(rows: Rows, inside: Flags) -> Rows:
+        known = np.flatnonzero(inside)
+        return np.append(known, -1)[locate(arrow.take(ids, rows), arrow.take(dataset.ids, known))]
+
+    answers = np.full(len(ids), -1)
+    stated = join.stated_splits()
+    if stated is not None:
+        for code in np.unique(stated[stated >= 0]):
+            answers[stated == code] = among(np.flatnonzero(stated == code), splits.codes == code)
+        join.report_unknown(column, np.flatnonzero((answers < 0) & (stated >= 0) & arrow.present(ids)))
+        return answers
+    wanted = np.isin(splits.codes, [splits.names.index(split) for split in join.splits])
+    wanted_ids = arrow.take(dataset.ids, np.flatnonzero(wanted))
+    if len(join.splits) > 1 and len(repeats(wanted_ids)):
+        join.report_columns(
+            f"The splits {listed(join.splits)} share ids, so an id does not say which row is meant", SPLIT_HINT
+        )
+        return None
+    answers = among(np.arange(len(ids)), wanted)
+    rest = np.flatnonzero((answers < 0) & arrow.present(ids))
+    if len(rest) and (arrow.index_in(wanted_ids, arrow.take(dataset.ids, np.flatnonzero(~wanted))) >= 0).any():
+        # Such a file is most likely another split's, and its first ids only seem to be ours.
+        join.report_unknown(
+            column,
+            rest,
+            f"Ids start again in each file, and these are not in {listed(join.splits)}. "
+            f"Check that this is the right split's file. {SPLIT_HINT}",
+        )
+    elif len(rest):
+        answers[rest] = among(rest, ~wanted)
+        join.report_unknown(column, rest[answers[rest] < 0])
+    return answers

@@ -1,0 +1,1 @@
+"""Check splits for shared entities, shared text and overlap in time."""

@@ -1,0 +1,104 @@
+"""The checks that a dataset's `leakage` section asks for, each ready to compare any two splits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow.compute as pc
+
+from benchgate.core.errors import listed, quoted
+from benchgate.datasets.dataset import Dataset
+from benchgate.leakage.findings import Status
+from benchgate.leakage.keys import Keys, keys_of, read_keys
+from benchgate.leakage.near_duplicates import NearDuplicateFinder
+from benchgate.leakage.normalize import fold_entity
+from benchgate.leakage.overlap import Finder, shared_keys
+from benchgate.leakage.times import read_timelines
+from benchgate.plan.leakage import Leakage, LeakKind
+from benchgate.plan.task import Task
+from benchgate.tables.paths import path_keys
+from benchgate.tables.table import Table
+
+_USUAL_SEPARATORS = (";", "|")
+_LIKE_A_LIST = r"^[\[({].*,.*[\])}]$"
+_ALWAYS_REPORTED: tuple[LeakKind, ...] = ("time", "entity", "lexical_unit", "text", "near_duplicate")
+
+
+@dataclass(frozen=True)
+class Detector:
+    kind: LeakKind
+    columns: tuple[str, ...]
+    find: Finder | None  # None if the plan does not ask for this check
+    severity: Status = "leak"
+    noun: str = ""  # what the rows share, where the kind does not say it
+    warnings: tuple[str, ...] = ()
+    tasks: frozenset[str] | None = None  # the only tasks whose splits it concerns
+
+
+def detectors_of(dataset: Dataset, tasks: Sequence[Task]) -> Iterator[Detector]:
+    """One at a time, so that a column's keys are freed before the next is read."""
+    table, leakage = dataset.table, dataset.spec.leakage
+    seen: set[LeakKind] = set()
+    for source in (_times(table, leakage), _units(table, leakage), _paths(dataset, tasks), _texts(table, leakage)):
+        for detector in source:
+            seen.add(detector.kind)
+            yield detector
+    yield from (Detector(kind, (), None) for kind in _ALWAYS_REPORTED if kind not in seen)
+    if len(dataset.spec.files) > 1 and dataset.id_column:
+        yield Detector("id", (dataset.id_column,), _sharing(keys_of(dataset.ids, fold_entity)), "warning")
+
+
+def _sharing(keys: Keys) -> Finder:
+    return partial(shared_keys, keys)
+
+
+def _times(table: Table, leakage: Leakage) -> Iterator[Detector]:
+    if leakage.time:
+        for columns, timeline in read_timelines(table, leakage.time).items():
+            yield Detector("time", columns, timeline.overlap)
+
+
+def _units(table: Table, leakage: Leakage) -> Iterator[Detector]:
+    for kind, columns in leakage.units:
+        keys = read_keys(table, kind, columns, leakage)
+        yield Detector(kind, columns, _sharing(keys), warnings=tuple(_unsplit_cells(keys, columns, leakage)))
+    declared = {column for columns in (*leakage.entity, *leakage.lexical_unit, *leakage.text) for column in columns}
+    declared.update(leakage.time.columns if leakage.time else ())
+    for column in dict.fromkeys(leakage.expected_overlap):
+        if column not in declared:
+            keys = read_keys(table, "entity", (column,), leakage, "leakage.expected_overlap")
+            yield Detector("entity", (column,), _sharing(keys))
+
+
+def _unsplit_cells(keys: Keys, columns: tuple[str, ...], leakage: Leakage) -> Iterator[str]:
+    """`ada; bo` does not match `bo`, so a forgotten separator would pass for a clean split."""
+    for mark in () if any(map(leakage.separator_of, columns)) else _USUAL_SEPARATORS:
+        if pc.any(pc.match_substring(keys.names, mark)).as_py():
+            yield (
+                f"Cells of {listed(columns)} that hold {quoted(mark)} were taken as one key. "
+                "If it joins several, set `leakage.separator`."
+            )
+    if pc.any(pc.match_substring_regex(keys.names, _LIKE_A_LIST)).as_py():
+        yield (
+            f"Cells of {listed(columns)} in the form [a, b] or {{a,b}} were taken as one key. "
+            'If they hold several, write them as ["a", "b"].'
+        )
+
+
+def _texts(table: Table, leakage: Leakage) -> Iterator[Detector]:
+    near = leakage.near_duplicates
+    for columns in dict.fromkeys(leakage.text):
+        texts = read_keys(table, "text", columns, leakage)
+        yield Detector("text", columns, _sharing(texts))
+        finder = None if near.status == "not_checked" else NearDuplicateFinder(texts, near)
+        yield Detector("near_duplicate", columns, finder, near.status)
+
+
+def _paths(dataset: Dataset, tasks: Sequence[Task]) -> Iterator[Detector]:
+    users: dict[tuple[str, ...], list[Task]] = {}
+    for task in tasks:
+        if task.path:
+            users.setdefault((task.path.gamma_ell, task.path.d_ell), []).append(task)
+    for columns, group in users.items():
+        finder = _sharing(keys_of(path_keys(dataset, group[0])))
+        yield Detector("entity", columns, finder, noun="path", tasks=frozenset(task.id for task in group))

@@ -1,0 +1,161 @@
+"""The keys that each row holds, as integers: the form in which entities, lexical units and texts are compared."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from benchgate.arrays import Codes, Flags, Rows
+from benchgate.leakage.normalize import Fold, fold_of
+from benchgate.plan.leakage import Leakage, LeakKind
+from benchgate.tables.arrow import TEXT, encode, is_list, present, sort_order, strings, take, to_numpy
+from benchgate.tables.cells import as_text
+from benchgate.tables.table import Table
+
+_FOLDED_AT_ONCE = 1 << 16
+_PRINTED_NUMBERS = re.compile(r"\[[-\d\s]*\]")
+_WRITTEN_LIST = re.compile(r"""\s*(\[\s*(["'\d-].*)?\]|\(["'].*,.*\)|\{["'].*\})\s*""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Keys:
+    """Row `rows[i]` holds the key `names[codes[i]]`. A row may hold none, one or several."""
+
+    rows: Rows
+    codes: Codes
+    names: pa.Array
+    size: int  # rows in the table
+
+    def among(self, rows: Flags) -> "Keys":
+        inside = rows[self.rows]
+        return Keys(self.rows[inside], self.codes[inside], self.names, self.size)
+
+    def only(self, keys: Flags) -> "Keys":
+        inside = keys[self.codes]
+        return Keys(self.rows[inside], self.codes[inside], self.names, self.size)
+
+    @property
+    def present(self) -> Flags:
+        """Which keys some row holds."""
+        return flags_at(self.codes, len(self.names))
+
+    @property
+    def keyed(self) -> Flags:
+        """Which rows hold some key."""
+        return flags_at(self.rows, self.size)
+
+    def spelled(self, codes: Codes) -> list[str]:
+        names: list[str] = take(self.names, codes).to_pylist()
+        return names
+
+    def sorted(self) -> "Keys":
+        """The same keys with codes in the order of their names, which no order of rows can change."""
+        order = sort_order(self.names)
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order))
+        return Keys(self.rows, ranks[self.codes], take(self.names, order), self.size)
+
+
+def flags_at(positions: Rows | Codes, size: int) -> Flags:
+    flags = np.zeros(size, bool)
+    flags[positions] = True
+    return flags
+
+
+def read_keys(table: Table, kind: LeakKind, columns: Sequence[str], leakage: Leakage, setting: str = "") -> Keys:
+    """The pooled keys of some columns. `setting` is the plan key to name if one of them is missing."""
+    fold = fold_of(kind, leakage.normalize)
+    parts = []
+    for column in columns:
+        found = table.require(column, setting or f"leakage.{kind}")
+        rows, cells = _cells(table, found)
+        if kind != "text":
+            rows, cells = _several_to_a_cell(rows, cells, leakage.separator_of(column))
+        parts.append(_encoded(rows, cells, len(table), fold))
+    return pooled(parts, [0] * len(parts), len(table))
+
+
+def keys_of(cells: pa.Array, fold: Fold | None = None) -> Keys:
+    """One key to a row."""
+    return _encoded(np.arange(len(cells)), cells, len(cells), fold)
+
+
+def pooled(parts: Sequence[Keys], first_rows: Sequence[int], size: int) -> Keys:
+    """Several sets of keys with one numbering, each moved down to its first row."""
+    if len(parts) == 1:
+        return parts[0]
+    merged, names = encode(pa.concat_arrays([part.names for part in parts]))
+    renumbered = np.split(merged, np.cumsum([len(part.names) for part in parts])[:-1])
+    return Keys(
+        np.concatenate([part.rows + first for part, first in zip(parts, first_rows, strict=True)]),
+        np.concatenate([new[part.codes] for part, new in zip(parts, renumbered, strict=True)]),
+        names,
+        size,
+    )
+
+
+def _cells(table: Table, column: str) -> tuple[Rows, pa.Array]:
+    rows, cells = np.arange(len(table)), table.raw(column)
+    while is_list(cells.type):
+        rows, cells = _flattened(rows, cells)
+    return rows, as_text(cells)
+
+
+def _flattened(rows: Rows, lists: pa.Array) -> tuple[Rows, pa.Array]:
+    return np.repeat(rows, to_numpy(pc.list_value_length(lists))), lists.flatten()
+
+
+def _several_to_a_cell(rows: Rows, cells: pa.Array, separator: str | None) -> tuple[Rows, pa.Array]:
+    if pc.any(pc.match_substring_regex(cells, r"^\s*[\[({]")).as_py():
+        lists = [_written_list(cell) if cell else [] for cell in _each(cells)]
+        rows = np.repeat(rows, np.array([len(keys) for keys in lists], np.int64))
+        cells = strings([key for keys in lists for key in keys])
+    return _flattened(rows, pc.split_pattern(cells, separator)) if separator else (rows, cells)
+
+
+def _written_list(cell: str) -> list[str]:
+    """The keys of a list, tuple or set that was saved as text, by JSON or by pandas. [tsʰa] is no list."""
+    if not _WRITTEN_LIST.fullmatch(cell):
+        return [cell]
+    if _PRINTED_NUMBERS.fullmatch(cell):
+        return cell.strip("[] ").split()
+    for parse in (json.loads, _python_list):
+        try:
+            parsed = parse(cell)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        if not isinstance(parsed, list | tuple | set):
+            break
+        return sorted(str(key).encode(errors="backslashreplace").decode() for key in parsed if key is not None)
+    return [cell]
+
+
+def _python_list(cell: str) -> object:
+    with warnings.catch_warnings(action="ignore"):
+        # NumPy prints lists without commas, and Python would join neighbouring strings into one.
+        return ast.literal_eval(re.sub(r"""(?<=['"\d])\s+(?=['"])""", ", ", cell.strip()))
+
+
+def _each(cells: pa.Array) -> Iterator[str]:
+    for start in range(0, len(cells), _FOLDED_AT_ONCE):
+        yield from cells[start : start + _FOLDED_AT_ONCE].to_pylist()
+
+
+def _encoded(rows: Rows, cells: pa.Array, size: int, fold: Fold | None) -> Keys:
+    if cells.null_count:
+        rows, cells = rows[present(cells)], cells.drop_null()
+    codes, names = encode(cells.cast(TEXT))
+    if fold and len(names):
+        # Each distinct spelling is folded once, in batches, as millions of Python strings would take gigabytes.
+        batches = (names[start : start + _FOLDED_AT_ONCE] for start in range(0, len(names), _FOLDED_AT_ONCE))
+        folded = pa.concat_arrays([strings(list(map(fold, batch.to_pylist()))) for batch in batches])
+        if not folded.equals(names):
+            merged, names = encode(folded)
+            codes = merged[codes]
+    return Keys(rows, codes, names, size).only(to_numpy(pc.binary_length(names)) > 0)

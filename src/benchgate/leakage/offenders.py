@@ -1,0 +1,69 @@
+"""The offending rows, as results/leakage/DATASET.rows.csv lists them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from benchgate.arrays import Rows
+from benchgate.datasets.dataset import Dataset
+from benchgate.leakage.findings import Check
+from benchgate.leakage.overlap import Overlap
+from benchgate.tables.arrow import take, to_numpy
+
+_ROWS_AT_ONCE = 1 << 16
+
+
+class Offender(NamedTuple):
+    """A row of a later split, and one row of an earlier split that it overlaps with."""
+
+    row: int
+    id: str
+    key: str
+    earlier_row: int
+    earlier_id: str
+    earlier_key: str
+    similarity: float | None
+
+
+def offenders_of(
+    check: Check, overlap: Overlap, dataset: Dataset, related: Mapping[str, Dataset]
+) -> Iterator[Offender]:
+    """One for each row and key, in the order of ids."""
+    source = related[check.against.dataset] if check.against else dataset
+    sources = overlap.earlier.rows - (len(dataset.table) if check.against else 0)
+    by_id = np.argsort(_ranks(source, sources), kind="stable")
+    codes, firsts = np.unique(overlap.earlier.codes[by_id], return_index=True)
+    partners = sources[by_id[firsts]][np.searchsorted(codes, overlap.matches)]
+
+    later = overlap.later
+    keys = to_numpy(pc.rank(take(later.names, later.codes), tiebreaker="dense"))
+    order = np.lexsort((keys, later.rows, _ranks(dataset, later.rows)))
+    # Pooled columns can give a row the same key twice.
+    order = order[(np.diff(later.rows[order], prepend=-1) != 0) | (np.diff(later.codes[order], prepend=-1) != 0)]
+    for start in range(0, len(order), _ROWS_AT_ONCE):
+        part = order[start : start + _ROWS_AT_ONCE]
+        yield from map(
+            Offender,
+            later.rows[part].tolist(),
+            _names(dataset, later.rows[part]),
+            later.spelled(later.codes[part]),
+            partners[part].tolist(),
+            _names(source, partners[part]),
+            overlap.earlier.spelled(overlap.matches[part]),
+            [None] * len(part) if overlap.similarity is None else overlap.similarity[part].tolist(),
+        )
+
+
+def _ranks(dataset: Dataset, rows: Rows) -> Rows:
+    if not dataset.id_column:
+        return rows
+    return to_numpy(pc.rank(take(dataset.ids, rows), tiebreaker="dense")).astype(np.int64)
+
+
+def _names(dataset: Dataset, rows: Rows) -> Sequence[str]:
+    """Ids, or places where the files have none."""
+    if not dataset.id_column:
+        return [dataset.table.place(row) for row in rows.tolist()]
+    return [name or "" for name in take(dataset.ids, rows).to_pylist()]

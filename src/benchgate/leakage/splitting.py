@@ -1,0 +1,91 @@
+"""One way of splitting a dataset, and the pairs of splits that must be kept apart."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from benchgate.arrays import Codes, Flags
+from benchgate.core.errors import InputError, listed, quoted
+from benchgate.core.limits import MAX_SPLITS
+from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.exclusions import excluded_rows
+from benchgate.plan.dataset import split_name
+from benchgate.plan.task import Task
+
+
+@dataclass(frozen=True)
+class Pair:
+    names: tuple[str, str]
+    earlier: Flags
+    later: Flags
+    is_ordered: bool = True  # false if `split_order` names neither
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """A split column, with the tasks that use it."""
+
+    column: str | None
+    names: tuple[str, ...]
+    codes: Codes
+    tasks: tuple[Task, ...]
+    ordered: frozenset[str]
+    # A row that no task scores can inflate no score. A model may still have learnt from it, so it stays a source.
+    counted: Flags
+
+    def rows_in(self, name: str) -> Flags:
+        flags: Flags = self.codes == self.names.index(name)
+        return flags
+
+    def pairs(self) -> Iterator[Pair]:
+        for earlier, later in self.compared:
+            yield Pair(
+                (earlier, later), self.rows_in(earlier), self.rows_in(later) & self.counted, earlier in self.ordered
+            )
+
+    @property
+    def compared(self) -> list[tuple[str, str]]:
+        return [pair for pair in combinations(self.names, 2) if pair not in self.same_scenes]
+
+    @property
+    def same_scenes(self) -> list[tuple[str, str]]:
+        """Each task's split with its real split, which may show the same things."""
+        twins = [set(task.scored_splits) for task in self.tasks]
+        return [pair for pair in combinations(self.names, 2) if set(pair) in twins]
+
+    @property
+    def scored(self) -> list[str]:
+        return [name for name in self.names if any(name in task.scored_splits for task in self.tasks)]
+
+    @property
+    def learnt_from(self) -> list[str]:
+        """The splits before some task's scored split, but for validation."""
+        last = max((self.names.index(task.split) for task in self.tasks if task.split in self.names), default=0)
+        return [name for name in self.names[:last] if name != "val"]
+
+
+def splittings_of(dataset: Dataset, tasks: Sequence[Task]) -> list[Splitting]:
+    """One for each split column that a task uses; with no tasks, the dataset's own."""
+    resolved = {written: dataset.splits(written).column for written in {task.split_column for task in tasks}}
+    users: dict[str | None, list[Task]] = {}
+    for task in tasks:
+        users.setdefault(resolved[task.split_column], []).append(task)
+    return [_splitting(dataset, group) for group in users.values() or [[]]]
+
+
+def _splitting(dataset: Dataset, tasks: Sequence[Task]) -> Splitting:
+    splits = dataset.splits(tasks[0].split_column if tasks else None)
+    if len(splits.names) > MAX_SPLITS:
+        raise InputError(
+            f"{dataset.table.name}: the column {quoted(splits.column)} names {len(splits.names):,} splits "
+            f"({listed(splits.names, most=3)}), and the limit is {MAX_SPLITS}. "
+            "Set `split_column` to the column that says train, val or test."
+        )
+    excluded = np.full(len(dataset.table), bool(tasks) and all(task.exclude for task in tasks))
+    for task in tasks:
+        if excluded.any():
+            excluded &= excluded_rows(dataset, task)
+    ordered = frozenset(map(split_name, dataset.spec.split_order))
+    return Splitting(splits.column, tuple(splits.names), splits.codes, tuple(tasks), ordered, ~excluded)

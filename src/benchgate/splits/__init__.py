@@ -1,1 +1,0 @@
-"""Leakage checks, the field contract, and cutting clean splits."""

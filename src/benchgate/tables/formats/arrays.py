@@ -1,0 +1,116 @@
+"""NumPy's .npy and .npz files. Nothing is ever unpickled."""
+
+import math
+import sys
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO, Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.source import Source
+from benchgate.tables import arrow, names
+from benchgate.tables.content import check_unpacked_size
+from benchgate.tables.origin import Origin
+from benchgate.tables.table import Table, check_size
+
+
+def read_npy(file: BinaryIO, source: Source) -> Table:
+    """One column, whose cells are lists if the array is a matrix. Several `columns` share out its second axis."""
+    with _refusing_damage(source.path):
+        array = _load(file, source.path)
+    if array.dtype.names:
+        return _table({name: array[name] for name in array.dtype.names}, source.path).called(source)
+    if not source.columns:
+        return replace(_table({names.VALUE: array}, source.path), has_names=False)
+    if len(source.columns) == 1:
+        return _table({source.columns[0]: array}, source.path)
+    if array.ndim < 2 or array.shape[1] != len(source.columns):
+        raise InputError(
+            f"{source.path} has the shape {array.shape}, and `columns` gives {len(source.columns)} names. "
+            "Give one name for each position of the second axis, or one for the whole array."
+        )
+    return _table({name: array[:, position] for position, name in enumerate(source.columns)}, source.path)
+
+
+def read_npz(file: BinaryIO, source: Source) -> Table:
+    """A column for each array."""
+    arrays = {}
+    with _refusing_damage(source.path), zipfile.ZipFile(file) as archive:
+        check_unpacked_size(source.path, sum(entry.file_size for entry in archive.infolist()))
+        for entry in archive.infolist():
+            with archive.open(entry) as member:
+                arrays[entry.filename.removesuffix(".npy")] = _load(member, source.path)
+    return _table(arrays, source.path).called(source)
+
+
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (
+        ValueError,
+        TypeError,
+        SyntaxError,
+        EOFError,
+        RuntimeError,
+        tokenize.TokenError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ):
+        raise InputError(f"{name} is not a whole NumPy file. Write it again with numpy.save or numpy.savez.") from None
+
+
+def _load(file: IO[bytes], name: str) -> NDArray[Any]:
+    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.hasobject:
+        raise InputError(
+            f"{name} holds pickled objects, which can run code when they are loaded, so benchgate never loads them. "
+            "Save the array as numbers or text: `numpy.save(path, array.astype(str))`."
+        )
+    check_size(name, shape[0] if shape else 0, 0)
+    check_unpacked_size(name, math.prod(shape) * dtype.itemsize)
+    file.seek(0)
+    return npy.read_array(file, allow_pickle=False)
+
+
+def _table(arrays: Mapping[str, NDArray[Any]], name: str) -> Table:
+    lengths = {len(array) if array.ndim else -1 for array in arrays.values()}
+    if len(lengths) != 1 or -1 in lengths:
+        shapes = ", ".join(f"{quoted(key)} {array.shape}" for key, array in arrays.items())
+        raise InputError(f"{name} must hold arrays with one row for each item, and holds {shapes or 'none'}.")
+    return Table.from_columns(arrays, [_column(array, name) for array in arrays.values()], Origin(name, lengths.pop()))
+
+
+def _column(array: NDArray[Any], name: str) -> pa.Array:
+    array = array.squeeze(tuple(axis for axis in range(1, array.ndim) if array.shape[axis] == 1))
+    if array.ndim > 2:
+        raise InputError(
+            f"{name} has the shape {array.shape}. Name the parts of its second axis, as in "
+            "`{path: FILE, columns: [query_embedding, candidate_embedding]}`, or save a matrix."
+        )
+    if array.ndim == 2:
+        return arrow.lists(_column(array.ravel(), name), np.full(len(array), array.shape[1]))
+    if array.dtype.kind in "biuf":
+        native = np.float64 if array.dtype.itemsize > 8 else array.dtype.newbyteorder("=")
+        return arrow.from_numpy(array.astype(native, copy=False))
+    if array.dtype.kind == "S":
+        return arrow.strings([cell.decode(errors="backslashreplace") for cell in array.tolist()])
+    if array.dtype.kind == "U":
+        code_points = np.frombuffer(array.tobytes(), np.dtype(np.uint32).newbyteorder(array.dtype.byteorder))
+        if code_points.max(initial=0) > sys.maxunicode:
+            raise InputError(f"{name} holds damaged text. Write it again with numpy.save.")
+    if array.dtype.kind in "UM":
+        return arrow.strings(array.astype(str).tolist())
+    raise InputError(f"{name} holds values of type {array.dtype}. Save real numbers or text.")

@@ -1,0 +1,155 @@
+"""Telling a header from the titles above it and from the data below it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from benchgate.core.errors import InputError, listed
+from benchgate.core.source import Source
+from benchgate.tables import arrow, names
+from benchgate.tables.origin import Origin
+from benchgate.tables.table import Table
+
+Row: TypeAlias = Sequence[str]
+
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
+_USUAL_NAME = re.compile("id|ypred|ytrue|gold|(?:label|pred|prediction|target|class|tag|score)s?|predicted.*")
+_DEEPEST_HEADER = 30
+
+
+def header_row(rows: Sequence[Row]) -> int:
+    """The first row that is as full as most of those below it. Titles and notes are not."""
+    filled = [index for index, row in enumerate(rows) if _count(row)]
+    # NumPy writes its header as a comment, so the last comment above data is no mere comment.
+    while len(filled) > 1 and is_comment(rows[filled[0]]):
+        first, *below = (rows[index] for index in filled)
+        if not is_comment(below[0]) and len(first) == len(below[0]) and any(_signs_of_data(below)):
+            break
+        del filled[0]
+    if not filled:
+        return 0
+    counts = Counter(_count(rows[index]) for index in filled)
+    usual = max(counts, key=lambda count: (counts[count], count))
+    # pandas leaves the cell above its index empty.
+    chosen = next(at for at, index in enumerate(filled) if _count(rows[index][1:]) + 1 >= usual)
+    if chosen and len(rows[filled[chosen - 1]]) > 1 and any(_signs_of_data([rows[index] for index in filled[chosen:]])):
+        chosen -= 1  # a header that leaves some columns unnamed
+    return filled[chosen]
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith("#") and (_count(row) == 1 or re.match(r"#+ +\S", row[0]) is not None)
+
+
+def looks_like_data(rows: Sequence[Row]) -> bool:
+    """Whether the first row starts with a number, or its every cell is one or recurs below. A header does neither."""
+    first = [cell.strip() for cell in rows[0] if cell.strip()]
+    numbered_by_pandas = len(rows[0]) > 1 and first == [str(number) for number in range(len(first))]
+    if numbered_by_pandas and (not rows[0][0] or not all(cell.isdecimal() for row in rows[1:] for cell in row)):
+        return False
+    return not any(map(is_usual_name, first)) and (is_numeric(rows[0][0]) or all(_signs_of_data(rows)))
+
+
+def is_usual_name(cell: str) -> bool:
+    return _USUAL_NAME.fullmatch(names.folded(cell)) is not None
+
+
+def is_numeric(cell: str) -> bool:
+    return _NUMERIC.fullmatch(cell.strip()) is not None
+
+
+def with_header(grid: Sequence[pa.Array], origin: Origin, source: Source, sample: Sequence[Row], format: str) -> Table:
+    """A table from text columns whose first row may be their header. `sample` holds their first rows."""
+    table = Table.from_columns(map(names.numbered, range(len(grid))), grid, origin)
+    first = [cell.strip() for cell in sample[0]]
+    first[0] = re.sub(r"^#+ +(?=\S)", "", first[0])
+    if source.columns:
+        if sum(column.null_count < len(column) for column in grid[len(source.columns) :]):
+            raise InputError(f"{source.path} has more columns than the {len(source.columns)} that `columns` names.")
+        if source.header_line or list(map(names.folded, first)) == list(map(names.folded, source.columns)):
+            table = _below(table, 0)
+        return _named(table, source.columns)
+    if not source.header_line and (looks_like_data(sample) or _is_bare_list(table, sample, format)):
+        used = [name if cells.null_count < len(table) else "" for name, cells in table.cells.items()]
+        return replace(_named(table, used), has_names=False).warning(
+            f"{source.path} seems to have no header, so its first row ({listed(first, 3)}) was read as data. "
+            "Name its columns with `columns`, or set `header_line` if that row is a header."
+        )
+    return _without_repeats(_named(_below(table, 0), first))
+
+
+def headed_by(table: Table, wanted: Iterable[str]) -> Table:
+    """If the header has none of the wanted names and one of the first rows has, that row is the true header."""
+    keys = {names.folded(name) for name in wanted}
+    is_grid = all(column.type == arrow.TEXT for column in table.cells.values()) and table.origins[0].unit != "record"
+    if not is_grid or len(table.origins) > 1 or keys.intersection(map(names.folded, table.columns)):
+        return table
+    top = zip(*(column.slice(0, _DEEPEST_HEADER).to_pylist() for column in table.cells.values()), strict=True)
+    for index, row in enumerate(top):
+        cells = [cell or "" for cell in row]
+        if keys.intersection(map(names.folded, cells)) and not any(map(is_numeric, cells)):
+            note = f"{table.place(index)} was read as the header, and the text above it as a title."
+            return replace(_named(_below(table, index), cells), has_names=True).warning(note)
+    return table
+
+
+def _count(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _signs_of_data(rows: Sequence[Row]) -> Iterator[bool]:
+    for position, cell in enumerate(rows[0]):
+        if cell.strip():
+            yield is_numeric(cell) or any(row[position : position + 1] == [cell] for row in rows[1:] if row)
+
+
+def _is_bare_list(table: Table, sample: Sequence[Row], format: str) -> bool:
+    """A lone column may begin with a label so rare that the first rows do not show it again."""
+    if len(table.columns) > 1 or is_usual_name(sample[0][0]):
+        return False
+    column = table.raw(table.columns[0])
+    if format == "txt":  # plain lines have no header, unless it is a word above numbers
+        return len(sample) == 1 or not all(is_numeric(row[0]) for row in sample[1:])
+    return bool((arrow.index_in(column.slice(1), column.slice(0, 1)) == 0).any())
+
+
+def _below(table: Table, header: int) -> Table:
+    origin = table.origins[0]
+    numbers = None if origin.numbers is None else origin.numbers[header + 1 :]
+    line = origin.first + header if origin.numbers is None else origin.numbers[header]
+    origin = replace(origin, rows=origin.rows - header - 1, first=origin.first + header + 1, numbers=numbers)
+    origin = replace(origin, blanks=origin.blanks[origin.blanks > line])
+    return replace(
+        table, cells={name: cells.slice(header + 1) for name, cells in table.cells.items()}, origins=(origin,)
+    )
+
+
+def _named(table: Table, header: Row) -> Table:
+    """Columns with neither a name nor a value are what spreadsheets leave behind."""
+    columns = list(table.cells.values())
+    header = [*header, *[""] * (len(columns) - len(header))]
+    columns += [pa.nulls(len(table), arrow.TEXT)] * (len(header) - len(columns))
+    used = [at for at, column in enumerate(columns) if header[at].strip() or column.null_count < len(column)]
+    named = Table.from_columns((header[at] for at in used), [columns[at] for at in used], table.origins[0])
+    return replace(named, warnings=table.warnings)
+
+
+def _without_repeats(table: Table) -> Table:
+    """Files joined with `cat` have their header more than once."""
+    named = [name for name in table.columns if not names.is_row_index(name)]
+    if len(named) < 2:
+        return table
+    repeats = np.ones(len(table), bool)
+    for name in sorted(named, key=lambda name: table.cells[name].nbytes):
+        repeats &= arrow.index_in(table.cells[name], arrow.strings([name, f"\ufeff{name}"])) >= 0
+        if not repeats.any():
+            return table
+    note = (
+        f"{table.place(int(repeats.argmax()))} repeats the header. Such rows ({repeats.sum():,}) were not read as data."
+    )
+    return table.filtered(~repeats).warning(note)

@@ -1,0 +1,186 @@
+"""The field contract: which columns a task's models may see, and whether the plan and the models keep to it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+from benchgate.core.errors import listed, quoted, suggestion
+from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.gold import TaskGold
+from benchgate.plan.root import Plan
+from benchgate.plan.task import InputContract, Task
+from benchgate.tables import names
+from benchgate.tables.arrow import is_number, is_text
+from benchgate.tables.judgements import is_judged
+from benchgate.tables.signals import quantities
+from benchgate.views.contract_result import Breach, ContractResult, FieldStatus, GroupStatus
+
+_MEANINGS: dict[FieldStatus, str] = {
+    "diagnostic": "is diagnostic: for audits and slices only",
+    "internal": "is internal: it may be derived inside a model, but never supplied",
+    "forbidden": "is forbidden",
+}
+
+
+@dataclass(frozen=True)
+class _Ban:
+    """Why a column is no input, whichever group it is in."""
+
+    why: str
+    can_be_lifted: bool = False
+
+
+def check_contract(plan: Plan, task: Task, gold: TaskGold) -> ContractResult:
+    dataset, contract = gold.dataset, task.inputs or InputContract()
+    statuses = {group: status for status in get_args(FieldStatus) for group in getattr(contract, status)}
+    columns = {name: spelled_as_in(dataset, written) for name, written in dataset.spec.fields.items()}
+    groups = tuple(GroupStatus(name, columns[name], statuses.get(name, "forbidden")) for name in columns)
+    allowed = tuple(dict.fromkeys(column for group in contract.allowed for column in columns[group]))
+
+    bans = _bans(plan, task, dataset, allowed)
+    excepted = {spelled_as_in(dataset, (column,))[0]: reason for column, reason in contract.exceptions.items()}
+    exceptions = {c: excepted[c] for c in allowed if c in excepted and c in bans and bans[c].can_be_lifted}
+    bans = {column: ban for column, ban in bans.items() if column not in exceptions}
+    for group in groups:
+        if group.name in statuses and group.status != "allowed":
+            bans = dict.fromkeys(group.columns, _Ban(_in_group(group))) | bans
+    view = tuple(column for column in allowed if column not in bans)
+
+    inputs = {model.id: model.inputs.get(task.id) for model in plan.models_of(task)}
+    breaches = [_plans_breach(task, column, bans[column]) for column in allowed if column in bans]
+    for model, declared in inputs.items():
+        for name in dict.fromkeys(declared or ()):
+            if why := _why_not(name, task, dataset, groups, view, bans):
+                message = f"{quoted(model)} declares {quoted(name)} as an input to {quoted(task.id)}, but {why}."
+                breaches.append(Breach(model, name, message))
+    return ContractResult(
+        task=task.id,
+        declared=task.inputs is not None,
+        groups=groups if task.inputs else (),
+        view=view,
+        exceptions=exceptions,
+        inputs=inputs,
+        breaches=tuple(breaches),
+        warnings=(*_warnings(task, groups, view, inputs), *_given_away(plan, task, dataset)) if task.inputs else (),
+    )
+
+
+def gold_columns(dataset: Dataset, task: Task) -> tuple[str, ...]:
+    """The columns that hold a task's answers."""
+    written = list(task.target)
+    if task.path:  # the flux that goes in is no answer
+        written = [quantity.target for quantity in quantities(task).values() if quantity.name != "flux"]
+    if is_judged(task) and not written:
+        written = [dataset.table.find_any(names.RELEVANCE) or names.RELEVANCE[0]]
+    return tuple(dict.fromkeys(filter(None, map(dataset.table.find, written))))
+
+
+def query_columns(dataset: Dataset, contract: InputContract) -> set[str]:
+    """In retrieval, the fields of a query. The other allowed ones make up a candidate."""
+    return _columns_of(dataset, contract.query or contract.allowed[:1])
+
+
+def _columns_of(dataset: Dataset, groups: tuple[str, ...]) -> set[str]:
+    return {column for group in groups for column in spelled_as_in(dataset, dataset.spec.fields.get(group, ()))}
+
+
+def spelled_as_in(dataset: Dataset, columns: tuple[str, ...]) -> tuple[str, ...]:
+    """As the table spells them, so that `Label` in a group cannot slip past a ban on `label`.
+
+    A nested field stands for all its parts.
+    """
+    table, spelled = dataset.table, []
+    for column in columns:
+        found = table.find(column)
+        spelled += [found] if found else [name for name in table.columns if name.startswith(f"{column}.")] or [column]
+    return tuple(spelled)
+
+
+def _bans(plan: Plan, task: Task, dataset: Dataset, allowed: tuple[str, ...]) -> dict[str, _Ban]:
+    """From the mildest to the strictest, as a later entry replaces an earlier one."""
+    table, tasks = dataset.table, plan.tasks_on(task.dataset)
+    bans: dict[str, _Ban] = {}
+    ids = [dataset.id_column, *(map(table.find_any, (names.QUERY, names.CANDIDATE)) if is_judged(task) else ())]
+    bans |= dict.fromkeys(filter(None, ids), _Ban("holds the ids", can_be_lifted=True))
+    for other in reversed(tasks):
+        ban = _Ban(f"holds the gold labels of the task {quoted(other.id)}", can_be_lifted=True)
+        bans |= dict.fromkeys(gold_columns(dataset, other), ban)
+    splits = [dataset.spec.split_column or "split", *(name for one in tasks for name in (one.split_column, one.fold))]
+    bans |= {found: _Ban("holds the splits") for name in splits if name and (found := table.find(name))}
+    targets = gold_columns(dataset, task)
+    for column in filter(table.find, allowed):
+        is_plain = len(targets) == 1 and (is_text(kind := table.raw(column).type) or is_number(kind))
+        if is_plain and table.text(column).equals(table.text(targets[0])):
+            bans[column] = _Ban(f"is a copy of the gold labels in {quoted(targets[0])}")
+    return bans | dict.fromkeys(targets, _Ban("holds this task's gold labels"))
+
+
+def _in_group(group: GroupStatus) -> str:
+    return f"is in the group {quoted(group.name)}, which {_MEANINGS[group.status]}"
+
+
+def _plans_breach(task: Task, column: str, ban: _Ban) -> Breach:
+    fix = ", or give the reason under `inputs.exceptions`" if ban.can_be_lifted else ""
+    message = f"The plan allows {quoted(column)} as an input to {quoted(task.id)}, but it {ban.why}."
+    return Breach(None, column, f"{message} Take it out of the allowed groups{fix}.")
+
+
+def _why_not(
+    name: str,
+    task: Task,
+    dataset: Dataset,
+    groups: tuple[GroupStatus, ...],
+    view: tuple[str, ...],
+    bans: dict[str, _Ban],
+) -> str | None:
+    """What is wrong with a declared group or column as an input, if anything."""
+    named = next((group for group in groups if group.name == name), None)
+    if named and task.inputs and named.status != "allowed":
+        return f"that group {_MEANINGS[named.status]}"
+    for column in named.columns if named else spelled_as_in(dataset, (name,)):
+        if column in bans:
+            return f"{quoted(column) if named else 'it'} {bans[column].why}"
+        if column in view or not task.inputs:
+            continue
+        if holder := next((group for group in groups if column in group.columns), None):
+            return f"it {_in_group(holder)}"
+        if dataset.table.find(column):
+            return "it is in no allowed group, and all else is forbidden"
+        hint = suggestion(name, [*task.inputs.allowed, *view]).rstrip(".?")
+        return f"no field or group has that name, and all else is forbidden ({hint[0].lower()}{hint[1:]})"
+    return None
+
+
+def _warnings(
+    task: Task,
+    groups: tuple[GroupStatus, ...],
+    view: tuple[str, ...],
+    inputs: dict[str, tuple[str, ...] | None],
+) -> Iterator[str]:
+    if silent := [model for model, declared in inputs.items() if declared is None]:
+        yield f"No inputs to {quoted(task.id)} are declared by {listed(silent)}, so none could be checked."
+    for group in groups:
+        if group.status != "allowed" and (both := [column for column in group.columns if column in view]):
+            yield f"{quoted(task.id)} allows {listed(both)} through another group than {quoted(group.name)}."
+
+
+def _given_away(plan: Plan, task: Task, dataset: Dataset) -> Iterator[str]:
+    """Opaque keys cannot hide what another task's view shows under the same content."""
+    if task.inputs is None:
+        return
+    query, answers = query_columns(dataset, task.inputs), set(gold_columns(dataset, task))
+    candidate = _columns_of(dataset, task.inputs.allowed) - query
+    for other in plan.tasks_on(task.dataset):
+        if other.id == task.id or other.inputs is None:
+            continue
+        shown = _columns_of(dataset, other.inputs.allowed)
+        if task.paired and other.type != "retrieval" and shown & query and shown & candidate:
+            what = f"{listed(sorted(shown & query))} and {listed(sorted(shown & candidate))} in one row"
+        elif shown & answers:
+            what = listed(sorted(shown & answers))
+        else:
+            continue
+        yield (
+            f"The view of {quoted(other.id)} shows {what}, which gives away the answers to {quoted(task.id)}. "
+            f"Hand it out only once the predictions for {quoted(task.id)} are in, or to other people."
+        )

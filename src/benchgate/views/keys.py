@@ -1,0 +1,101 @@
+"""The opaque keys of a released view.
+
+A key is a keyed hash of the task, the side and the id. Its secret is the plan's `view_secret`, or else a digest of the
+whole gold table, so to tell which id a key stands for, one must already hold what the view withholds.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from benchgate.arrays import Rows
+from benchgate.core.errors import InputError
+from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.gold import TaskGold
+from benchgate.plan import Plan, Source
+from benchgate.tables import arrow
+from benchgate.tables.cells import as_text
+from benchgate.tables.judgements import candidate_ids, is_judged, query_ids
+
+Side: TypeAlias = Literal["item", "query", "candidate"]
+
+KEY_COLUMN = "view_key"
+KEY_PATTERN = r"view-[0-9a-f]{6}-[0-9a-f]{24}"
+_SHORTEST_SECRET = 16
+
+
+@dataclass(frozen=True)
+class ViewKeys:
+    gold: TaskGold
+    secret: bytes
+
+    @classmethod
+    def of(cls, plan: Plan, gold: TaskGold) -> "ViewKeys":
+        root = _read_secret(plan.view_secret) if plan.view_secret else _digest(gold.dataset)
+        return cls(gold, hashlib.sha256(json.dumps([root.hex(), plan.seed, gold.task.id]).encode()).digest())
+
+    @property
+    def prefix(self) -> str:
+        """The same for all keys of one release of one view, so that keys from another can be told from typos."""
+        return f"view-{self._hash('release', 3)}-"
+
+    def ids(self, side: Side) -> pa.Array:
+        """What the key of each of the dataset's rows stands for."""
+        dataset = self.gold.dataset
+        if not is_judged(self.gold.task):
+            return dataset.ids
+        return query_ids(dataset) if side == "query" else candidate_ids(dataset)
+
+    def keys(self, side: Side, rows: Rows) -> pa.Array:
+        # Ids may start again in each file, but the same candidate may be judged in several.
+        is_shared = is_judged(self.gold.task) and side == "candidate"
+        files = np.zeros_like(rows) if is_shared else _files(self.gold.dataset)[rows]
+        prefix, ids = self.prefix, arrow.take(self.ids(side), rows).to_pylist()
+        named = zip(files.tolist(), ids, strict=True)
+        return arrow.strings([prefix + self._hash(f"{side} {file} {name}", 12) for file, name in named])
+
+    def _hash(self, text: str, size: int) -> str:
+        return hashlib.blake2b(text.encode(), key=self.secret, digest_size=size).hexdigest()
+
+
+def _read_secret(source: Source) -> bytes:
+    fix = "Write 32 or more random characters to it, keep it private, and keep it for as long as the views are in use."
+    try:
+        secret = source.location.read_bytes().strip()
+    except OSError as error:
+        raise InputError(f"{source.path}, the `view_secret`, cannot be read: {error.strerror}. {fix}") from None
+    if len(secret) < _SHORTEST_SECRET:
+        raise InputError(f"{source.path}, the `view_secret`, is short enough to be guessed. {fix}")
+    return secret
+
+
+def _files(dataset: Dataset) -> Rows:
+    origins = dataset.table.origins
+    return np.repeat(np.arange(len(origins)), [origin.rows for origin in origins])
+
+
+def _digest(dataset: Dataset) -> bytes:
+    """Of every cell, whatever the order of the columns and, where rows have ids, of the rows."""
+    table, digest = dataset.table, hashlib.sha256()
+    if dataset.id_column is None and dataset.spec.pair_by == "id":
+        order = np.lexsort([arrow.encode_sorted(ids(dataset))[0] for ids in (candidate_ids, query_ids)])
+    else:
+        order = arrow.sort_order(dataset.ids)
+    for name in sorted(table.columns):
+        cells = arrow.take(table.raw(name), order)
+        while arrow.is_list(cells.type):
+            digest.update(arrow.to_numpy(pc.list_value_length(cells)).astype("<i8").tobytes())
+            cells = cells.flatten()
+        if not (pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type)):
+            cells = as_text(cells)
+        lengths = arrow.to_numpy(pc.binary_length(cells)).astype("<i8")
+        digest.update(lengths.tobytes())
+        if lengths.any():
+            joined = arrow.lists(cells.drop_null().cast(pa.large_binary()), np.array([len(cells) - cells.null_count]))
+            digest.update(pc.binary_join(joined, arrow.string("").cast(pa.large_binary()))[0].as_buffer())
+    return digest.digest()

@@ -1,0 +1,140 @@
+"""A task's released input view: only what the contract allows, shuffled, under opaque keys, with no test labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from benchgate.arrays import Rows
+from benchgate.core.errors import InputError, quoted
+from benchgate.core.storage import file_name, write_json
+from benchgate.datasets.exclusions import excluded_rows
+from benchgate.datasets.gold import TaskGold
+from benchgate.plan import Plan, split_name
+from benchgate.tables import arrow
+from benchgate.tables.writing import fits_json, write_table
+from benchgate.views.contract import check_contract, gold_columns, query_columns
+from benchgate.views.files import FileField, copy_files
+from benchgate.views.keys import KEY_COLUMN, Side, ViewKeys
+from benchgate.views.predictions import restore_ids
+
+__all__ = ["restore_ids", "write_view"]
+
+INDEX = "view.json"
+
+
+@dataclass(frozen=True)
+class _Part:
+    name: str
+    columns: dict[str, pa.Array]
+    files: dict[str, Path] = field(default_factory=dict)
+
+    @property
+    def file(self) -> str:
+        return self.name + (".jsonl" if all(map(fits_json, self.columns.values())) else ".parquet")
+
+
+def write_view(plan: Plan, gold: TaskGold, folder: Path) -> list[Path]:
+    """Every file written. The index comes last, so that a folder which has one is complete."""
+    parts = list(_View(plan, gold).parts())
+    (folder / INDEX).unlink(missing_ok=True)
+    for part in parts:
+        write_table(folder / part.file, part.columns)
+    copies = copy_files({name: path for part in parts for name, path in part.files.items()}, folder)
+    tables = {
+        part.file: {"rows": len(next(iter(part.columns.values()))), "columns": list(part.columns)} for part in parts
+    }
+    index = {"task": gold.task.id, "type": gold.task.type, "version": plan.version, "predict": gold.task.scored_splits}
+    write_json(folder / INDEX, index | {"tables": tables})
+    return [*(folder / part.file for part in parts), *copies, folder / INDEX]
+
+
+class _View:
+    def __init__(self, plan: Plan, gold: TaskGold) -> None:
+        self.plan, self.gold, self.task, self.table = plan, gold, gold.task, gold.dataset.table
+        self.sides = self._sides()
+        self.keys = ViewKeys.of(plan, gold)
+        self.answers = gold_columns(gold.dataset, gold.task)
+        columns = [column for columns in self.sides.values() for column in columns]
+        self.file_fields = {column: FileField.if_any(gold.dataset, column, plan.file.parent) for column in columns}
+
+    def parts(self) -> Iterator[_Part]:
+        splits = self.gold.dataset.splits(self.task.split_column)
+        included = ~excluded_rows(self.gold.dataset, self.task)
+        with_answers = self._open_splits()
+        for name in splits.names:
+            if name not in with_answers and name not in self._scored_splits():
+                continue
+            rows = np.flatnonzero(splits.holds(name) & (self.gold.kept if name in self.gold.splits else included))
+            stem = file_name(name)
+            if "item" in self.sides:
+                yield self._side(stem, "item", rows, self.answers if name in with_answers else ())
+                continue
+            yield self._side(f"{stem}.queries", "query", rows)
+            yield self._side(f"{stem}.candidates", "candidate", rows)
+            if name in with_answers:
+                yield self._pairs(f"{stem}.pairs", rows)
+
+    def _scored_splits(self) -> set[str]:
+        """By this task, or by another that asks the same question of the same rows."""
+        dataset, column = self.gold.dataset, self.gold.dataset.splits(self.task.split_column).column
+        return {
+            split
+            for other in self.plan.tasks_on(self.task.dataset)
+            if dataset.splits(other.split_column).column == column
+            and (set(gold_columns(dataset, other)) & set(self.answers) or other.type == self.task.type == "retrieval")
+            for split in other.scored_splits
+        } | set(self.task.scored_splits)
+
+    def _open_splits(self) -> list[str]:
+        """Those before the task's own split in `split_order`. Any other may be a holdout, and is not released."""
+        dataset = self.gold.dataset
+        names = dataset.splits(self.task.split_column).names
+        ordered = set(map(split_name, dataset.spec.split_order)) - self._scored_splits() - {"test"}
+        return [name for name in names[: names.index(self.task.split)] if name in ordered]
+
+    def _sides(self) -> dict[Side, tuple[str, ...]]:
+        contract, inputs = check_contract(self.plan, self.task, self.gold), self.task.inputs
+        refusal = f"{self.plan.file.name}: the view of {quoted(self.task.id)} cannot be released."
+        if faults := [breach.message for breach in contract.breaches if breach.model is None]:
+            raise InputError("\n".join([refusal, *faults]))
+        if not inputs or not contract.view:
+            raise InputError(f"{refusal} Name the groups that its models may see, in `inputs: {{allowed: [...]}}`.")
+        if KEY_COLUMN in contract.view:
+            raise InputError(f"{refusal} Its keys go in a column named {KEY_COLUMN}: rename the field of that name.")
+        view = tuple(self.table.require(column, "fields") for column in contract.view)
+        if self.task.type != "retrieval":
+            return {"item": view}
+
+        query = query_columns(self.gold.dataset, inputs)
+        if not set(inputs.query) <= set(inputs.allowed) or not query or set(view) <= query:
+            raise InputError(
+                f"{refusal} Retrieval needs fields for each side. Put those of queries and of candidates in different "
+                "allowed groups, and name the queries' in `inputs.query`."
+            )
+        return {"query": tuple(c for c in view if c in query), "candidate": tuple(c for c in view if c not in query)}
+
+    def _side(self, name: str, side: Side, rows: Rows, answers: tuple[str, ...] = ()) -> _Part:
+        """In the order of the keys, which is a shuffle. A query or candidate that is judged often appears once."""
+        codes, keys = arrow.encode_sorted(self.keys.keys(side, rows))
+        if side == "item":
+            order = np.argsort(codes, kind="stable")
+            rows, keys = rows[order], arrow.take(keys, codes[order])
+        else:
+            rows = rows[np.unique(codes, return_index=True)[1]]
+        part = _Part(name, {KEY_COLUMN: keys})
+        for number, column in enumerate((*self.sides[side], *answers), 1):
+            if file_field := self.file_fields.get(column):
+                part.columns[column], files = file_field.disguised(rows, keys, number)
+                part.files.update(files)
+            else:
+                part.columns[column] = arrow.take(self.table.raw(column), rows)
+        return part
+
+    def _pairs(self, name: str, rows: Rows) -> _Part:
+        keys: dict[str, pa.Array] = {side: self.keys.keys(side, rows) for side in self.sides}
+        order = np.lexsort([arrow.encode_sorted(column)[0] for column in reversed(keys.values())])
+        columns = keys | {column: arrow.take(self.table.raw(column), rows) for column in self.answers}
+        return _Part(name, {column: arrow.take(cells, order) for column, cells in columns.items()})
