@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchgate.board import ScoringServer, SubmissionRejected, create_board
-from benchgate.board.records import rounded
+from benchgate.board.store.records import rounded
 
 PLAN = """
 bootstrap: {replicates: 1000}

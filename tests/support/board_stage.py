@@ -12,8 +12,8 @@ import yaml
 from typer.testing import CliRunner
 
 from benchgate.board import ResultsOnlyBoard, ScoringServer, create_board
-from benchgate.board.keys import write_key_pair
-from benchgate.board.log import Entry
+from benchgate.board.guards.keys import write_key_pair
+from benchgate.board.store.log import Entry
 from benchgate.cli.board import app
 from support.scenario import write_csv
 

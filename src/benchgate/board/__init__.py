@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from benchgate.board.errors import BreachError, PredictionSchemaError, SubmissionRejected
-    from benchgate.board.guards import AntiOverfit, Ladder
-    from benchgate.board.neutrality import Neutrality, ReScoringLog
-    from benchgate.board.ranking import ResultsOnlyBoard
-    from benchgate.board.records import LeaderboardRow, OODAvg, RunManifest, SimToRealGap
-    from benchgate.board.release import Release
-    from benchgate.board.releasing import create_board
-    from benchgate.board.scorer import HoldoutScorer
+    from benchgate.board.guards.neutrality import Neutrality
+    from benchgate.board.guards.overfitting import AntiOverfit, Ladder
+    from benchgate.board.guards.rescoring import ReScoringLog
+    from benchgate.board.publishing.ranking import ResultsOnlyBoard
+    from benchgate.board.releases.create import create_board
     from benchgate.board.server import ScoringServer
-    from benchgate.board.validator import SubmissionValidator
+    from benchgate.board.store.records import LeaderboardRow, OODAvg, RunManifest, SimToRealGap
+    from benchgate.board.store.release import Release
+    from benchgate.board.submissions.scorer import HoldoutScorer
+    from benchgate.board.submissions.validator import SubmissionValidator
 
 __all__ = [
     "AntiOverfit",
@@ -38,15 +39,16 @@ __all__ = [
 # Names load on first use, so that showing a board does not import what scoring needs.
 _MODULES = (
     "errors",
-    "records",
-    "release",
-    "neutrality",
-    "ranking",
-    "validator",
-    "scorer",
-    "guards",
+    "store.records",
+    "store.release",
+    "guards.rescoring",
+    "guards.neutrality",
+    "publishing.ranking",
+    "submissions.validator",
+    "submissions.scorer",
+    "guards.overfitting",
     "server",
-    "releasing",
+    "releases.create",
 )
 
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from benchgate.board.archive import Archive, bundle_folder
 from benchgate.board.errors import PredictionSchemaError, SubmissionRejected
-from benchgate.board.guards import AntiOverfit, Ladder
-from benchgate.board.ledger import Ledger, writing
-from benchgate.board.log import Clock, system_clock, timestamp
-from benchgate.board.names import checked_name
-from benchgate.board.neutrality import Neutrality
-from benchgate.board.records import LeaderboardRow, Refusal, RunManifest
-from benchgate.board.release import Release
+from benchgate.board.guards.neutrality import Neutrality
+from benchgate.board.guards.overfitting import AntiOverfit, Ladder
+from benchgate.board.store.ledger import Ledger, writing
+from benchgate.board.store.log import Clock, system_clock, timestamp
+from benchgate.board.store.names import LONGEST_TEXT, checked_name
+from benchgate.board.store.records import LeaderboardRow, Refusal, RunManifest, Withdrawal
+from benchgate.board.store.release import Release
+from benchgate.board.submissions.archive import Archive, bundle_folder
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.versions import code_sha256, library_versions
 from benchgate.scoring.samples import settings_of
@@ -128,3 +128,14 @@ def _sync(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def withdraw(board: Path, row: int, reason: str, *, clock: Clock = system_clock) -> None:
+    """The row stays in the log, and the public board says that it was withdrawn, and why."""
+    reason = checked_name(reason, "reason", LONGEST_TEXT)
+    with writing(board) as ledger:
+        if not 1 <= row <= len(ledger.records(LeaderboardRow)):
+            raise InputError(f"{board} has no row {row}. `benchgate board show` lists the rows' numbers.")
+        if row in ledger.withdrawn():
+            raise InputError(f"Row {row} is withdrawn already.")
+        ledger.add(Withdrawal(row=row, reason=reason), timestamp(clock()))

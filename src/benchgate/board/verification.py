@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchgate.board.archive import Archive, bundle_faults
 from benchgate.board.errors import BreachError
-from benchgate.board.ledger import Ledger, read_ledger
-from benchgate.board.neutrality import Neutrality
-from benchgate.board.records import LeaderboardRow, Released
-from benchgate.board.release import Release
+from benchgate.board.guards.neutrality import Neutrality
+from benchgate.board.store.ledger import Ledger, read_ledger
+from benchgate.board.store.records import LeaderboardRow, Released
+from benchgate.board.store.release import Release
+from benchgate.board.submissions.archive import Archive, bundle_faults
 from benchgate.core.errors import quoted
 
 

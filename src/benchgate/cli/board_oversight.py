@@ -21,7 +21,7 @@ def keygen(file: Annotated[Path, typer.Argument(metavar="FILE", help="Where the 
     Example:
       benchgate board keygen steward
     """
-    from benchgate.board.keys import key_fingerprint, write_key_pair
+    from benchgate.board.guards.keys import key_fingerprint, write_key_pair
 
     public = write_key_pair(file)
     print(f"Keep {file} to yourself, and send {public} to the operator.")
@@ -40,7 +40,7 @@ def register(
     Example:
       benchgate board register my-board --model house-1 --artefact weights.bin
     """
-    from benchgate.board.stewardship import register
+    from benchgate.board.guards.neutrality import register
 
     print(register(board, model, description=description, artefact=artefact).pre_registration_id)
 
@@ -62,14 +62,14 @@ def rescore(
       benchgate board rescore copy-of-board --key steward --out rescoring.json    # the co-steward
       benchgate board rescore my-board --import rescoring.json                    # the operator
     """
-    from benchgate.board import stewardship
-    from benchgate.board.terminal import rescoring_lines
+    from benchgate.board.guards import rescoring
+    from benchgate.board.publishing.terminal import rescoring_lines
 
     if key and not record:
-        findings = stewardship.rescore(board, key, out, release=release, every_row=every_row, threads=available_cores())
+        findings = rescoring.rescore(board, key, out, release=release, every_row=every_row, threads=available_cores())
         print_lines([*rescoring_lines(findings), f"Send {out} to the operator."])
     elif record and not key:
-        findings = stewardship.import_rescoring(board, record)
+        findings = rescoring.import_rescoring(board, record)
         print_lines(rescoring_lines(findings))
     else:
         raise InputError("Give either --key, as the co-steward, or --import, as the operator.")
@@ -113,8 +113,8 @@ def audit(
     Example:
       benchgate board audit my-board --submitter ada
     """
-    from benchgate.board.queries import audit_queries
-    from benchgate.board.terminal import audit_lines
+    from benchgate.board.guards.query_audit import audit_queries
+    from benchgate.board.publishing.terminal import audit_lines
     from benchgate.core.storage import json_text
 
     found = audit_queries(board, submitter)

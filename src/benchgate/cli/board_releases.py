@@ -50,8 +50,8 @@ def init(
       benchgate board init my-board --plan bench_plan.yaml --operator lab --co-steward-key steward.pub
     """
     guards = _guards(locals())
-    from benchgate.board.releasing import create_board
-    from benchgate.board.terminal import release_lines
+    from benchgate.board.publishing.terminal import release_lines
+    from benchgate.board.releases.create import create_board
 
     order = gap_order or "signed"
     made = create_board(board, plan, operator=operator, co_steward_key=co_steward_key, gap_order=order, guards=guards)
@@ -93,9 +93,9 @@ def rotate(
     guards = _guards(locals())
     import secrets
 
-    from benchgate.board.releasing import rotate
-    from benchgate.board.stability import stability
-    from benchgate.board.terminal import release_lines, stability_lines
+    from benchgate.board.publishing.terminal import release_lines, stability_lines
+    from benchgate.board.releases.create import rotate
+    from benchgate.board.releases.stability import stability
 
     if keep_holdout and (seed or pool or plan):
         raise InputError("--keep-holdout goes with none of --seed, --pool and --plan. Remove one or the other.")
@@ -122,6 +122,6 @@ def rotate(
 
 def _guards(options: dict[str, Any]) -> dict[str, Any]:
     """Those of a command's options that set a guard."""
-    from benchgate.board.release import Guards
+    from benchgate.board.store.release import Guards
 
     return {name: options[name] for name in Guards.model_fields if options[name] is not None}

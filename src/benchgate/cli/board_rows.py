@@ -27,7 +27,7 @@ def submit(
       benchgate board submit my-board predictions/ --model big-1 --submitter ada
     """
     from benchgate.board import ResultsOnlyBoard, ScoringServer
-    from benchgate.board.terminal import receipt_lines
+    from benchgate.board.publishing.terminal import receipt_lines
 
     server = ScoringServer(board, threads=available_cores())
     row = server.submit(predictions, model=model, submitter=submitter, pre_registration_id=pre_registration_id)
@@ -49,7 +49,7 @@ def show(
       benchgate board show my-board --tasks
     """
     from benchgate.board import ResultsOnlyBoard
-    from benchgate.board.terminal import board_lines
+    from benchgate.board.publishing.terminal import board_lines
     from benchgate.core.storage import json_text
 
     view = ResultsOnlyBoard(board, release)
@@ -69,7 +69,7 @@ def export(
     Example:
       benchgate board export my-board --out site
     """
-    from benchgate.board.export import export
+    from benchgate.board.publishing.export import export
 
     print_lines(map(str, export(board, out, release=release)))
 
@@ -85,7 +85,7 @@ def withdraw(
     Example:
       benchgate board withdraw my-board 12 --reason "trained on the test set, says its author"
     """
-    from benchgate.board.stewardship import withdraw
+    from benchgate.board.server import withdraw
 
     withdraw(board, row, reason)
     print(f"Row {row} is withdrawn.")

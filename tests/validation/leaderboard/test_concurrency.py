@@ -9,7 +9,9 @@ import sys
 
 import pytest
 
-from benchgate.board import HoldoutScorer, SubmissionRejected, archive, bundle, log
+from benchgate.board import HoldoutScorer, SubmissionRejected
+from benchgate.board.store import log
+from benchgate.board.submissions import archive, validator
 from benchgate.board.verification import verify
 from benchgate.core.errors import InputError
 
@@ -72,7 +74,7 @@ def spill(self, *_):
 
 
 STEPS = {
-    "copying": (bundle, "write_bytes", None),
+    "copying": (validator, "write_bytes", None),
     "scoring": (HoldoutScorer, "score", None),
     "caching": (archive, "save_samples", None),
     "logging": (log.Log, "append", None),

@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from benchgate.board.export import export
-from benchgate.board.stewardship import withdraw
+from benchgate.board.publishing.export import export
+from benchgate.board.server import withdraw
 from support.board_stage import LABELS, Stage, board_command
 
 NAMES = ("a|b", "<b>x</b>", "$x_1$", "50%", "=1+1", "</script><img src=x>", "[a](b) {{ 7*7 }}", "'; DROP TABLE log; --")

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from benchgate.board import SubmissionRejected
-from benchgate.board.export import export
-from benchgate.board.queries import audit_queries
-from benchgate.board.releasing import rotate
+from benchgate.board.guards.query_audit import audit_queries
+from benchgate.board.publishing.export import export
+from benchgate.board.releases.create import rotate
 from benchgate.board.verification import verify
 from support.scenario import ROOT, benchgate, read_csv
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from benchgate.board.terminal import release_lines
+from benchgate.board.publishing.terminal import release_lines
 from support.board_stage import Stage
 
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from benchgate.board import PredictionSchemaError, create_board
-from benchgate.board.terminal import release_lines
+from benchgate.board.publishing.terminal import release_lines
 from benchgate.plan import load_plan
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.evaluation import evaluate

@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives import serialization as forms
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 
 from benchgate.board import BreachError
-from benchgate.board.keys import (
+from benchgate.board.guards.keys import (
     PASSPHRASE_VARIABLE,
     public_text,
     read_private_key,
@@ -15,10 +15,12 @@ from benchgate.board.keys import (
     sign,
     write_key_pair,
 )
-from benchgate.board.ledger import writing
-from benchgate.board.records import ReScoring
-from benchgate.board.releasing import rotate
-from benchgate.board.stewardship import import_rescoring, register, rescore, withdraw
+from benchgate.board.guards.neutrality import register
+from benchgate.board.guards.rescoring import import_rescoring, rescore
+from benchgate.board.releases.create import rotate
+from benchgate.board.server import withdraw
+from benchgate.board.store.ledger import writing
+from benchgate.board.store.records import ReScoring
 from benchgate.board.verification import verify
 from benchgate.core.errors import InputError
 from support.board_stage import board_command

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchgate.board import SubmissionRejected
-from benchgate.board.queries import audit_queries
+from benchgate.board.guards.query_audit import audit_queries
 from support.board_stage import Stage, board_command, flipped
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from benchgate.board import PredictionSchemaError, SubmissionRejected
-from benchgate.board.releasing import rotate
+from benchgate.board.releases.create import rotate
 
 
 def reason_of(stage, answers=None, **who):

@@ -3,7 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from benchgate.board import BreachError, archive, create_board, release, scorer
+from benchgate.board import BreachError, create_board
+from benchgate.board.store import release
+from benchgate.board.submissions import archive, scorer
 from benchgate.board.verification import verify
 from benchgate.core.errors import InputError
 from support.board_stage import Stage, board_command

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from benchgate.board import PredictionSchemaError
-from benchgate.board.releasing import rotate
-from benchgate.board.stability import stability
+from benchgate.board.releases.create import rotate
+from benchgate.board.releases.stability import stability
 from benchgate.board.verification import verify
 from benchgate.core.errors import InputError
 from benchgate.scoring.audit import Inputs

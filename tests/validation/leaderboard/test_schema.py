@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from benchgate.board import PredictionSchemaError, SubmissionValidator
-from benchgate.board.queries import audit_queries
+from benchgate.board.guards.query_audit import audit_queries
 from benchgate.core.errors import InputError
 from support.board_stage import LABELS, Stage, other_label
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from benchgate.board import PredictionSchemaError, SubmissionRejected, create_board
-from benchgate.board.releasing import rotate
-from benchgate.board.terminal import release_lines
+from benchgate.board.publishing.terminal import release_lines
+from benchgate.board.releases.create import rotate
 from benchgate.board.verification import verify
 from benchgate.plan import load_plan
 from benchgate.scoring.audit import Inputs

@@ -5,6 +5,7 @@ import unicodedata
 from benchgate.core.errors import InputError, quoted
 
 LONGEST_NAME = 200
+LONGEST_TEXT = 2000
 # Control characters, lone surrogates, line breaks, and the marks that reverse the text after them.
 _UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
 _REORDERING = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")

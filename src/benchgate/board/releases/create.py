@@ -1,4 +1,4 @@
-"""Starting a release: a board's first, or the next one."""
+"""Start a release: a board's first, or the next one."""
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,15 +9,15 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from benchgate.board.capacity import Capacity, capacity_of
-from benchgate.board.freezing import Freezer
-from benchgate.board.keys import read_public_key
-from benchgate.board.ledger import Ledger, writing
-from benchgate.board.log import FILE, Clock, new_log, system_clock, timestamp
-from benchgate.board.names import checked_name
-from benchgate.board.records import Released
-from benchgate.board.redraw import RESERVE, Draw, commitment_to, redraw
-from benchgate.board.release import Guards, Release, Terms, release_folder
+from benchgate.board.guards.keys import read_public_key
+from benchgate.board.releases.capacity import Capacity, capacity_of
+from benchgate.board.releases.freezing import Freezer
+from benchgate.board.releases.redraw import RESERVE, Draw, commitment_to, redraw
+from benchgate.board.store.ledger import Ledger, writing
+from benchgate.board.store.log import FILE, Clock, new_log, system_clock, timestamp
+from benchgate.board.store.names import checked_name
+from benchgate.board.store.records import Released
+from benchgate.board.store.release import Guards, Release, Terms, release_folder
 from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.plan import Plan, load_plan, split_name
 from benchgate.scoring.audit import Audit, Inputs

@@ -1,20 +1,25 @@
-"""The board as others see it: ranks and scores, and nothing that they could learn the gold from."""
+"""Rank a release's rows, and describe them with nothing that could reveal the gold."""
 
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from benchgate.board.archive import Archive
 from benchgate.board.errors import BreachError
-from benchgate.board.keys import key_fingerprint
-from benchgate.board.ledger import read_ledger
-from benchgate.board.neutrality import Neutrality
-from benchgate.board.order import in_rank_order
-from benchgate.board.records import LeaderboardRow, Scores, rounded
+from benchgate.board.guards.keys import key_fingerprint
+from benchgate.board.guards.neutrality import Neutrality
+from benchgate.board.store.ledger import read_ledger
+from benchgate.board.store.records import LeaderboardRow, Scores, rounded
+from benchgate.board.submissions.archive import Archive
 from benchgate.core.storage import plain
 from benchgate.scoring.samples import settings_of
 from benchgate.stats.compare import compare
+
+# (0.7 + 0.9) / 2 and (0.8 + 0.8) / 2 differ in their last bit, and that must not decide a rank.
+_ROUNDING_ERROR = 1e-12
+_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -105,3 +110,33 @@ class ResultsOnlyBoard:
 def _lacking(scores: Scores) -> str | None:
     undefined = [task for task, score in scores.ood_avg.normalised.items() if score is None]
     return None if scores.ood_avg.value is not None else f"it has no score on {', '.join(undefined)}"
+
+
+def in_rank_order(rows: Sequence[LeaderboardRow], *, absolute_gap: bool = False) -> list[LeaderboardRow]:
+    """By OOD-avg, then the smaller gap, then the earlier time, then the bundle's hash. What is missing comes last."""
+
+    def shortfall(row: LeaderboardRow) -> float:
+        return math.inf if row.ood_avg.value is None else -row.ood_avg.value
+
+    def gap(row: LeaderboardRow) -> float:
+        if row.sim_real_gap is None or row.sim_real_gap.value is None:
+            return math.inf
+        return (abs(row.sim_real_gap.value) if absolute_gap else row.sim_real_gap.value) / _POINTS
+
+    return [
+        row
+        for same_average in _ties(rows, shortfall)
+        for same_gap in _ties(same_average, gap)
+        for row in sorted(same_gap, key=lambda row: (row.timestamp, row.manifest.bundle_hash))
+    ]
+
+
+def _ties(rows: Sequence[LeaderboardRow], key: Callable[[LeaderboardRow], float]) -> Iterator[list[LeaderboardRow]]:
+    """Groups in rising order. Rounding each key instead would still split a tie that lies on a rounding boundary."""
+    group: list[LeaderboardRow] = []
+    for row in sorted(rows, key=key):
+        if group and key(row) - key(group[-1]) > _ROUNDING_ERROR:
+            yield group
+            group = []
+        group.append(row)
+    yield group

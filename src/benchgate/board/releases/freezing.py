@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchgate.board.errors import ViolationError
-from benchgate.board.release import PLAN_FILE, TERMS_FILE, Release, TaskTerms, Terms
+from benchgate.board.store.release import PLAN_FILE, TERMS_FILE, Release, TaskTerms, Terms
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.storage import atomic_path, file_name, file_sha256, write_json, write_text
 from benchgate.plan import Plan, Source, plan_from

@@ -1,68 +1,76 @@
-"""What the operator and the co-steward add to the log: registrations, re-scorings and withdrawals."""
+"""Make, import and check the co-steward's signed re-scorings."""
 
-import hashlib
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from benchgate.board.archive import Archive
 from benchgate.board.errors import BreachError, PredictionSchemaError
-from benchgate.board.keys import key_fingerprint, public_text, read_private_key, sign
-from benchgate.board.ledger import parse, read_ledger, writing
-from benchgate.board.log import Clock, canonical_json, system_clock, timestamp
-from benchgate.board.names import checked_name
-from benchgate.board.neutrality import Neutrality, ReScoringLog, statement_of
-from benchgate.board.records import LeaderboardRow, Registration, Released, ReScoring, Statement, Withdrawal
-from benchgate.core.errors import InputError, quoted
-from benchgate.core.storage import file_sha256, write_json
+from benchgate.board.guards.keys import is_signed, key_fingerprint, public_text, read_private_key, sign
+from benchgate.board.store.ledger import Ledger, parse, read_ledger, writing
+from benchgate.board.store.log import Clock, canonical_json, system_clock, timestamp
+from benchgate.board.store.records import LeaderboardRow, Released, ReScoring, Statement
+from benchgate.board.store.release import Release
+from benchgate.board.submissions.archive import Archive
+from benchgate.core.errors import InputError
+from benchgate.core.storage import write_json
 from benchgate.core.versions import library_versions
-
-_LONGEST_TEXT = 2000
 
 Findings = list[tuple[LeaderboardRow, list[str]]]  # each row, with what disagrees
 
 
-def register(
-    board: Path,
-    model: str,
-    *,
-    description: str | None = None,
-    artefact: Path | None = None,
-    clock: Clock = system_clock,
-) -> Registration:
-    """Announces one of the operator's own models. `artefact`, such as its weights, is recorded by its hash."""
-    model = checked_name(model, "model's name")
-    description = description and checked_name(description, "description", _LONGEST_TEXT)
-    digest = file_sha256(artefact) if artefact else None
-    with writing(board) as ledger:
-        release = ledger.release()
-        neutrality = Neutrality(ledger, release)
-        if release.terms.operator is None:
-            raise InputError(f"{board} names no operator, so it has no models of the operator's to register.")
-        if earlier := neutrality.registration(model):
-            raise InputError(f"{quoted(model)} is registered already, as {earlier.pre_registration_id}. Submit it.")
-        if neutrality.first_scored(model):
-            raise InputError(
-                f"{quoted(model)} has been scored already, so it is too late to register it. "
-                "Take its rows off the board with `benchgate board withdraw`."
-            )
-        identifier = "reg-" + hashlib.sha256(canonical_json([ledger.log.head, model]).encode()).hexdigest()[:12]
-        registration = Registration(
-            pre_registration_id=identifier, model=model, description=description, artefact_sha256=digest
-        )
-        ledger.add(registration, timestamp(clock()))
-    return registration
+def statement_of(record: ReScoring) -> Statement | None:
+    try:
+        statement: Statement = parse(Statement, record.statement)
+    except ValidationError:
+        return None
+    return statement
 
 
-def withdraw(board: Path, row: int, reason: str, *, clock: Clock = system_clock) -> None:
-    """The row stays in the log, and the public board says that it was withdrawn, and why."""
-    reason = checked_name(reason, "reason", _LONGEST_TEXT)
-    with writing(board) as ledger:
-        if not 1 <= row <= len(ledger.records(LeaderboardRow)):
-            raise InputError(f"{board} has no row {row}. `benchgate board show` lists the rows' numbers.")
-        if row in ledger.withdrawn():
-            raise InputError(f"Row {row} is withdrawn already.")
-        ledger.add(Withdrawal(row=row, reason=reason), timestamp(clock()))
+@dataclass(frozen=True)
+class ReScoringLog:
+    """The co-steward's statements on one release. Signatures are checked on every reading, not only on import."""
+
+    ledger: Ledger
+    release: Release
+
+    def fault(self, record: ReScoring) -> str | None:
+        """Why a record counts for nothing."""
+        key, statement = self.release.terms.co_steward_key, statement_of(record)
+        if key is None:
+            return f"release {self.release.number} pins no co-steward's key"
+        if statement is None or not is_signed(key, record.statement, record.signature):
+            return f"it does not bear the signature of release {self.release.number}'s co-steward, or was changed since"
+        # The head vouches for the rows' stored files, and for all that came before them.
+        seen = self._numbers.get(statement.log_head, 0)
+        known = {
+            row.row
+            for entry, row in self.ledger.entries(LeaderboardRow)
+            if entry.number <= seen and row.data_release_hash == statement.data_release_hash
+        }
+        if not seen or statement.values.keys() - known:
+            return "the co-steward's copy had a log that this board's does not continue"
+        return None
+
+    def records(self) -> list[tuple[ReScoring, Statement]]:
+        found = [(record, statement_of(record)) for record in self.ledger.records(ReScoring)]
+        ours = self.release.data_release_hash
+        return [(record, statement) for record, statement in found if statement and statement.data_release_hash == ours]
+
+    def disagreements(self, row: LeaderboardRow) -> list[str] | None:
+        """With the latest re-scoring of this row; None if there is none."""
+        values = self._latest.get(row.row)
+        return None if values is None else row.disagreements(values)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {entry.hash: entry.number for entry in self.ledger.log.entries}
+
+    @cached_property
+    def _latest(self) -> dict[int, dict[str, float | None]]:
+        statements = [statement for record, statement in self.records() if not self.fault(record)]
+        return {row: values for statement in statements for row, values in statement.values.items()}
 
 
 def rescore(

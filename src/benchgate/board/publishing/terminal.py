@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from benchgate.board.keys import key_fingerprint
-from benchgate.board.names import identity
-from benchgate.board.queries import QueryAudit
-from benchgate.board.ranking import ResultsOnlyBoard
-from benchgate.board.records import LeaderboardRow, rounded
-from benchgate.board.wording import columns_of, legend_of, plain_lines, title_of
+from benchgate.board.guards.keys import key_fingerprint
+from benchgate.board.guards.query_audit import QueryAudit
+from benchgate.board.publishing.content import columns_of, legend_of, plain_lines, title_of
+from benchgate.board.publishing.ranking import ResultsOnlyBoard
+from benchgate.board.store.names import identity
+from benchgate.board.store.records import LeaderboardRow, rounded
 from benchgate.core.errors import listed, quoted
 from benchgate.report.numbers import MISSING, estimate_text, exact, fixed, p_text
 from benchgate.report.terminal import table
 from benchgate.report.text import counted, one_line
 
 if TYPE_CHECKING:
-    from benchgate.board.capacity import Capacity
-    from benchgate.board.releasing import NewRelease
-    from benchgate.board.stability import Shift
+    from benchgate.board.releases.capacity import Capacity
+    from benchgate.board.releases.create import NewRelease
+    from benchgate.board.releases.stability import Shift
 
 
 def board_lines(board: ResultsOnlyBoard, *, with_tasks: bool) -> Iterator[str]:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from benchgate.board.ranking import ResultsOnlyBoard, Standing
-from benchgate.board.records import rounded
-from benchgate.board.wording import Column, columns_of, legend_of, notes_on, plain_lines, terms_of, title_of
+from benchgate.board.publishing.content import Column, columns_of, legend_of, notes_on, plain_lines, terms_of, title_of
+from benchgate.board.publishing.ranking import ResultsOnlyBoard, Standing
+from benchgate.board.store.records import rounded
 from benchgate.core.storage import csv_text, json_text, write_text
 from benchgate.report.text import markdown_text, one_line
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from benchgate.board.keys import key_fingerprint
-from benchgate.board.ranking import ResultsOnlyBoard, Standing
-from benchgate.board.records import rounded
+from benchgate.board.guards.keys import key_fingerprint
+from benchgate.board.publishing.ranking import ResultsOnlyBoard, Standing
+from benchgate.board.store.records import rounded
 from benchgate.report.numbers import MISSING, Scale, coverage_text, exact
 from benchgate.report.text import counted
 from benchgate.stats.estimate import Estimate

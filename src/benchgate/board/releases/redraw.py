@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from benchgate.arrays import Codes, Rows
-from benchgate.board.freezing import Freezer
+from benchgate.board.releases.freezing import Freezer
 from benchgate.core.errors import listed
 from benchgate.cutting.cut import cut
 from benchgate.cutting.recipe import SET_ASIDE, Recipe

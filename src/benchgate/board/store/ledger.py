@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from benchgate.board.errors import BreachError
-from benchgate.board.log import FILE, Entry, Log, transaction
-from benchgate.board.records import LeaderboardRow, Refusal, Registration, Released, ReScoring, Withdrawal
-from benchgate.board.release import Release
+from benchgate.board.store.log import FILE, Entry, Log, transaction
+from benchgate.board.store.records import LeaderboardRow, Refusal, Registration, Released, ReScoring, Withdrawal
+from benchgate.board.store.release import Release
 from benchgate.core.errors import InputError
 
 _Record = TypeVar("_Record")

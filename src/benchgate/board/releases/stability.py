@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from benchgate.board.archive import Archive
 from benchgate.board.errors import PredictionSchemaError
-from benchgate.board.ledger import read_ledger
-from benchgate.board.names import identity
-from benchgate.board.records import LeaderboardRow, OODAvg
-from benchgate.board.release import Release
+from benchgate.board.store.ledger import read_ledger
+from benchgate.board.store.names import identity
+from benchgate.board.store.records import LeaderboardRow, OODAvg
+from benchgate.board.store.release import Release
+from benchgate.board.submissions.archive import Archive
 from benchgate.core.errors import InputError
 from benchgate.stats.level import tails
 from benchgate.stats.multiplicity import adjusted

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, TypeVar, cast
 
-from benchgate.board.log import canonical_json
+from benchgate.board.store.log import canonical_json
 from benchgate.scoring.results import GapStatus, ModelGap
 from benchgate.stats.estimate import Estimate
 

@@ -16,17 +16,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from benchgate.board.errors import BreachError, PredictionSchemaError
-from benchgate.board.log import canonical_json
-from benchgate.board.records import LeaderboardRow, Scores
-from benchgate.board.release import Release, changed
-from benchgate.board.sketch import Sketch
+from benchgate.board.store.log import canonical_json
+from benchgate.board.store.records import LeaderboardRow, Scores
+from benchgate.board.store.release import Release, changed
+from benchgate.board.submissions.sketch import Sketch
 from benchgate.core.storage import atomic_path, write_json
 from benchgate.core.versions import code_sha256, library_versions
 from benchgate.stats.sample import Sample, load_samples, save_samples
 
 if TYPE_CHECKING:
-    from benchgate.board.fingerprint import Fingerprint
-    from benchgate.board.validator import Bundle, SubmissionValidator
+    from benchgate.board.submissions.fingerprint import Fingerprint
+    from benchgate.board.submissions.validator import Bundle, SubmissionValidator
 
 _SKETCHES, _REPLICATES, _INDEX = "sketches.npz", "replicates.bin", "index.json"
 
@@ -53,17 +53,17 @@ class Archive:
     @cached_property
     def validator(self) -> "SubmissionValidator":
         # Imported late, here and below, so that showing a board does not wait for Arrow and numba.
-        from benchgate.board.validator import SubmissionValidator
+        from benchgate.board.submissions.validator import SubmissionValidator
 
         return SubmissionValidator(self.release)
 
     def fingerprint(self, bundle: "Bundle") -> "Fingerprint":
-        from benchgate.board.fingerprint import Fingerprint
+        from benchgate.board.submissions.fingerprint import Fingerprint
 
         return Fingerprint.of(bundle, self.validator.inputs.plan, self.release.secret)
 
     def score(self, bundle: "Bundle") -> tuple[Scores, Sample | None]:
-        from benchgate.board.scorer import HoldoutScorer
+        from benchgate.board.submissions.scorer import HoldoutScorer
 
         return HoldoutScorer(self.validator.inputs, self.threads).score(bundle)
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchgate.board.ledger import Ledger, read_ledger
-from benchgate.board.log import Entry
-from benchgate.board.names import identity
-from benchgate.board.neutrality import statement_of
-from benchgate.board.records import LeaderboardRow, Refusal, Registration, Released, ReScoring, Withdrawal
+from benchgate.board.guards.rescoring import statement_of
+from benchgate.board.store.ledger import Ledger, read_ledger
+from benchgate.board.store.log import Entry
+from benchgate.board.store.names import identity
+from benchgate.board.store.records import LeaderboardRow, Refusal, Registration, Released, ReScoring, Withdrawal
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from benchgate.board.errors import BreachError
-from benchgate.board.log import canonical_json
-from benchgate.board.names import identity
+from benchgate.board.store.log import canonical_json
+from benchgate.board.store.names import identity
 from benchgate.core.errors import InputError
 from benchgate.core.section import Section
 from benchgate.core.storage import FORMAT, file_sha256

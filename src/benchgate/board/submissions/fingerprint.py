@@ -1,10 +1,11 @@
-"""What is scored of a model's answers, in a form that no file format, row order or unscored column changes."""
+"""Fingerprint a bundle's scored answers, so that no file format, row order or unscored column changes the result."""
 
 import hashlib
+import hmac
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import singledispatch
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +20,36 @@ from benchgate.answers import (
     ValueAnswers,
 )
 from benchgate.arrays import Floats
-from benchgate.board.sketch import Sketch
-from benchgate.plan import Task
+from benchgate.board.store.log import canonical_json
+from benchgate.board.submissions.sketch import Sketch
+from benchgate.board.submissions.validator import Bundle
+from benchgate.plan import Plan, Task
 
 _CODE_BITS = 40  # sums of thousands of codes stay exact in a double
 _TOP = 10  # of a query's ranking: what a near-duplicate keeps
 _SINGLE_PRECISION_FROM = 1e-4
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    hashes: dict[str, str]  # by task
+    sketches: dict[str, Sketch]  # by task, split and kind of answer
+
+    @classmethod
+    def of(cls, bundle: Bundle, plan: Plan, secret: bytes) -> Self:
+        hashes, sketches = {}, {}
+        for place, task in enumerate(plan.tasks):
+            digest = hmac.new(secret, digestmod="sha256")
+            for side, split in enumerate(task.scored_splits):
+                (answers,) = bundle.predictions[task.id].runs[split]
+                for part in parts_of(answers, task):
+                    for array in part.content:
+                        digest.update(canonical_json([task.id, split, part.name, array.shape]).encode())
+                        digest.update(np.ascontiguousarray(array, "<f8").tobytes())
+                    if part.sketch:
+                        sketches[f"{place}-{side}-{part.name}"] = part.sketch
+            hashes[task.id] = digest.hexdigest()
+        return cls(hashes, sketches)
 
 
 @dataclass(frozen=True)

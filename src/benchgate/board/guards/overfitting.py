@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from benchgate.board.archive import Archive
 from benchgate.board.errors import SubmissionRejected
-from benchgate.board.fingerprint import Fingerprint
-from benchgate.board.ledger import Ledger
-from benchgate.board.names import identity
-from benchgate.board.records import LeaderboardRow
-from benchgate.board.sketch import Sketch
+from benchgate.board.store.ledger import Ledger
+from benchgate.board.store.names import identity
+from benchgate.board.store.records import LeaderboardRow
+from benchgate.board.submissions.archive import Archive
+from benchgate.board.submissions.fingerprint import Fingerprint
+from benchgate.board.submissions.sketch import Sketch
 from benchgate.core.errors import quoted
 from benchgate.report.text import counted, series
 from benchgate.stats.compare import compare

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from benchgate.board.errors import PredictionSchemaError
-from benchgate.board.records import OODAvg, Scores, SimToRealGap, results_only
-from benchgate.board.validator import Bundle
+from benchgate.board.store.records import OODAvg, Scores, SimToRealGap, results_only
+from benchgate.board.submissions.validator import Bundle
 from benchgate.core.errors import InputError, quoted
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.normalised import ood_avg

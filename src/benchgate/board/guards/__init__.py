@@ -1,0 +1,1 @@
+"""Protect the holdout from overfitting, and the ranking from its operator."""

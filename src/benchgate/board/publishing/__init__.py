@@ -1,0 +1,1 @@
+"""Rank the rows, and present them on a terminal and in files."""

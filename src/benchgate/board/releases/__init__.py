@@ -1,0 +1,1 @@
+"""Freeze a plan into a release, and rotate its holdout."""

@@ -1,0 +1,1 @@
+"""Keep a board's hash-chained log and its frozen releases."""

@@ -1,0 +1,1 @@
+"""Validate, fingerprint, score and archive bundles of predictions."""
