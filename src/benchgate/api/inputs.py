@@ -19,7 +19,7 @@ from benchgate.metrics import custom
 from benchgate.metrics.families import Subject, build, taken
 from benchgate.plan.metric import MetricSpec
 from benchgate.stats.statistic import Statistic
-from benchgate.tables import magnitude
+from benchgate.tables import numerals
 
 # Takes one model's predictions, and a list for what is worth a warning.
 _Read: TypeAlias = Callable[[Column, list[str]], Subject]
@@ -103,7 +103,7 @@ def _values(_: Question, gold: Column, __: list[str]) -> _Read:
 
 def _measurements(column: Column) -> Floats:
     values = column.numbers()
-    column.refuse(magnitude.too_large(values), magnitude.TOO_LARGE, magnitude.FIX)
+    column.refuse(numerals.too_large(values), numerals.TOO_LARGE, numerals.TOO_LARGE_FIX)
     return values
 
 

@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from benchgate.catalog import TaskType
-from benchgate.core.errors import InputError, Problems
+from benchgate.core.errors import InputError
 from benchgate.tables import arrow, names
 from benchgate.tables.labels import joining_mark
-from benchgate.tables.numerals import parse_numbers
 from benchgate.tables.table import Table
 
 _TARGET = re.compile(r"(?i)^(?:gold[_ -]?)?(?:target|labels?|gold|truth|y(?:_true)?|class|category|tags|answer|score)$")
@@ -81,7 +80,7 @@ def _type(gold: Table, target: str) -> tuple[TaskType, str | None]:
     if arrow.is_list(gold.raw(target).type):
         return "multilabel", None
     text = gold.text(target).drop_null()
-    numbers = parse_numbers(gold, target, None, Problems(gold.name))
+    numbers = gold.numbers_or_nan(target)
     numbers = numbers[np.isfinite(numbers)]
     if len(numbers) and len(numbers) >= 0.9 * len(text):
         distinct = len(np.unique(numbers))

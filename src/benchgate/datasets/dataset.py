@@ -12,7 +12,7 @@ from benchgate.arrays import Codes, Flags, Rows
 from benchgate.core.errors import InputError, Problems, listed, quoted
 from benchgate.plan.dataset import DatasetSpec, split_name
 from benchgate.tables import arrow, names
-from benchgate.tables.formats.header import headed_by
+from benchgate.tables.header import promote_header
 from benchgate.tables.ids import clean_ids
 from benchgate.tables.lookup import repeats
 from benchgate.tables.reader import read_table
@@ -127,7 +127,7 @@ def _checked(table: Table, name: str, spec: DatasetSpec) -> Table:
     if spec.pair_by == "position":
         table = table.with_blank_rows()
     else:
-        table = headed_by(table, [spec.id] if spec.id else [names.ID, *names.QUERY, *names.CANDIDATE])
+        table = promote_header(table, [spec.id] if spec.id else [names.ID, *names.QUERY, *names.CANDIDATE])
     if not len(table):
         raise InputError(f"{table.name} has no rows below its header.")
     if spec.id:

@@ -14,8 +14,8 @@ from benchgate.tables import names
 from benchgate.tables.answer_columns import answer_column, report_no_answer
 from benchgate.tables.classification import label_answers_of, multilabel_answers_of
 from benchgate.tables.embeddings import has_embeddings, judged_embeddings, paired_embeddings
-from benchgate.tables.formats.header import headed_by
 from benchgate.tables.gold_copies import check_not_gold
+from benchgate.tables.header import promote_header
 from benchgate.tables.join import Join
 from benchgate.tables.judgements import GoldRanking
 from benchgate.tables.labels import Remarks
@@ -39,7 +39,7 @@ def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str]) -> Joi
     task = gold.task
     # In a lone column, "id" is a label: Indonesian, perhaps.
     keys = (gold.dataset.id_column, names.ID, *names.QUERY[:3]) if len(table.columns) > 1 else ()
-    table = headed_by(table, filter(None, (*keys, task.prediction, names.PREDICTION, *task.target)))
+    table = promote_header(table, filter(None, (*keys, task.prediction, names.PREDICTION, *task.target)))
     join = Join(gold, table, splits, Remarks(Problems(table.name), list(table.warnings)))
     is_ranking = task.type == "retrieval" and not (task.paired and has_embeddings(join))
     answers = _rankings(join) if is_ranking else _row_by_row(join)

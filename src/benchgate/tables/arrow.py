@@ -56,6 +56,12 @@ def one_cell(data: bytes, kind: pa.DataType = TEXT) -> pa.Array:
     return pa.Array.from_buffers(kind, 1, [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)])
 
 
+def lines(data: bytes) -> pa.Array:
+    """Split UTF-8 text into its lines."""
+    parts = pc.split_pattern(one_cell(data), "\n").flatten()
+    return parts.slice(0, len(parts) - data.endswith(b"\n"))
+
+
 def lists(values: pa.Array, lengths: Rows, valid: Flags | None = None) -> pa.Array:
     buffers = [None if valid is None else _packed(valid), pa.py_buffer(offsets_of(lengths))]
     return pa.Array.from_buffers(pa.large_list(values.type), len(lengths), buffers, children=[values])

@@ -1,14 +1,35 @@
 """Any column as text, so that 7 in Parquet and "7" in a CSV are the same id."""
 
 import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from benchgate.core.errors import quoted
 from benchgate.tables import arrow
+from benchgate.tables.origin import Origin, locate
 
 _EXACT_WHOLE_NUMBERS = 2.0**63
+
+
+@dataclass(frozen=True, eq=False)
+class TableColumn:
+    """Give the parsers of numbers, lists and times one column, and the means to point at a faulty cell."""
+
+    name: str
+    values: pa.Array
+    table_name: str
+    origins: tuple[Origin, ...]
+    siblings: Mapping[str, pa.Array | pa.ChunkedArray]  # all the table's columns, which may settle a decimal mark
+
+    def cite(self, rows: Iterable[int]) -> Iterator[str]:
+        """Yield each row's place with its cell, as the examples of a problem."""
+        for row in rows:
+            cell = as_text(self.values.slice(row, 1))[0].as_py()
+            yield locate(self.origins, row) + ("" if cell is None else f": {quoted(cell)}")
 
 
 def as_text(column: pa.Array) -> pa.Array:

@@ -12,7 +12,6 @@ from benchgate.tables.answer_columns import other_columns, per_class
 from benchgate.tables.cells import as_text
 from benchgate.tables.join import Join
 from benchgate.tables.labels import GoldLabels
-from benchgate.tables.ragged import read_matrix
 from benchgate.tables.vocabulary import Vocabulary, exact_key, in_order
 
 SUM_TOLERANCE = 0.02  # room for probabilities that were rounded to two decimals, or computed in half precision
@@ -64,7 +63,7 @@ def read_scores(join: Join, found: ScoreColumns, truth: GoldLabels, rows: Rows) 
     table, problems = join.table, join.remarks.problems
     labels = found.labels
     if not labels and holds_lists(join, found.columns[0]):
-        matrix = read_matrix(table, found.columns[0], rows, problems)
+        matrix = table.matrix(found.columns[0], rows, problems)
         if matrix is None or (labels := _order_of_list(join, found.columns[0], truth, matrix.shape[1])) == ():
             return None
         values = matrix.astype(np.float64)

@@ -16,7 +16,6 @@ from benchgate.tables.join import Join
 from benchgate.tables.label_sets import GoldSets, find_separator, flag_columns, flag_lists, indicators, split_cells
 from benchgate.tables.labels import Cells, GoldLabels, Remarks, predicted_labels
 from benchgate.tables.matching import Classes
-from benchgate.tables.numerals import parse_numbers
 from benchgate.tables.vocabulary import Vocabulary
 
 _SCORES_HINT = "Give a `prob_LABEL` or `score_LABEL` column for each class, or one `score` with `positive`."
@@ -170,7 +169,7 @@ def _are_classes(join: Join, column: str, truth: GoldLabels) -> bool:
 
 
 def _has_numbers(join: Join, column: str) -> bool:
-    return bool(np.isfinite(parse_numbers(join.table, column, None, Problems(join.table.name))).any())
+    return bool(np.isfinite(join.table.numbers_or_nan(column)).any())
 
 
 def _likeliest(join: Join, scores: Scores) -> Codes | None:

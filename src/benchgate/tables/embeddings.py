@@ -13,7 +13,6 @@ from benchgate.tables import arrow, names
 from benchgate.tables.ids import clean_ids, locate
 from benchgate.tables.join import Join
 from benchgate.tables.judgements import GoldRanking
-from benchgate.tables.ragged import read_matrix
 from benchgate.tables.retrieval import queries_by_split, query_latency
 
 Vectors: TypeAlias = NDArray[np.floating[Any]]
@@ -105,7 +104,7 @@ def _one_each(join: Join, name: str, id_column: str, rows: Rows, codes: Codes) -
 
 
 def _vectors(join: Join, name: str, rows: Rows) -> Vectors | None:
-    vectors = read_matrix(join.table, name, rows, join.remarks.problems)
+    vectors = join.table.matrix(name, rows, join.remarks.problems)
     if vectors is not None and join.gold.task.similarity == "cosine":
         fix = "A vector of zeros has no direction. Mend it, or set `similarity: dot`."
         join.report("non_finite", f"{quoted(name)} is all zeros", fix, name, np.sort(rows[~vectors.any(axis=1)]))

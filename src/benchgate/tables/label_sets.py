@@ -16,7 +16,6 @@ from benchgate.tables import arrow
 from benchgate.tables.cells import as_text
 from benchgate.tables.labels import Cells, Remarks, gold_classes, placeholders
 from benchgate.tables.matching import Classes
-from benchgate.tables.ragged import read_matrix
 from benchgate.tables.table import Table
 from benchgate.tables.vocabulary import loose_key
 
@@ -148,7 +147,7 @@ def flag_lists(table: Table, column: str, rows: Rows, remarks: Remarks) -> Flags
         or not arrow.matches(as_text(cells), r"^\s*\[\s*[01](?:\.0*)?(?:[,\s]+[01](?:\.0*)?)+\s*\]\s*$").all()
     ):
         return None
-    matrix = read_matrix(table, column, rows, remarks.problems)
+    matrix = table.matrix(column, rows, remarks.problems)
     return None if matrix is None else matrix == 1
 
 

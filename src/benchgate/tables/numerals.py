@@ -1,21 +1,14 @@
 """Numbers as people write them: decimal commas, grouped thousands, typographic minus signs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate.arrays import Floats, Rows
+from benchgate.arrays import Flags, Floats, Rows
 from benchgate.core.errors import Problems, quoted
 from benchgate.tables import arrow
-from benchgate.tables.cells import as_text
+from benchgate.tables.cells import TableColumn, as_text
 from benchgate.tables.origin import Origin
-
-if TYPE_CHECKING:
-    from benchgate.tables.table import Table
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NOT_FINITE = r"(?i)^\s*[-+]?(?:nan|inf|infinity)\s*$"
@@ -27,36 +20,37 @@ _RESPELLINGS = (
 )
 _OTHER_MARK = {".": ",", ",": "."}
 _ROWS_OF_EVIDENCE = 1000
+TOO_LARGE = "larger in size than 1e100"
+TOO_LARGE_FIX = "It may stand for infinity or for no value. Give the real number."
 
 
-def parse_numbers(table: Table, name: str, rows: Rows | None, problems: Problems) -> Floats:
+def parse_numbers(column: TableColumn, rows: Rows | None, problems: Problems) -> Floats:
     """A column's values, with NaN for whatever is not a number."""
-    column = table.raw(name)
-    if arrow.is_number(column.type):
-        return arrow.to_numpy(arrow.take(column, rows).cast(pa.float64(), safe=False), np.nan).copy()
-    text = as_text(column)
-    if not any(origin.decimal == "," or origin.delimiter == ";" for origin in table.origins):
+    if arrow.is_number(column.values.type):
+        return arrow.to_numpy(arrow.take(column.values, rows).cast(pa.float64(), safe=False), np.nan).copy()
+    text = as_text(column.values)
+    if not any(origin.decimal == "," or origin.delimiter == ";" for origin in column.origins):
         try:
             return arrow.to_numpy(arrow.take(text, rows).cast(pa.float64()), np.nan).copy()
         except pa.ArrowInvalid:
             pass
-    starts = arrow.offsets_of(np.array([origin.rows for origin in table.origins]))
-    values = np.full(len(table), np.nan)
-    for origin, start in zip(table.origins, starts, strict=False):
+    starts = arrow.offsets_of(np.array([origin.rows for origin in column.origins]))
+    values = np.full(len(text), np.nan)
+    for origin, start in zip(column.origins, starts, strict=False):
         if rows is None or ((rows >= start) & (rows < start + origin.rows)).any():
-            cells = _respelled(text.slice(start, origin.rows))
-            mark = origin.decimal or _decimal_mark(table, name, cells, origin, int(start), problems)
-            values[start : start + origin.rows] = _with_mark(cells, mark)
+            cells = _normalise(text.slice(start, origin.rows))
+            mark = origin.decimal or _decimal_mark(column, cells, origin, int(start), problems)
+            values[start : start + origin.rows] = _parse_with_mark(cells, mark)
     return values if rows is None else values[rows]
 
 
-def report_numbers(table: Table, name: str, rows: Rows | None, values: Floats, problems: Problems) -> None:
+def report_numbers(column: TableColumn, rows: Rows | None, values: Floats, problems: Problems) -> None:
     """Say why each of `values` that is not finite is not."""
     faulty = np.flatnonzero(~np.isfinite(values))
     if not len(faulty):
         return
     places = faulty if rows is None else rows[faulty]
-    cells = arrow.take(table.raw(name), places)
+    cells = arrow.take(column.values, places)
     if pa.types.is_floating(cells.type):
         empty = ~arrow.present(cells)
         infinite = ~empty
@@ -69,7 +63,12 @@ def report_numbers(table: Table, name: str, rows: Rows | None, values: Floats, p
         ("not_a_number", ~empty & ~infinite, "is not a number", "Write a plain number such as 0.25, with no unit."),
     ):
         found = np.sort(places[flags])
-        problems.add(kind, f"{quoted(name)} {what}", fix=fix, examples=table.cite(name, found), count=len(found))
+        problems.add(kind, f"{quoted(column.name)} {what}", fix=fix, examples=column.cite(found), count=len(found))
+
+
+def too_large(values: Floats) -> Flags:
+    """Flag finite values that are too large to square and sum."""
+    return np.isfinite(values) & (np.abs(values) > 1e100)
 
 
 def plain_numbers(text: pa.Array) -> Floats:
@@ -82,7 +81,7 @@ def plain_numbers(text: pa.Array) -> Floats:
     return arrow.to_numpy(numbers, np.nan)
 
 
-def _respelled(text: pa.Array) -> pa.Array:
+def _normalise(text: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         # Not NFKC, which would read 10² as 102.
         for wide, narrow in zip("−–－．，’\u00a0\u202f\u2009０１２３４５６７８９", "---.,'   0123456789", strict=True):
@@ -101,7 +100,7 @@ def _pattern(mark: str) -> str:
     return rf"^-?(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
 
 
-def _with_mark(text: pa.Array, mark: str) -> Floats:
+def _parse_with_mark(text: pa.Array, mark: str) -> Floats:
     text = arrow.null_unless(text, arrow.matches(text, _pattern(mark)))
     for grouping in (_OTHER_MARK[mark], " ", "'"):
         text = pc.replace_substring(text, grouping, "")
@@ -115,7 +114,7 @@ def _votes(text: pa.Array) -> tuple[int, int, Rows]:
     return int((point & ~comma).sum()), int((comma & ~point).sum()), np.flatnonzero(either)
 
 
-def _decimal_mark(table: Table, name: str, text: pa.Array, origin: Origin, start: int, problems: Problems) -> str:
+def _decimal_mark(column: TableColumn, text: pa.Array, origin: Origin, start: int, problems: Problems) -> str:
     """The column's own cells settle it; failing those, the file's other columns; failing those, its delimiter."""
     points, commas, unsettled = _votes(text)
     if not len(unsettled) or bool(points) != bool(commas):
@@ -124,9 +123,9 @@ def _decimal_mark(table: Table, name: str, text: pa.Array, origin: Origin, start
         has_commas = arrow.matches(arrow.take(text, unsettled), ",")
         if origin.delimiter != ";" and not has_commas.any():
             return "."
-        for other in table.columns:
-            if table.cells[other].type == arrow.TEXT:
-                cells = arrow.whole(table.cells[other].slice(start, min(origin.rows, _ROWS_OF_EVIDENCE)))
+        for other in column.siblings.values():
+            if other.type == arrow.TEXT:
+                cells = arrow.whole(other.slice(start, min(origin.rows, _ROWS_OF_EVIDENCE)))
                 votes = _votes(cells)
                 # Only a column of numbers is evidence: "1,2" among other cells is a list.
                 points += votes[0] * _all_match(cells, ".")
@@ -137,9 +136,9 @@ def _decimal_mark(table: Table, name: str, text: pa.Array, origin: Origin, start
             return ","
     problems.add(
         "not_a_number",
-        f"{quoted(name)} has a mark that may be a decimal mark or may group thousands",
+        f"{quoted(column.name)} has a mark that may be a decimal mark or may group thousands",
         fix='Say which is the decimal mark, in the plan: `{path: FILE, decimal: ","}` or `decimal: "."`.',
-        examples=table.cite(name, unsettled + start),
+        examples=column.cite(unsettled + start),
         count=len(unsettled),
     )
     return "," if commas > points else "."

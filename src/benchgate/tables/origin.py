@@ -1,7 +1,9 @@
 """Where a table's rows stand in their file, so that a message can point at one."""
 
+import operator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, SupportsIndex
 
 import numpy as np
 
@@ -27,3 +29,13 @@ class Origin:
 
     def only(self, rows: Rows) -> Self:
         return replace(self, rows=len(rows), numbers=self.all_numbers()[rows])
+
+
+def locate(origins: Iterable[Origin], position: SupportsIndex) -> str:
+    """Name the file and line of a row, counting through the rows of several files."""
+    row = operator.index(position)
+    for origin in origins:
+        if row < origin.rows:
+            return origin.place(row)
+        row -= origin.rows
+    raise IndexError(row)

@@ -1,9 +1,7 @@
 """Cells that each hold a list of numbers: embeddings, class scores, the samples of a path."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +11,9 @@ from numpy.typing import NDArray
 from benchgate.arrays import Floats, Rows
 from benchgate.core.errors import Problems, quoted
 from benchgate.tables import arrow
-from benchgate.tables.cells import as_text, plain
+from benchgate.tables.cells import TableColumn, as_text, plain
 from benchgate.tables.numerals import plain_numbers
-
-if TYPE_CHECKING:
-    from benchgate.tables.table import Table
+from benchgate.tables.origin import locate
 
 _CELLS_AT_ONCE = 2048  # splitting text takes several times its size, so a large column is done in parts
 
@@ -34,13 +30,13 @@ class Ragged:
         return np.diff(self.offsets)
 
 
-def read_arrays(table: Table, name: str, rows: Rows | None, problems: Problems) -> Ragged:
+def read_arrays(column: TableColumn, rows: Rows | None, problems: Problems) -> Ragged:
     """Single-precision values stay so."""
-    column = arrow.take(table.raw(name), rows)
-    if arrow.is_list(column.type):
-        values, lengths = _from_lists(column)
+    cells = arrow.take(column.values, rows)
+    if arrow.is_list(cells.type):
+        values, lengths = _from_lists(cells)
     else:
-        text = as_text(column)
+        text = as_text(cells)
         parts = [_from_text(text.slice(start, _CELLS_AT_ONCE)) for start in range(0, len(text) or 1, _CELLS_AT_ONCE)]
         values, lengths = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     offsets = arrow.offsets_of(lengths)
@@ -51,26 +47,26 @@ def read_arrays(table: Table, name: str, rows: Rows | None, problems: Problems) 
     ):
         problems.add(
             kind,
-            f"{quoted(name)} {what}",
+            f"{quoted(column.name)} {what}",
             fix="Give each row a list of finite numbers, written in full with decimal points, such as [0.5, 1.25].",
-            examples=table.cite(name, faulty if rows is None else np.sort(rows[faulty])),
+            examples=column.cite(faulty if rows is None else np.sort(rows[faulty])),
             count=len(faulty),
         )
     return Ragged(values, offsets)
 
 
-def read_matrix(table: Table, name: str, rows: Rows, problems: Problems) -> NDArray[np.floating[Any]] | None:
+def read_matrix(column: TableColumn, rows: Rows, problems: Problems) -> NDArray[np.floating[Any]] | None:
     """Lists of one length as the rows of a matrix, or None after a fault."""
     before = len(problems.found)
-    ragged = read_arrays(table, name, rows, problems)
+    ragged = read_arrays(column, rows, problems)
     lengths = ragged.lengths
     width = int(np.bincount(lengths[lengths > 0], minlength=1).argmax())
     odd = np.flatnonzero((lengths != width) & (lengths > 0))
     problems.add(
         "shape",
-        f"{quoted(name)} does not have the {width:,} numbers of the other rows",
+        f"{quoted(column.name)} does not have the {width:,} numbers of the other rows",
         fix="Give every row a list of the same length.",
-        examples=(f"{table.place(rows[index])}: {lengths[index]:,} numbers" for index in odd),
+        examples=(f"{locate(column.origins, rows[index])}: {lengths[index]:,} numbers" for index in odd),
         count=len(odd),
     )
     return None if len(problems.found) > before else ragged.values.reshape(len(rows), width)

@@ -13,18 +13,18 @@ from benchgate.core.errors import InputError
 from benchgate.core.source import Source
 from benchgate.tables import arrow
 from benchgate.tables.content import GZIP, as_utf8, long_cell, unpacked
-from benchgate.tables.formats import arrays, delimited, parquet, records, trec, workbook
+from benchgate.tables.formats import delimited, json, npy, parquet, trec, xlsx
 from benchgate.tables.table import Table
 
 _BINARY: dict[str, Callable[[BinaryIO, Source], Table]] = {
     "parquet": parquet.read_parquet,
-    "xlsx": workbook.read_workbook,
-    "npy": arrays.read_npy,
-    "npz": arrays.read_npz,
+    "xlsx": xlsx.read_workbook,
+    "npy": npy.read_npy,
+    "npz": npy.read_npz,
 }
 _TEXT: dict[str, Callable[[bytes, Source, str], Table]] = {
     **dict.fromkeys(("csv", "tsv", "txt"), delimited.read_delimited),
-    **dict.fromkeys(("json", "jsonl"), records.read_json),
+    **dict.fromkeys(("json", "jsonl"), json.read_json),
     **dict.fromkeys(("trec_qrels", "trec_run"), trec.read_trec),
 }
 _ENDINGS = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "xlsm": "xlsx"}

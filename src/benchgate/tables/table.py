@@ -1,23 +1,22 @@
 """A file's cells, held as Arrow columns, that can say where each row came from."""
 
-import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from benchgate.arrays import Flags, Floats, Rows
 from benchgate.core import limits
 from benchgate.core.errors import InputError, Problems, listed, quoted, suggestion
 from benchgate.core.source import Source
-from benchgate.tables import arrow, magnitude, names
-from benchgate.tables.cells import as_text, plain
-from benchgate.tables.numerals import parse_numbers, report_numbers
-from benchgate.tables.origin import Origin
-from benchgate.tables.ragged import Ragged, read_arrays
+from benchgate.tables import arrow, names, numerals
+from benchgate.tables.cells import TableColumn, as_text, plain
+from benchgate.tables.origin import Origin, locate
+from benchgate.tables.ragged import Ragged, read_arrays, read_matrix
 from benchgate.tables.times import Times, read_times
 
 NO_HEADER_HINT = (
@@ -94,46 +93,50 @@ class Table:
     def numbers(self, name: str, rows: Rows | None = None, problems: Problems | None = None) -> Floats:
         """Finite numbers. Faults go to `problems`, and read as NaN; with no collector they are raised."""
         found = problems or Problems(self.name)
-        values = parse_numbers(self, name, rows, found)
-        report_numbers(self, name, rows, values, found)
+        column = self._column(name)
+        values = numerals.parse_numbers(column, rows, found)
+        numerals.report_numbers(column, rows, values, found)
         if problems is None:
             found.raise_any()
         return values
 
+    def numbers_or_nan(self, name: str) -> Floats:
+        """Read what numbers a column has, with NaN for the other cells, and report no fault."""
+        return numerals.parse_numbers(self._column(name), None, Problems(self.name))
+
     def measurements(self, name: str, rows: Rows, problems: Problems) -> Floats:
         """Numbers that arithmetic will be done on, unlike scores, which are only ranked."""
         values = self.numbers(name, rows, problems)
-        faulty = np.sort(rows[magnitude.too_large(values)])
-        what = f"{quoted(name)} is {magnitude.TOO_LARGE}"
-        problems.add("non_finite", what, fix=magnitude.FIX, examples=self.cite(name, faulty), count=len(faulty))
+        faulty = np.sort(rows[numerals.too_large(values)])
+        what = f"{quoted(name)} is {numerals.TOO_LARGE}"
+        problems.add(
+            "non_finite", what, fix=numerals.TOO_LARGE_FIX, examples=self.cite(name, faulty), count=len(faulty)
+        )
         return values
 
     def arrays(self, name: str, rows: Rows | None = None, problems: Problems | None = None) -> Ragged:
         """A list of finite numbers for each row, from lists or from cells such as `[1, 2]` and `1 2`."""
         found = problems or Problems(self.name)
-        ragged = read_arrays(self, name, rows, found)
+        ragged = read_arrays(self._column(name), rows, found)
         if problems is None:
             found.raise_any()
         return Ragged(ragged.values.astype(np.float64, copy=False), ragged.offsets)
 
+    def matrix(self, name: str, rows: Rows, problems: Problems) -> NDArray[np.floating[Any]] | None:
+        """Read lists of one length as the rows of a matrix. Return None after a fault."""
+        return read_matrix(self._column(name), rows, problems)
+
     def times(self, name: str, *, format: str | None = None, timezone: str | None = None, setting: str) -> Times:
         """Instants in UTC, or plain numbers. `setting` is the plan key that takes `format` and `timezone`."""
-        return read_times(self, name, format, timezone, setting.strip("`"))
+        return read_times(self._column(name), format, timezone, setting.strip("`"))
 
     def place(self, position: SupportsIndex) -> str:
         """Such as "gold.csv, line 12"."""
-        row = operator.index(position)
-        for origin in self.origins:
-            if row < origin.rows:
-                return origin.place(row)
-            row -= origin.rows
-        raise IndexError(row)
+        return locate(self.origins, position)
 
     def cite(self, name: str, rows: Iterable[int]) -> Iterable[str]:
         """Each row's place with its cell, lazily, for the examples of a problem."""
-        for row in rows:
-            cell = as_text(self.raw(name).slice(row, 1))[0].as_py()
-            yield self.place(row) + ("" if cell is None else f": {quoted(cell)}")
+        yield from self._column(name).cite(rows)
 
     def with_column(self, name: str, values: pa.Array) -> Self:
         """With one more column, or with new values in the column of that name."""
@@ -145,7 +148,7 @@ class Table:
         kept = (name for name in self.cells if name in new or name not in new.values())
         return replace(self, cells={new.get(name, name): self.cells[name] for name in kept})
 
-    def called(self, source: Source) -> Self:
+    def with_declared_names(self, source: Source) -> Self:
         """For a format that names its columns: with the source's `columns` in place of those names, if it has any."""
         if not source.columns:
             return self
@@ -175,6 +178,9 @@ class Table:
         rows = np.where(order < len(filled), order, -1)
         origin = replace(origin, rows=len(rows), numbers=numbers[order], blanks=origin.blanks[restored:])
         return replace(self, cells={name: arrow.take(self.raw(name), rows) for name in self.cells}, origins=(origin,))
+
+    def _column(self, name: str) -> TableColumn:
+        return TableColumn(name, self.raw(name), self.name, self.origins, self.cells)
 
     @cached_property
     def _by_folded_name(self) -> dict[str, list[str]]:

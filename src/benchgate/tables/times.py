@@ -1,10 +1,9 @@
 """Dates and times as instants in UTC. What a file leaves open is asked, never guessed."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -13,17 +12,42 @@ from numpy.typing import NDArray
 
 from benchgate.arrays import Flags, Rows
 from benchgate.core.errors import EXAMPLES_SHOWN, FileProblemsError, InputError, Problem, Problems, quoted
-from benchgate.tables import arrow, dates
-from benchgate.tables.cells import as_text
+from benchgate.tables import arrow
+from benchgate.tables.cells import TableColumn, as_text
 from benchgate.tables.numerals import parse_numbers
-
-if TYPE_CHECKING:
-    from benchgate.tables.table import Table
 
 _NAIVE = pa.timestamp("ns")
 _AWARE = pa.timestamp("ns", "UTC")
 _NO_TIME = r"(?i)^\s*(?:nat|nan|n/a|na|null|none)?\s*$"
 _HAS_OFFSET = r"[T ].*(?:Z|[-+]\d\d(?::?\d\d)?)$"
+_MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
+_YEAR_LAST = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<year>\d{4})\b"
+_SHORT_YEAR = r"^\d\d?[-/.]\d\d?[-/.]\d\d(?:$|[ T,])"
+_TIDYING = (
+    (r"[\s\x{a0}\x{202f}]+", " "),
+    (r"^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\.?,? ", ""),
+    (r"(\d)(?:ST|ND|RD|TH)\b", r"\1"),
+    (r"^([A-Z]{3} \d\d?) ([\d:]+(?: [-+]\d{4}| UTC| GMT)?) (\d{4})$", r"\1 \3 \2"),  # as `date` and tweets have it
+    (r"^(\d\d?)\.?[- /]?([A-Z]{3,9})\.?[- /,]*(\d{4})", r"\3-\2-\1"),
+    (r"^([A-Z]{3,9})\.?[- /](\d\d?)[- /,]+(\d{4})", r"\3-\1-\2"),
+    (r"^([A-Z]{3,9})\.?[- /,]+(\d{4})$", r"\2-\1-1"),
+    (r"^(\d{4}) ?[-/.年] ?(\d\d?|[A-Z]{3,9}) ?[-/.月] ?(\d\d?)日?", r"\1-\2-\3"),
+    (r"^(\d{4})[-/](\d\d?)$", r"\1-\2-1"),
+    (r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:\6"),
+)
+_FINISHING = (
+    (r"^(\d{4})-(\d)-", r"\1-0\2-"),
+    (r"^(\d{4}-\d\d)-(\d)($|\D)", r"\1-0\2\3"),
+    (r"^(\d{4}-\d\d-\d\d)(?:T|_|:|,? (?:AT )?)", r"\1T"),
+    (r"T(\d)($|\D)", r"T0\1\2"),
+    (r"(:\d\d),(\d)", r"\1.\2"),
+    (r"(\.\d{9})\d+", r"\1"),
+    (r" ?(?:UTC|GMT)?([-+])(\d\d):?(\d\d)(?: UTC|\[.*\])?$", r"\1\2:\3"),
+    (r" ?(?:UTC|GMT|Z)$", "Z"),
+)
 
 
 @dataclass(frozen=True)
@@ -34,31 +58,30 @@ class Times:
     has_zone: bool = False  # false for times that name no zone when the plan names none: they are read as UTC
 
 
-def read_times(table: Table, name: str, format: str | None, timezone: str | None, setting: str) -> Times:
-    return _Column(table, name, timezone, setting).read(format)
+def read_times(column: TableColumn, format: str | None, timezone: str | None, setting: str) -> Times:
+    return _TimeParser(column, timezone, setting).read(format)
 
 
 @dataclass(frozen=True)
-class _Column:
-    table: Table
-    name: str
+class _TimeParser:
+    column: TableColumn
     timezone: str | None
     setting: str
 
     def read(self, format: str | None) -> Times:
-        raw = self.table.raw(self.name)
+        raw = self.column.values
         if pa.types.is_timestamp(raw.type) or pa.types.is_date(raw.type):
             aware = bool(getattr(raw.type, "tz", None))
             return self._in_utc(self._cast(raw, _AWARE if aware else _NAIVE), arrow.present(raw), aware)
         text = as_text(raw)
-        if format is None and (quick := self._if_iso(text) or self._if_numbers(text)):
+        if format is None and (quick := self._try_iso(text) or self._try_numbers(text)):
             return quick
         text = pc.utf8_trim_whitespace(arrow.null_unless(text, ~arrow.matches(text, _NO_TIME)))
         if format is None:
-            return self._if_numbers(text) or self._from_iso(self._respelled(text))
-        return self._from_iso(self._formatted(text, format))
+            return self._try_numbers(text) or self._from_iso(self._iso_by_spelling(text))
+        return self._from_iso(self._iso_by_format(text, format))
 
-    def _if_iso(self, text: pa.Array) -> Times | None:
+    def _try_iso(self, text: pa.Array) -> Times | None:
         for kind in (_NAIVE, _AWARE):
             try:
                 text.slice(0, 100).cast(kind)  # a cast that fails is slow, so it should fail on a few rows
@@ -67,21 +90,21 @@ class _Column:
                 continue
         return None
 
-    def _if_numbers(self, text: pa.Array) -> Times | None:
+    def _try_numbers(self, text: pa.Array) -> Times | None:
         if arrow.matches(text.slice(0, 100), r"\d[-/:]|[A-DF-Za-df-z]{3}.*\d|\d\.\d+\.\d{4}|^\d{4}\.\d+\.").any():
             return None
-        problems = Problems(self.table.name)
-        values = parse_numbers(self.table, self.name, None, problems)
+        problems = Problems(self.column.table_name)
+        values = parse_numbers(self.column, None, problems)
         present = arrow.present(text)
         if not np.isfinite(values[present]).all():
             return None
         problems.raise_any()
         return Times(np.where(present, values, 0), present, is_calendar=False)
 
-    def _respelled(self, text: pa.Array) -> pa.Array:
+    def _iso_by_spelling(self, text: pa.Array) -> pa.Array:
         codes, distinct = arrow.encode(text)
-        distinct = dates.tidied(distinct)
-        day_first, month_first, either = dates.orders(distinct)
+        distinct = _tidy_dates(distinct)
+        day_first, month_first, either = _day_month_order(distinct)
         if day_first.any() and month_first.any():
             rows = np.array([np.argmax(codes == flags.argmax()) for flags in (day_first, month_first)])
             self._refuse(rows, "has the day first in some dates and the month in others", "Write all as 2024-04-03.")
@@ -91,11 +114,11 @@ class _Column:
                 "does not show which of its numbers is the day, the month and the year",
                 f'Give `{self.setting}` a `format`, such as "%d/%m/%Y" or "%m/%d/%Y".',
             )
-        return arrow.take(dates.as_iso(distinct, day_first=not month_first.any()), codes)
+        return arrow.take(_as_iso(distinct, day_first=not month_first.any()), codes)
 
-    def _formatted(self, text: pa.Array, format: str) -> pa.Array:
+    def _iso_by_format(self, text: pa.Array, format: str) -> pa.Array:
         try:
-            iso = dates.by_format(text, format)
+            iso = _parse_with_format(text, format)
         except ValueError as error:
             raise InputError(f"The `format` of `{self.setting}`, {quoted(format)}, cannot be used: {error}.") from None
         unread = np.flatnonzero(arrow.present(text) & ~arrow.present(iso))
@@ -147,9 +170,9 @@ class _Column:
             )
 
     def _refuse(self, rows: Rows, what: str, fix: str) -> NoReturn:
-        examples = tuple(self.table.cite(self.name, rows[:EXAMPLES_SHOWN]))
-        problem = Problem("bad_times", f"{quoted(self.name)} {what}", len(rows), examples, fix)
-        raise FileProblemsError(self.table.name, [problem])
+        examples = tuple(self.column.cite(rows[:EXAMPLES_SHOWN]))
+        problem = Problem("bad_times", f"{quoted(self.column.name)} {what}", len(rows), examples, fix)
+        raise FileProblemsError(self.column.table_name, [problem])
 
 
 def _first_failures(cells: pa.Array, attempt: Callable[[pa.Array], object]) -> list[int]:
@@ -166,3 +189,53 @@ def _first_failures(cells: pa.Array, attempt: Callable[[pa.Array], object]) -> l
             else:
                 pending += [(start + size // 2, size - size // 2), (start, size // 2)]
     return found
+
+
+def _tidy_dates(text: pa.Array) -> pa.Array:
+    """With the year first and the month a number, in every date whose order is beyond doubt."""
+    text = _apply_rules(pc.utf8_upper(text), _TIDYING)
+    if arrow.matches(text, r"^\d{4}-[A-Z]").any():
+        for number, month in enumerate(_MONTHS, 1):
+            text = pc.replace_substring_regex(text, f"(?i)-(?:{month}|{month[:4]}|{month[:3]})-", f"-{number}-")
+    return text
+
+
+def _day_month_order(text: pa.Array) -> tuple[Flags, Flags, Flags]:
+    """Which dates must have the day first, which the month first, and which mean different days as each."""
+    parts = pc.extract_regex(text, _YEAR_LAST)
+    first, second = (arrow.to_numpy(pc.struct_field(parts, name).cast(pa.int32())) for name in ("first", "second"))
+    either = (np.maximum(first, second) <= len(_MONTHS)) & (first != second)
+    return first > len(_MONTHS), second > len(_MONTHS), either | arrow.matches(text, _SHORT_YEAR)
+
+
+def _as_iso(text: pa.Array, *, day_first: bool) -> pa.Array:
+    """Tidied dates as ISO 8601. What is no date comes out as something that is none either."""
+    text = pc.replace_substring_regex(text, _YEAR_LAST, r"\3-\2-\1" if day_first else r"\3-\1-\2")
+    text = _apply_rules(text, _FINISHING[:4])
+    if arrow.matches(text, r"[AP]\.?M").any():
+        for hour in range(1, 13):
+            for half, shift in (("A", 0), ("P", 12)):
+                pattern = rf"T{hour:02}([\d:.]*) ?{half}\.?M\.?"
+                text = pc.replace_substring_regex(text, pattern, rf"T{hour % 12 + shift:02}\1")
+    return _apply_rules(text, _FINISHING[4:])
+
+
+def _parse_with_format(text: pa.Array, format: str) -> pa.Array:
+    """ISO 8601 for the cells that fit a strftime format, and null for the others."""
+    import pandas as pd  # Arrow's own strptime has no %f, and reads 30 February as 1 March
+
+    if "%" not in format:
+        raise ValueError("it needs codes such as %Y, %m and %d")
+    codes, distinct = arrow.encode(text)
+    aware = "%z" in format.lower()
+    try:
+        parsed = pd.to_datetime(distinct.to_pylist(), format=format, errors="coerce", utc=aware)
+    except re.error:
+        raise ValueError("it has a code twice") from None
+    return arrow.take(pa.array(parsed).cast(arrow.TEXT), codes)
+
+
+def _apply_rules(text: pa.Array, rules: tuple[tuple[str, str], ...]) -> pa.Array:
+    for pattern, replacement in rules:
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    return text

@@ -1,8 +1,11 @@
 """CSV, TSV and plain lines. Arrow parses regular files; only uneven ones are read row by row."""
 
+import csv
 import io
 import re
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -14,53 +17,74 @@ from benchgate.arrays import Rows
 from benchgate.core.errors import InputError, Problems, quoted
 from benchgate.core.source import Source
 from benchgate.tables import arrow
-from benchgate.tables.formats.header import with_header
-from benchgate.tables.formats.layout import SAMPLE_ROWS, SPACES, Layout, find_layout, split_lines
+from benchgate.tables.header import (
+    SAMPLE_ROWS,
+    header_row,
+    is_comment,
+    is_numeric,
+    is_usual_name,
+    looks_like_data,
+    table_of_grid,
+)
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table, check_size
 
+_SPACES = " "  # as a delimiter: any run of spaces and tabs
+_DELIMITERS = ("\t", ";", ",", "|", _SPACES)
+_SAMPLE_BYTES = 2**19
 _QUOTED = r'"(?:[^"]|"")*"'
 _BLOCK_BYTES = 2**22
 _ROWS_AT_ONCE = 2**16
 
 
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str | None  # None where each line is one cell
+    start: int  # how many lines stand above the table
+    width: int = 1
+    padded: bool = False  # a space follows each delimiter
+    is_named: bool = False  # by the plan, so the first row does not say how many cells a row may have
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The first lines, split at one delimiter."""
+
+    dialect: _Dialect
+    rows: list[list[str]]  # from the header on
+    width: int  # of most rows
+    agreement: float  # the share of all rows that are as wide as most
+
+    @property
+    def is_even(self) -> bool:
+        return len(set(map(len, self.rows))) == 1
+
+    def fits(self, source: Source) -> bool:
+        width, is_exact = self.width, self.agreement == 1
+        if source.columns:
+            return len(source.columns) in (width, max(map(len, self.rows)), sum(map(bool, self.rows[0])))
+        if self.dialect.delimiter == _SPACES:
+            columns = zip(*self.rows[1:], strict=False)
+            return width > 1 and is_exact and any(all(map(is_numeric, column)) for column in columns)
+        # Under a lone name, "0,5" is a number and "a|b" a pair of labels.
+        return width > 1 and (is_exact or not looks_like_data(self.rows) or self.dialect.delimiter == "\t")
+
+
 def read_delimited(data: bytes, source: Source, format: str) -> Table:
-    layout = find_layout(data, source, format)
-    top = _offset_of_line(data, layout.start)
+    dialect = _detect_dialect(data, source, format)
+    top = _offset_of_line(data, dialect.start)
     above, body = data[:top].decode(), data[top:]
     lines = body.count(b"\n") + (not body.endswith(b"\n"))
-    check_size(source.path, lines - 1, layout.width)
-    origin = Origin(source.path, lines, "line", layout.start + 1, delimiter=layout.delimiter, decimal=source.decimal)
-    grid, numbers, warnings = _cells(body, layout, origin, format)
+    check_size(source.path, lines - 1, dialect.width)
+    origin = Origin(source.path, lines, "line", dialect.start + 1, delimiter=dialect.delimiter, decimal=source.decimal)
+    grid, numbers, warnings = _parse_cells(body, dialect, origin, format)
     table = table_of_grid(grid, replace(origin, rows=len(grid[0]), numbers=numbers), source, format)
     if re.sub(r"(?i)sep=.|[\s,;\"]", "", above) and not source.header_line:
-        warnings += (f"{source.path}: the text above line {layout.start + 1} was read as a title, not as data.",)
+        warnings += (f"{source.path}: the text above line {dialect.start + 1} was read as a title, not as data.",)
     return replace(table, warnings=(*warnings, *table.warnings))
 
 
-def table_of_grid(grid: list[pa.Array], origin: Origin, source: Source, format: str) -> Table:
-    """A table from columns of text that still hold their header and their empty rows."""
-    blank = np.ones(origin.rows, bool)
-    for column in grid:
-        blank &= ~arrow.present(column) | arrow.to_numpy(pc.utf8_is_space(column))
-        if not blank.any():
-            break
-    if blank.all():
-        raise InputError(f"{source.path} is empty.")
-    if blank.any():
-        origin = replace(origin.only(np.flatnonzero(~blank)), blanks=origin.all_numbers()[blank])
-        grid = [column.filter(arrow.from_numpy(~blank)) for column in grid]
-    rows = min(SAMPLE_ROWS, 2 + 100_000 // len(grid))
-    top = zip(*(column.slice(0, rows).to_pylist() for column in grid), strict=True)
-    return with_header(grid, origin, source, [[cell or "" for cell in row] for row in top], format)
-
-
-def lines_of(body: bytes) -> pa.Array:
-    lines = pc.split_pattern(arrow.one_cell(body), "\n").flatten()
-    return lines.slice(0, len(lines) - body.endswith(b"\n"))
-
-
-def words_of(lines: pa.Array, width: int) -> list[pa.Array] | None:
+def _split_at_spaces(lines: pa.Array, width: int) -> list[pa.Array] | None:
     """The columns between runs of white space, if every line that is not empty has `width` of them."""
     lines = pc.ascii_trim_whitespace(lines)
     filled = arrow.to_numpy(pc.binary_length(lines)) > 0
@@ -75,53 +99,53 @@ def _offset_of_line(data: bytes, line: int) -> int:
     return sum(map(len, islice(io.BytesIO(data), line)))
 
 
-def _cells(
-    body: bytes, layout: Layout, origin: Origin, format: str
+def _parse_cells(
+    body: bytes, dialect: _Dialect, origin: Origin, format: str
 ) -> tuple[list[pa.Array], Rows | None, tuple[str, ...]]:
     """The columns, each row's line where rows are not simply lines, and any warnings."""
-    delimiter = layout.delimiter
+    delimiter = dialect.delimiter
     if delimiter is None:
-        if format != "txt" and b'"' in body and _is_whole(body, rf'(?:{_QUOTED}|[^"\n][^\n]*|)', r"\n"):
-            return _uneven(body, replace(layout, delimiter="\x1f"), origin, quoting=True)
-        lines = lines_of(body)
+        if format != "txt" and b'"' in body and _consists_of(body, rf'(?:{_QUOTED}|[^"\n][^\n]*|)', r"\n"):
+            return _parse_row_by_row(body, replace(dialect, delimiter="\x1f"), origin, quoting=True)
+        lines = arrow.lines(body)
         return [arrow.null_unless(lines, arrow.to_numpy(pc.binary_length(lines)) > 0)], None, ()
-    quoting = b'"' in body and _is_well_quoted(body, layout)
-    if delimiter == SPACES:
-        grid = None if quoting else words_of(lines_of(body), layout.width)
-    elif layout.padded or b"\r" in body or not delimiter.isascii():
+    quoting = b'"' in body and _is_well_quoted(body, dialect)
+    if delimiter == _SPACES:
+        grid = None if quoting else _split_at_spaces(arrow.lines(body), dialect.width)
+    elif dialect.padded or b"\r" in body or not delimiter.isascii():
         grid = None
     else:
-        grid = _parsed(body, layout, quoting)
+        grid = _parse_with_arrow(body, dialect, quoting)
         if grid and quoting and delimiter == "\t" and len(grid[0]) < origin.rows:
             # Two texts, one opening with a quote and a later one closing with one, are not one cell.
-            grid = _parsed(body, layout, quoting=False) or grid
+            grid = _parse_with_arrow(body, dialect, quoting=False) or grid
     if grid is None:
-        return _uneven(body, layout, origin, quoting)
+        return _parse_row_by_row(body, dialect, origin, quoting)
     if len(grid[0]) == origin.rows:
         return grid, None, ()
     heights = 1 + sum(arrow.to_numpy(pc.count_substring(column, "\n")) for column in grid)
     return grid, origin.first + arrow.offsets_of(np.asarray(heights))[:-1], ()
 
 
-def _is_well_quoted(body: bytes, layout: Layout) -> bool:
+def _is_well_quoted(body: bytes, dialect: _Dialect) -> bool:
     """Whether every cell that opens with a quote closes with one. If not, quotes are just characters of the text."""
-    mark = "".join(rf"\x{byte:02x}" for byte in (layout.delimiter or "").encode())
-    lead, trail = (" *" if layout.padded else ""), ("" if layout.delimiter == "\t" else " *")
-    return _is_whole(body, rf'{lead}(?:{_QUOTED}{trail}|[^"{mark}\n{lead[:1]}][^{mark}\n]*|)', rf"(?:{mark}|\n)")
+    mark = "".join(rf"\x{byte:02x}" for byte in (dialect.delimiter or "").encode())
+    lead, trail = (" *" if dialect.padded else ""), ("" if dialect.delimiter == "\t" else " *")
+    return _consists_of(body, rf'{lead}(?:{_QUOTED}{trail}|[^"{mark}\n{lead[:1]}][^{mark}\n]*|)', rf"(?:{mark}|\n)")
 
 
-def _is_whole(body: bytes, cell: str, between: str) -> bool:
+def _consists_of(body: bytes, cell: str, between: str) -> bool:
     return bool(arrow.matches(arrow.one_cell(body, pa.large_binary()), rf"\A{cell}(?:{between}{cell})*\z")[0])
 
 
-def _parsed(body: bytes, layout: Layout, quoting: bool) -> list[pa.Array] | None:
-    names = [str(position) for position in range(layout.width)]
+def _parse_with_arrow(body: bytes, dialect: _Dialect, quoting: bool) -> list[pa.Array] | None:
+    names = [str(position) for position in range(dialect.width)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body),
             pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.delimiter,
+                delimiter=dialect.delimiter,
                 quote_char='"' if quoting else False,
                 newlines_in_values=quoting,
                 ignore_empty_lines=False,
@@ -138,17 +162,19 @@ def _parsed(body: bytes, layout: Layout, quoting: bool) -> list[pa.Array] | None
     return list(table.columns)
 
 
-def _uneven(body: bytes, layout: Layout, origin: Origin, quoting: bool) -> tuple[list[pa.Array], Rows, tuple[str, ...]]:
+def _parse_row_by_row(
+    body: bytes, dialect: _Dialect, origin: Origin, quoting: bool
+) -> tuple[list[pa.Array], Rows, tuple[str, ...]]:
     """Rows may lack their last cells or have empty ones to spare. A row with a value too many is a fault."""
     lines = (line.decode() for line in io.BytesIO(body))
-    rows = split_lines(lines, layout.delimiter or "", quoting=quoting, padded=layout.padded)
-    width = layout.width
+    rows = _split_lines(lines, dialect.delimiter or "", quoting=quoting, padded=dialect.padded)
+    width = dialect.width
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     numbers: list[int] = []
     short: list[int] = []
     comments: list[int] = []
     long: list[tuple[int, int]] = []
-    named = width if layout.is_named else 0
+    named = width if dialect.is_named else 0
     while batch := list(islice(rows, 1 + _ROWS_AT_ONCE // width)):
         kept = []
         for before, row in batch:
@@ -172,8 +198,8 @@ def _uneven(body: bytes, layout: Layout, origin: Origin, quoting: bool) -> tuple
     stray_quote = b'"' in body and not quoting
     problems.add(
         "wrong_columns",
-        f"A row has more than the {named} cells expected, when split at {quoted(layout.delimiter)}",
-        fix=(f"Close the quote on line {_open_quote(body, layout) + origin.first}. " if stray_quote else "")
+        f"A row has more than the {named} cells expected, when split at {quoted(dialect.delimiter)}",
+        fix=(f"Close the quote on line {_find_open_quote(body, dialect) + origin.first}. " if stray_quote else "")
         + "Put a cell that holds the delimiter in double quotes, and double any quote inside it. "
         "If the file was misjudged, set `delimiter` or `header_line`.",
         examples=(f"{origin.file}, line {line}: {count} cells" for line, count in long),
@@ -191,11 +217,111 @@ def _uneven(body: bytes, layout: Layout, origin: Origin, quoting: bool) -> tuple
     return [pa.chunked_array(chunk, arrow.TEXT) for chunk in chunks], np.array(numbers, np.int64), warnings
 
 
-def _open_quote(body: bytes, layout: Layout) -> int:
+def _find_open_quote(body: bytes, dialect: _Dialect) -> int:
     """How many lines stand before the first quoted cell that does not close as it should."""
-    mark = re.escape((layout.delimiter or "").encode())
+    mark = re.escape((dialect.delimiter or "").encode())
     cell = re.compile(rb' *+(?:"(?:[^"]++|"")*+" *|(?!")(?:(?!' + mark + rb")[^\n])*+)(?:" + mark + rb"|\n)")
     position = 0
     while found := cell.match(body, position):
         position = found.end()
     return body.count(b"\n", 0, position)
+
+
+def _detect_dialect(data: bytes, source: Source, format: str) -> _Dialect:
+    lines = _first_lines(data, source.header_line or 1)
+    hint = re.fullmatch(r'"?sep=(.)"?[,;\t ]*\n?', lines[0], re.IGNORECASE) if lines else None
+    start = source.header_line - 1 if source.header_line else int(hint is not None)
+    if not "".join(lines[start:]).strip():
+        raise InputError(f"{source.path} is empty" + (f" from line {start + 1} on." if start else "."))
+    if source.columns and len(source.columns) == 1 and not source.delimiter:
+        return _Dialect(None, start)
+    if declared := source.delimiter or (hint and hint[1]):
+        return _try_delimiter(lines, start, declared, source).dialect
+    seen = [each for each in _DELIMITERS if any(each in line for line in lines)]
+    fitting = [trial for each in seen if (trial := _try_delimiter(lines, start, each, source)).fits(source)]
+    if is_usual_name(lines[start]) and not source.columns:
+        # This is the name of a lone column, unless a true header follows and makes it a title.
+        fitting = [trial for trial in fitting if any(map(is_usual_name, trial.rows[0])) or trial.is_even]
+    if fitting:
+        # A TSV is split at its tabs, however many commas its texts hold.
+        return max(
+            fitting, key=lambda trial: (format == "tsv" and trial.dialect.delimiter == "\t", trial.agreement)
+        ).dialect
+    if source.columns:
+        raise InputError(
+            f"{source.path} does not have the {len(source.columns)} columns that `columns` names, whether it is split "
+            "at tabs, semicolons, commas, bars or spaces. Name every column, or set `delimiter`."
+        )
+    while not source.header_line and lines[start].startswith("# ") and "".join(lines[start + 1 :]).strip():
+        start += 1
+    return _Dialect(None, start)
+
+
+def _split_lines(
+    lines: Iterable[str], delimiter: str, *, quoting: bool, padded: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of lines before it."""
+    if not quoting:
+        for before, line in enumerate(lines):
+            cells = line.split() if delimiter == _SPACES else line.rstrip("\n").split(delimiter)
+            yield before, [cell.lstrip(" ") for cell in cells] if padded else cells
+        return
+    if delimiter == _SPACES:
+        lines = (line.strip(" \n") + "\n" for line in lines)
+    # The csv module takes a stray carriage return for a line end.
+    lines = (line.replace("\r", "\udc0d") for line in lines)
+    csv.field_size_limit(2**31 - 1)  # cells are measured afterwards, against the stated limit
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded or delimiter == _SPACES)
+    before = 0
+    for row in reader:
+        yield before, [cell.replace("\udc0d", "\r") for cell in row]
+        before = reader.line_num
+
+
+def _first_lines(data: bytes, header_line: int) -> list[str]:
+    lines: list[str] = []
+    size = 0
+    for line in islice(io.BytesIO(data), header_line + SAMPLE_ROWS):
+        lines.append(line.decode())
+        size += len(line)
+        if size > _SAMPLE_BYTES and len(lines) > header_line + 2:
+            break
+    return lines
+
+
+def _try_delimiter(lines: list[str], start: int, delimiter: str, source: Source) -> _Trial:
+    if not any('"' in line for line in lines):
+        return _split_sample(lines, start, delimiter, source, quoting=False)
+    # A quote may enclose a cell, or merely begin a text: the reading with more even rows is the right one.
+    trials = [_split_sample(lines, start, delimiter, source, quoting) for quoting in (True, False)]
+    one_quoted_column = trials[0].dialect.width == 1 and all(line.rstrip().endswith('"') for line in lines[start + 1 :])
+    return trials[0] if one_quoted_column else max(trials, key=lambda trial: trial.agreement)
+
+
+def _split_sample(lines: list[str], start: int, delimiter: str, source: Source, quoting: bool) -> _Trial:
+    body = [line for line in lines[start:] if delimiter in line and not line.startswith("#")]
+    padded = delimiter in ",;|" and bool(body) and all(f"{delimiter} " in line for line in body[len(body) // 2 :])
+    padded = padded and all(line.count(delimiter) == line.count(f"{delimiter} ") for line in body[:1])
+    numbered = [
+        (at, row)
+        for at, row in _split_lines(lines[start:], delimiter, quoting=quoting, padded=padded)
+        if "".join(row).strip()
+    ]
+    if not numbered:
+        return _Trial(_Dialect(delimiter, start), [[""]], 1, 0)
+    rows = [row for _, row in numbered]
+    if source.header_line:
+        first = 0
+    elif source.columns:
+        first = next((at for at, row in enumerate(rows) if not is_comment(row) or len(row) == len(source.columns)), 0)
+    else:
+        first = header_row(rows)
+    widths = Counter(len(row) for row in rows[first:])
+    width = max(widths, key=lambda width: (widths[width], width))
+    agreement = widths[width] / sum(not is_comment(row) or at >= first for at, row in enumerate(rows))
+    named = len(source.columns or rows[first])
+    # Empty lines at the top of a file with no header are rows, when rows are paired by position.
+    top = start + (numbered[first][0] if first else 0)
+    return _Trial(
+        _Dialect(delimiter, top, max(width, named), padded, bool(source.columns)), rows[first:], width, agreement
+    )

@@ -22,7 +22,7 @@ def read_parquet(file: BinaryIO, source: Source) -> Table:
         check_unpacked_size(source.path, sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups)))
         table = parquet.read()
         table.validate(full=True)
-        return Table.from_arrow(_with_range_index(table), source.path).called(source)
+        return Table.from_arrow(_with_range_index(table), source.path).with_declared_names(source)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         reason = str(error).partition("\n")[0][:120]
         raise InputError(f"{source.path} is not a whole Parquet file ({reason}). Write or copy it again.") from None

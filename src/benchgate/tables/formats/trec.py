@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from benchgate.core.errors import InputError, Problems, quoted
 from benchgate.core.source import Source
 from benchgate.tables import arrow
-from benchgate.tables.formats.delimited import lines_of
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table
 
@@ -40,7 +39,7 @@ def format_of(data: bytes) -> str | None:
 
 def read_trec(data: bytes, source: Source, format: str) -> Table:
     fields = _FIELDS[format]
-    lines = pc.ascii_trim_whitespace(lines_of(data))
+    lines = pc.ascii_trim_whitespace(arrow.lines(data))
     rows = np.flatnonzero((arrow.to_numpy(pc.binary_length(lines)) > 0) & ~arrow.to_numpy(pc.starts_with(lines, "#")))
     if not len(rows):
         raise InputError(f"{source.path} is empty.")

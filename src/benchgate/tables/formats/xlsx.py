@@ -11,9 +11,7 @@ from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.core.source import Source
 from benchgate.tables import arrow, names
 from benchgate.tables.content import check_unpacked_size
-from benchgate.tables.formats.delimited import table_of_grid
-from benchgate.tables.formats.header import header_row
-from benchgate.tables.formats.layout import SAMPLE_ROWS
+from benchgate.tables.header import SAMPLE_ROWS, header_row, table_of_grid
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table
 

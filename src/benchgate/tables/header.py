@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from benchgate.core.errors import InputError, listed
 from benchgate.core.source import Source
@@ -20,11 +21,29 @@ Row: TypeAlias = Sequence[str]
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _USUAL_NAME = re.compile("id|ypred|ytrue|gold|(?:label|pred|prediction|target|class|tag|score)s?|predicted.*")
 _DEEPEST_HEADER = 30
+SAMPLE_ROWS = 200
+
+
+def table_of_grid(grid: list[pa.Array], origin: Origin, source: Source, format: str) -> Table:
+    """A table from columns of text that still hold their header and their empty rows."""
+    blank = np.ones(origin.rows, bool)
+    for column in grid:
+        blank &= ~arrow.present(column) | arrow.to_numpy(pc.utf8_is_space(column))
+        if not blank.any():
+            break
+    if blank.all():
+        raise InputError(f"{source.path} is empty.")
+    if blank.any():
+        origin = replace(origin.only(np.flatnonzero(~blank)), blanks=origin.all_numbers()[blank])
+        grid = [column.filter(arrow.from_numpy(~blank)) for column in grid]
+    rows = min(SAMPLE_ROWS, 2 + 100_000 // len(grid))
+    top = zip(*(column.slice(0, rows).to_pylist() for column in grid), strict=True)
+    return _apply_header(grid, origin, source, [[cell or "" for cell in row] for row in top], format)
 
 
 def header_row(rows: Sequence[Row]) -> int:
     """The first row that is as full as most of those below it. Titles and notes are not."""
-    filled = [index for index, row in enumerate(rows) if _count(row)]
+    filled = [index for index, row in enumerate(rows) if _filled_cells(row)]
     # NumPy writes its header as a comment, so the last comment above data is no mere comment.
     while len(filled) > 1 and is_comment(rows[filled[0]]):
         first, *below = (rows[index] for index in filled)
@@ -33,17 +52,17 @@ def header_row(rows: Sequence[Row]) -> int:
         del filled[0]
     if not filled:
         return 0
-    counts = Counter(_count(rows[index]) for index in filled)
+    counts = Counter(_filled_cells(rows[index]) for index in filled)
     usual = max(counts, key=lambda count: (counts[count], count))
     # pandas leaves the cell above its index empty.
-    chosen = next(at for at, index in enumerate(filled) if _count(rows[index][1:]) + 1 >= usual)
+    chosen = next(at for at, index in enumerate(filled) if _filled_cells(rows[index][1:]) + 1 >= usual)
     if chosen and len(rows[filled[chosen - 1]]) > 1 and any(_signs_of_data([rows[index] for index in filled[chosen:]])):
         chosen -= 1  # a header that leaves some columns unnamed
     return filled[chosen]
 
 
 def is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith("#") and (_count(row) == 1 or re.match(r"#+ +\S", row[0]) is not None)
+    return bool(row) and row[0].startswith("#") and (_filled_cells(row) == 1 or re.match(r"#+ +\S", row[0]) is not None)
 
 
 def looks_like_data(rows: Sequence[Row]) -> bool:
@@ -63,7 +82,9 @@ def is_numeric(cell: str) -> bool:
     return _NUMERIC.fullmatch(cell.strip()) is not None
 
 
-def with_header(grid: Sequence[pa.Array], origin: Origin, source: Source, sample: Sequence[Row], format: str) -> Table:
+def _apply_header(
+    grid: Sequence[pa.Array], origin: Origin, source: Source, sample: Sequence[Row], format: str
+) -> Table:
     """A table from text columns whose first row may be their header. `sample` holds their first rows."""
     table = Table.from_columns(map(names.numbered, range(len(grid))), grid, origin)
     first = [cell.strip() for cell in sample[0]]
@@ -72,18 +93,18 @@ def with_header(grid: Sequence[pa.Array], origin: Origin, source: Source, sample
         if sum(column.null_count < len(column) for column in grid[len(source.columns) :]):
             raise InputError(f"{source.path} has more columns than the {len(source.columns)} that `columns` names.")
         if source.header_line or list(map(names.folded, first)) == list(map(names.folded, source.columns)):
-            table = _below(table, 0)
-        return _named(table, source.columns)
+            table = _rows_below(table, 0)
+        return _with_names(table, source.columns)
     if not source.header_line and (looks_like_data(sample) or _is_bare_list(table, sample, format)):
         used = [name if cells.null_count < len(table) else "" for name, cells in table.cells.items()]
-        return replace(_named(table, used), has_names=False).warning(
+        return replace(_with_names(table, used), has_names=False).warning(
             f"{source.path} seems to have no header, so its first row ({listed(first, 3)}) was read as data. "
             "Name its columns with `columns`, or set `header_line` if that row is a header."
         )
-    return _without_repeats(_named(_below(table, 0), first))
+    return _drop_repeated_headers(_with_names(_rows_below(table, 0), first))
 
 
-def headed_by(table: Table, wanted: Iterable[str]) -> Table:
+def promote_header(table: Table, wanted: Iterable[str]) -> Table:
     """If the header has none of the wanted names and one of the first rows has, that row is the true header."""
     keys = {names.folded(name) for name in wanted}
     is_grid = all(column.type == arrow.TEXT for column in table.cells.values()) and table.origins[0].unit != "record"
@@ -94,11 +115,11 @@ def headed_by(table: Table, wanted: Iterable[str]) -> Table:
         cells = [cell or "" for cell in row]
         if keys.intersection(map(names.folded, cells)) and not any(map(is_numeric, cells)):
             note = f"{table.place(index)} was read as the header, and the text above it as a title."
-            return replace(_named(_below(table, index), cells), has_names=True).warning(note)
+            return replace(_with_names(_rows_below(table, index), cells), has_names=True).warning(note)
     return table
 
 
-def _count(row: Row) -> int:
+def _filled_cells(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
@@ -118,7 +139,7 @@ def _is_bare_list(table: Table, sample: Sequence[Row], format: str) -> bool:
     return bool((arrow.index_in(column.slice(1), column.slice(0, 1)) == 0).any())
 
 
-def _below(table: Table, header: int) -> Table:
+def _rows_below(table: Table, header: int) -> Table:
     origin = table.origins[0]
     numbers = None if origin.numbers is None else origin.numbers[header + 1 :]
     line = origin.first + header if origin.numbers is None else origin.numbers[header]
@@ -129,7 +150,7 @@ def _below(table: Table, header: int) -> Table:
     )
 
 
-def _named(table: Table, header: Row) -> Table:
+def _with_names(table: Table, header: Row) -> Table:
     """Columns with neither a name nor a value are what spreadsheets leave behind."""
     columns = list(table.cells.values())
     header = [*header, *[""] * (len(columns) - len(header))]
@@ -139,7 +160,7 @@ def _named(table: Table, header: Row) -> Table:
     return replace(named, warnings=table.warnings)
 
 
-def _without_repeats(table: Table) -> Table:
+def _drop_repeated_headers(table: Table) -> Table:
     """Files joined with `cat` have their header more than once."""
     named = [name for name in table.columns if not names.is_row_index(name)]
     if len(named) < 2:

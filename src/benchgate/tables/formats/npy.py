@@ -28,7 +28,7 @@ def read_npy(file: BinaryIO, source: Source) -> Table:
     with _refusing_damage(source.path):
         array = _load(file, source.path)
     if array.dtype.names:
-        return _table({name: array[name] for name in array.dtype.names}, source.path).called(source)
+        return _table({name: array[name] for name in array.dtype.names}, source.path).with_declared_names(source)
     if not source.columns:
         return replace(_table({names.VALUE: array}, source.path), has_names=False)
     if len(source.columns) == 1:
@@ -49,7 +49,7 @@ def read_npz(file: BinaryIO, source: Source) -> Table:
         for entry in archive.infolist():
             with archive.open(entry) as member:
                 arrays[entry.filename.removesuffix(".npy")] = _load(member, source.path)
-    return _table(arrays, source.path).called(source)
+    return _table(arrays, source.path).with_declared_names(source)
 
 
 @contextmanager
