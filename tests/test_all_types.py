@@ -1,0 +1,130 @@
+"""A run, views, a board and Python results of every task type, as the first release gave them on synthetic data.
+
+Never regenerate them. The results lack their indentation, host and replicates, and the board its cache.
+"""
+
+import hashlib
+import json
+import math
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from benchgate.board import ResultsOnlyBoard, ScoringServer, SubmissionRejected, create_board
+from benchgate.board.export import export
+from benchgate.board.verification import verify
+from benchgate.cli.app import app
+from benchgate.core.storage import json_text
+from benchgate.plan import load_plan
+from benchgate.report.build import write_report
+from benchgate.scoring.evaluation import evaluate
+from benchgate.workflow.layout import Layout
+from benchgate.workflow.stored import read_evaluation
+from support import api_shapes
+from support.stored_results import by_file, leaves
+
+STORED = Path(__file__).parent / "fixtures" / "format1" / "all_types"
+RUN = STORED / "run"
+# The fields that follow from how uncertainty is estimated, and not from the metrics alone.
+UNCERTAINTY = {"lower", "upper", "se", "mc_error", "p", "p_adjusted", "detectable", "traces"}
+UNCERTAINTY |= {"scale", "z", "q", "Q", "method", "observed"}  # Q is scaled by standard errors, and gates test bounds
+PROVENANCE = {"code", "versions", "created", "host"}
+
+
+def kind_of(place):
+    if UNCERTAINTY.intersection(place) or place[1] == "gain":
+        return "bounds"
+    return "values" if "value" in place or "values" in place else "other fields"
+
+
+def read_json(path):
+    return json.loads(path.read_bytes())
+
+
+def same(a, b):
+    """Allow no absolute tolerance, as arrival times are about 1e-11."""
+    return math.isclose(a, b, rel_tol=1e-9) if isinstance(a, float) and isinstance(b, float) else a == b
+
+
+def assert_same(fresh, stored, kind):
+    pairs = {place: (fresh.get(place, "absent"), leaf) for place, leaf in stored.items() if kind_of(place) == kind}
+    assert len(pairs) > 40
+    assert {place: pair for place, pair in pairs.items() if not same(*pair)} == {}
+
+
+each_kind = pytest.mark.parametrize("kind", ["values", "bounds", "other fields"])
+
+
+@pytest.fixture(scope="module")
+def stored_run():
+    results = RUN / "results"
+    return leaves({path.relative_to(results).as_posix(): read_json(path) for path in results.rglob("*.json")})
+
+
+@pytest.fixture(scope="module")
+def fresh_run():
+    return leaves(by_file(evaluate(load_plan(RUN / "bench_plan.yaml"))))
+
+
+@pytest.fixture(scope="module")
+def fresh_calls():
+    return leaves(json.loads(json_text(api_shapes.results())))
+
+
+@pytest.fixture
+def board(tmp_path):
+    return shutil.copytree(STORED / "board", tmp_path / "board")
+
+
+@each_kind
+def test_the_plan_gives_the_stored_results(fresh_run, stored_run, kind):
+    lasting = {place: leaf for place, leaf in stored_run.items() if place[1] not in PROVENANCE}
+    assert_same(fresh_run, lasting, kind)
+
+
+@each_kind
+def test_python_gives_the_stored_results(fresh_calls, kind):
+    assert_same(fresh_calls, leaves(read_json(STORED / "python.json")), kind)
+
+
+def test_the_stored_results_open_whole_and_make_a_report(stored_run, tmp_path):
+    plan = load_plan(RUN / "bench_plan.yaml")
+    evaluation = read_evaluation(plan, Layout(RUN))
+    assert stored_run.items() <= leaves(by_file(evaluation)).items()
+    write_report(evaluation, tmp_path)
+    report = (tmp_path / "eval_report.md").read_text(encoding="utf-8")
+    assert f"Decision: {stored_run['scorecard.json', 'decision']}" in report
+    assert [task.id for task in plan.tasks if task.id not in report] == []
+
+
+def test_the_released_views_are_the_same_bytes(tmp_path):
+    result = CliRunner().invoke(app, ["views", str(RUN / "bench_plan.yaml"), "--out", str(tmp_path)])
+    assert result.exit_code == 0, result.output
+    views = tmp_path / "results" / "views"
+    hashes = {
+        path.relative_to(views).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in views.glob("*/*")
+    }
+    assert hashes == read_json(STORED / "views.json")
+
+
+def test_the_board_verifies_and_exports(board, tmp_path):
+    verification = verify(board)
+    assert (verification.breaches, verification.checked["scored again"]) == ([], 2)
+    assert len(export(board, tmp_path / "site")) == 4
+    rows = ResultsOnlyBoard(board).document()["rows"]
+    assert [(row["model"], row["rank"]) for row in rows] == [("good", 1), ("base", 2)]
+
+
+@pytest.mark.parametrize(("model", "row"), [("base", 1), ("good", 2)])
+def test_the_board_recognises_a_stored_bundle_as_a_duplicate(board, model, row):
+    with pytest.raises(SubmissionRejected, match=f"duplicate: row {row}"):
+        ScoringServer(board).submit(RUN / model, model="copy", submitter="eve")
+
+
+def test_a_new_board_gives_a_bundle_its_stored_fingerprints(board, tmp_path):
+    create_board(tmp_path / "new", RUN / "bench_plan.yaml")
+    row = ScoringServer(tmp_path / "new").submit(RUN / "good", model="good", submitter="eve")
+    stored = ResultsOnlyBoard(board).standings[0].row
+    assert row.manifest.prediction_bundle_hashes == stored.manifest.prediction_bundle_hashes
