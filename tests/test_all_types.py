@@ -13,7 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from benchgate.board import ResultsOnlyBoard, ScoringServer, SubmissionRejected, create_board
-from benchgate.board.export import export
+from benchgate.board.publishing.export import export
 from benchgate.board.verification import verify
 from benchgate.cli.app import app
 from benchgate.core.storage import json_text
