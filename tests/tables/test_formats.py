@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import pickle
+import pkgutil
 import subprocess
 import sys
 
@@ -15,6 +16,9 @@ import pytest
 from benchgate.core import limits
 from benchgate.core.errors import InputError
 from benchgate.plan import Source
+from benchgate.tables.formats.delimited import read_delimited
+from benchgate.tables.formats.json import read_json
+from benchgate.tables.formats.parquet import read_parquet
 from benchgate.tables.reader import read_table
 from support.table_cases import jsonl, npy, parquet, workbook
 
@@ -203,6 +207,9 @@ from benchgate.plan import DatasetSpec, Source, Task
 from benchgate.datasets.dataset import load_dataset
 from benchgate.datasets.gold import load_gold
 from benchgate.datasets.predictions import join_predictions
+from benchgate.tables.formats.delimited import read_delimited
+from benchgate.tables.formats.json import read_json
+from benchgate.tables.formats.parquet import read_parquet
 from benchgate.tables.reader import read_table
 gold = load_gold(load_dataset("d", DatasetSpec(file="gold.csv")), Task(id="t", target="label", metrics="accuracy"))
 gold.dataset.table.times("day", setting="time")
@@ -229,3 +236,32 @@ def test_records_that_each_bring_a_new_key_do_not_fill_the_memory(files):
 def test_a_declared_decimal_comma_leaves_a_workbooks_own_numbers_alone(files):
     table = files.read(("a.xlsx", workbook(A=[["id", "x"], ["a", 1.234], ["b", "1,5"]]), {"decimal": ","}))
     assert table.numbers("x").tolist() == [1.234, 1.5]
+
+
+@pytest.mark.parametrize(
+    ("arrow_reader", "data", "read"),
+    [
+        ("pyarrow.csv.read_csv", b"id,label\na,x\nb,y\n", lambda data, source: read_delimited(data, source, "csv")),
+        ("pyarrow.json.read_json", jsonl(RECORDS).encode(), lambda data, source: read_json(data, source, "jsonl")),
+        (
+            "pyarrow.parquet.ParquetFile",
+            parquet(id=["a", "b"], label=["x", "y"]),
+            lambda data, source: read_parquet(io.BytesIO(data), source),
+        ),
+    ],
+    ids=["csv", "jsonl", "parquet"],
+)
+def test_arrows_threads_are_left_holding_nothing_of_pythons(monkeypatch, arrow_reader, data, read):
+    """A thread that frees a Python object while the interpreter exits aborts the process, with exit code 134."""
+    real, held = pkgutil.resolve_name(arrow_reader), []
+
+    def slow_to_let_go(file, *options):
+        held.append(file)
+        return real(file, *options)
+
+    monkeypatch.setattr(arrow_reader, slow_to_let_go)
+    references = sys.getrefcount(data)
+    assert read(data, Source(path="file")).text("label").to_pylist() == ["x", "y"]
+    assert held
+    assert all(isinstance(file, pa.BufferReader) for file in held)
+    assert sys.getrefcount(data) == references

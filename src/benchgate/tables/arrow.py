@@ -4,9 +4,11 @@
 functions hand over the buffers instead.
 """
 
+import io
+import shutil
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -54,6 +56,20 @@ def string(value: str) -> pa.Scalar:
 def one_cell(data: bytes, kind: pa.DataType = TEXT) -> pa.Array:
     """A whole file as an array of one value, with no copy, so that Arrow's kernels can scan it."""
     return pa.Array.from_buffers(kind, 1, [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)])
+
+
+def native_file(content: bytes | BinaryIO) -> pa.NativeFile:
+    """Copy bytes or a Python file into a file that Arrow owns. Its CSV, JSON and Parquet readers must be given nothing else.
+
+    Their threads may let go of the input after the read has returned. Letting go of a Python object takes the GIL,
+    and a thread that asks for the GIL while the interpreter exits aborts the process.
+    """
+    file = io.BytesIO(content) if isinstance(content, bytes) else content
+    buffer = pa.allocate_buffer(file.seek(0, io.SEEK_END))
+    file.seek(0)
+    writer = pa.FixedSizeBufferWriter(buffer)
+    shutil.copyfileobj(file, writer)
+    return pa.BufferReader(buffer[: writer.tell()])
 
 
 def lines(data: bytes) -> pa.Array:

@@ -142,7 +142,7 @@ def _parse_with_arrow(body: bytes, dialect: _Dialect, quoting: bool) -> list[pa.
     names = [str(position) for position in range(dialect.width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(body),
+            arrow.native_file(body),
             pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.delimiter,

@@ -70,10 +70,10 @@ def _parse_with_arrow(data: bytes, name: str) -> Table | None:
         return None
     options = pyarrow.json.ReadOptions(block_size=_BLOCK_BYTES)
     try:
-        seen = pyarrow.json.read_json(pa.BufferReader(head), options).schema
+        seen = pyarrow.json.read_json(arrow.native_file(head), options).schema
         schema = pa.schema([field.with_type(_times_as_text(field.type)) for field in seen])
         strict = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
-        parsed = pyarrow.json.read_json(pa.BufferReader(data), options, strict)
+        parsed = pyarrow.json.read_json(arrow.native_file(data), options, strict)
         parsed.validate(full=True)
         table = Table.from_arrow(parsed, name)
     except (pa.ArrowException, UnicodeDecodeError):

@@ -16,11 +16,10 @@ def read_parquet(file: BinaryIO, source: Source) -> Table:
     import pyarrow.parquet as pq  # it loads Arrow's file systems, which a job on text files does not need
 
     try:
-        parquet = pq.ParquetFile(file)
-        facts = parquet.metadata
+        facts = pq.read_metadata(file)  # uses no threads
         check_size(source.path, facts.num_rows, facts.num_columns)
         check_unpacked_size(source.path, sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups)))
-        table = parquet.read()
+        table = pq.ParquetFile(arrow.native_file(file)).read()
         table.validate(full=True)
         return Table.from_arrow(_with_range_index(table), source.path).with_declared_names(source)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
