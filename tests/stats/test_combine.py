@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchgate.stats.budget import widen
-from benchgate.stats.combine import combine
+from benchgate.stats.combine import add_budget, combine
 from support.stats_cases import AUTO, bounds_of, mean_of, normal, sample_of, samples_of, settings, share_of, warns
 
 
@@ -99,7 +98,7 @@ def test_exact_parts_are_constants():
 
 def test_a_budget_reaches_aggregates_and_cancels_in_differences():
     plain = samples_of([mean_of(normal(100, seed)) for seed in (0, 1)])
-    wide = [widen(sample, 4.0, AUTO) for sample in plain]
+    wide = [add_budget(sample, 4.0, AUTO) for sample in plain]
     assert combine(wide, np.subtract, AUTO).estimate == combine(plain, np.subtract, AUTO).estimate
     assert combine(wide[:1], lambda m: m / 2, AUTO).estimate.se == pytest.approx(wide[0].estimate.se / 2, rel=1e-3)
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchgate.stats.compare import compare
-from benchgate.stats.multiplicity import adjusted
+from benchgate.stats.compare import adjust_p_values, compare
 from support.stats_cases import AUTO, mean_of, normal, samples_of, settings, share_of
 
 
@@ -92,9 +91,11 @@ def test_one_model_is_first():
 
 
 def test_holm():
-    assert adjusted([0.04, None, 0.01, 0.03, 0.9], "holm") == pytest.approx([0.09, None, 0.04, 0.09, 0.9])
+    assert adjust_p_values([0.04, None, 0.01, 0.03, 0.9], "holm") == pytest.approx([0.09, None, 0.04, 0.09, 0.9])
 
 
 def test_benjamini_hochberg_equals_scipy():
     p_values = np.random.default_rng(0).random(30) ** 3
-    assert adjusted(p_values.tolist(), "benjamini_hochberg") == pytest.approx(stats.false_discovery_control(p_values))
+    assert adjust_p_values(p_values.tolist(), "benjamini_hochberg") == pytest.approx(
+        stats.false_discovery_control(p_values)
+    )

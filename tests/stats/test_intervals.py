@@ -5,7 +5,7 @@ from scipy import stats
 from benchgate.answers import LabelAnswers, ValueAnswers
 from benchgate.metrics.prepared import Prepared
 from benchgate.plan.metric import MetricSpec
-from benchgate.stats.names import describe
+from benchgate.stats.estimate import describe
 from support.stats_cases import bounds_of, mean_of, normal, sample_of, settings, share_of, warns
 
 

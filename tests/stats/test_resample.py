@@ -5,7 +5,7 @@ import pytest
 
 from benchgate.core.errors import InputError
 from benchgate.stats.bootstrap import resample
-from benchgate.stats.budget import widen
+from benchgate.stats.combine import add_budget
 from benchgate.stats.sample import load_samples, save_samples
 from benchgate.stats.scheme import Scheme
 from support.stats_cases import AUTO, WeightedMean, bounds_of, mean_of, normal, sample_of, settings, share_of, warns
@@ -103,7 +103,7 @@ def test_an_error_on_any_thread_reaches_the_caller():
 def test_a_budget_adds_its_variance(coverage):
     using = settings(coverage=coverage)
     plain = sample_of(mean_of(normal(200)), using)
-    wide = widen(plain, 3 * plain.estimate.se**2, using)
+    wide = add_budget(plain, 3 * plain.estimate.se**2, using)
     assert wide.estimate.se == pytest.approx(2 * plain.estimate.se)
     assert np.ptp(bounds_of(wide)) == pytest.approx(2 * np.ptp(bounds_of(plain)), rel=1e-9 if coverage else 0.02)
     assert (wide.trace[-1].lower, wide.trace[-1].upper) == bounds_of(wide)
@@ -111,7 +111,7 @@ def test_a_budget_adds_its_variance(coverage):
 
 def test_samples_survive_a_round_trip_to_the_byte(tmp_path):
     samples = {
-        ("a|b", "食物"): widen(sample_of(mean_of(normal(4), range(4)), units=200), 1.0, AUTO),
+        ("a|b", "食物"): add_budget(sample_of(mean_of(normal(4), range(4)), units=200), 1.0, AUTO),
         ("closed",): sample_of(share_of(np.ones(60), np.arange(60) % 6), clustered=True),
         ("blocks",): sample_of(mean_of(normal(60), smooth=False), block=5),
         (): sample_of(mean_of([np.nan, 1])),

@@ -53,9 +53,8 @@ def split(
     """
     from benchgate.core.errors import InputError, quoted
     from benchgate.cutting import request as cut_request
-    from benchgate.cutting.cut import cut
+    from benchgate.cutting.cut import Recipe, cut
     from benchgate.cutting.files import write_cut
-    from benchgate.cutting.recipe import Recipe
 
     is_plan = data.suffix.lower() in (".yaml", ".yml")
     if id_column if is_plan else dataset:

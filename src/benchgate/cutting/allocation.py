@@ -1,4 +1,4 @@
-"""Dealing whole groups of rows to splits, so that sizes and labels come as near to their shares as groups allow."""
+"""Assign whole groups of rows to splits, at random or by time, as near to their shares as the groups allow."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from benchgate.arrays import Codes, Floats, Rows
+from benchgate.leakage.times import Instants
 
 _Content: TypeAlias = list[tuple[int, int]]  # a group's labels, each with its rows
 
@@ -17,7 +18,7 @@ _KINDS_SWAPPED = 40
 _MOST_GROUPS_REVISITED = 100_000  # with more, no single group matters
 
 
-class _Tally:
+class _Balance:
     """Rows of each label in each split. The last label is one that every row has, and so counts sizes."""
 
     def __init__(self, rows: Floats, groups: Rows, shares: Sequence[float]) -> None:
@@ -65,33 +66,73 @@ class _Tally:
             self.waiting[label] -= sign
 
 
-def deal(sizes: Rows, label_groups: Codes, labels: Codes, shares: Sequence[float], luck: Floats) -> Codes:
+def assign_groups(sizes: Rows, label_groups: Codes, labels: Codes, shares: Sequence[float], draws: Floats) -> Codes:
     """A split for each group. Group `label_groups[i]` has a row of `labels[i]`; `luck` is uniform, one per group."""
-    groups, everyone = len(sizes), int(labels.max(initial=-1)) + 1
-    cells, rows = np.unique(label_groups.astype(np.int64) * (everyone + 1) + labels, return_counts=True)
-    cells = np.concatenate([cells, np.arange(groups) * (everyone + 1) + everyone])
+    groups, size_label = len(sizes), int(labels.max(initial=-1)) + 1
+    cells, rows = np.unique(label_groups.astype(np.int64) * (size_label + 1) + labels, return_counts=True)
+    cells = np.concatenate([cells, np.arange(groups) * (size_label + 1) + size_label])
     order = np.argsort(cells)
-    (owner, label), rows = np.divmod(cells[order], everyone + 1), np.concatenate([rows, sizes])[order]
+    (owner, label), rows = np.divmod(cells[order], size_label + 1), np.concatenate([rows, sizes])[order]
     bounds = np.searchsorted(owner, np.arange(groups + 1))
     groups_with = np.bincount(label)
 
     # Rare labels and large groups go first, while there is room to make up for them.
     rarity = np.minimum.reduceat(groups_with[label], bounds[:-1])
-    turns = np.lexsort((-sizes * luck, np.log2(rarity).astype(int)))
-    tally = _Tally(np.bincount(label, rows).astype(float), groups_with, shares)
+    turns = np.lexsort((-sizes * draws, np.log2(rarity).astype(int)))
+    balance = _Balance(np.bincount(label, rows).astype(float), groups_with, shares)
     entries = list(zip(label.tolist(), rows.tolist(), strict=True))
     contents = [entries[start:stop] for start, stop in pairwise(bounds.tolist())]
     chosen = [0] * groups
     for visit in range(1 + (_REVISITS if groups <= _MOST_GROUPS_REVISITED else 0)):
         for group in turns.tolist():
             if visit:
-                tally.move(contents[group], chosen[group], -1)
-            chosen[group] = tally.best(contents[group])
-            tally.move(contents[group], chosen[group], 1)
+                balance.move(contents[group], chosen[group], -1)
+            chosen[group] = balance.best(contents[group])
+            balance.move(contents[group], chosen[group], 1)
     # Where sizes are right and labels are not, only an exchange helps. One group stands for all that are like it.
     kinds = {(chosen[group], *contents[group]): group for group in turns[-_MOST_GROUPS_REVISITED:].tolist()}
     for one, other in combinations(list(kinds.values())[-_KINDS_SWAPPED:], 2):
         here, there = chosen[one], chosen[other]
-        if here != there and tally.swap_if_better(contents[one], here, contents[other], there):
+        if here != there and balance.swap_if_better(contents[one], here, contents[other], there):
             chosen[one], chosen[other] = there, here
     return np.array(chosen, np.int32)
+
+
+def periods_of(starts: Instants, groups: Codes | None, shares: Sequence[float]) -> Codes | None:
+    """Each row's period, cut as near to the shares as can be without parting equal times or, if given, groups.
+
+    None if there are too few places to cut.
+    """
+    moments, steps, counts = np.unique(starts, return_inverse=True, return_counts=True)
+    can_open = np.arange(len(moments)) > 0
+    if groups is not None:
+        first, last = np.full(groups.max() + 1, len(moments) - 1), np.zeros(groups.max() + 1, np.int64)
+        np.minimum.at(first, groups, steps)
+        np.maximum.at(last, groups, steps)
+        reach = np.zeros(len(moments), np.int64)
+        np.maximum.at(reach, first, last)
+        can_open[1:] = np.maximum.accumulate(reach)[:-1] < np.arange(1, len(moments))
+    places = np.flatnonzero(can_open)
+    if len(places) < len(shares) - 1:
+        return None
+
+    before = np.cumsum(counts)[places - 1] / len(starts)
+    cuts, lowest = [], 0
+    for index, wanted in enumerate(np.cumsum(shares)[:-1]):
+        highest = len(places) - (len(shares) - 2 - index)  # leaves a place for each later cut
+        lowest += int(np.abs(before[lowest:highest] - wanted).argmin()) + 1
+        cuts.append(places[lowest - 1])
+    return np.searchsorted(cuts, steps, side="right").astype(np.int32)
+
+
+def group_periods(periods: Codes, groups: Codes, shares: Sequence[float], draws: Floats) -> Codes:
+    """For each group, the one period in which it keeps its rows: that which is furthest below its share."""
+    rows = np.zeros((len(draws), len(shares)), np.int64)
+    np.add.at(rows, (groups, periods), 1)
+    chosen: Codes = rows.argmax(axis=1).astype(np.int32)
+    spanning = np.count_nonzero(rows, axis=1) > 1
+    held = rows[~spanning].sum(axis=0)
+    for group in np.flatnonzero(spanning)[np.argsort(draws[spanning], kind="stable")]:
+        chosen[group] = np.where(rows[group] > 0, held / shares, np.inf).argmin()
+        held[chosen[group]] += rows[group, chosen[group]]
+    return chosen

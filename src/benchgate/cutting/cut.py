@@ -1,7 +1,8 @@
-"""Cutting seeded splits that pass the leakage checks."""
+"""Cut a table into seeded splits that pass the leakage checks."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -9,19 +10,58 @@ import pyarrow as pa
 
 from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.core.errors import InputError, listed, quoted
-from benchgate.cutting.allocation import deal
-from benchgate.cutting.periods import home_periods, periods_of
-from benchgate.cutting.recipe import SET_ASIDE, SHARE_TOLERANCE, Cut, Recipe
+from benchgate.cutting.allocation import assign_groups, group_periods, periods_of
 from benchgate.leakage.clusters import joined_groups
 from benchgate.leakage.keys import Keys, flags_at, keys_of, read_keys
 from benchgate.leakage.near_duplicates import NearDuplicateFinder
 from benchgate.leakage.overlap import Overlap
-from benchgate.leakage.splitting import Pair
+from benchgate.leakage.splitting import SplitPair
 from benchgate.leakage.times import read_timelines
-from benchgate.tables.arrow import sort_order
+from benchgate.plan.leakage import Leakage
+from benchgate.tables.arrow import sort_order, strings, take
 from benchgate.tables.table import Table
 
+SET_ASIDE = -1
+SHARE_TOLERANCE = 0.03
 _MOST_RECUTS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    leakage: Leakage = field(default_factory=Leakage)
+    # From the earliest split to the latest, in any unit.
+    sizes: Mapping[str, float] = field(default_factory=lambda: {"train": 70, "val": 10, "test": 20})
+    seed: int = 0
+    stratify: tuple[str, ...] = ()
+    keep_rare: bool = False  # labels that are in fewer groups than there are splits are not set aside
+    drop_conflicts: bool = False  # rows that keep a group from lying in one period may be set aside
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.sizes)
+
+    @property
+    def shares(self) -> list[float]:
+        return [size / sum(self.sizes.values()) for size in self.sizes.values()]
+
+
+@dataclass(frozen=True)
+class Cut:
+    names: tuple[str, ...]
+    codes: Codes  # for each row, its split or SET_ASIDE
+    groups: int
+    set_aside: dict[str, Rows]  # by reason
+    rare_labels: dict[str, list[str]]  # by column
+    warnings: tuple[str, ...]  # what was asked for and could not be had
+
+    @property
+    def column(self) -> pa.Array:
+        """Each row's split by name; null where it is set aside."""
+        return take(strings(self.names), self.codes)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: int(np.count_nonzero(self.codes == code)) for code, name in enumerate(self.names)}
 
 
 def cut(table: Table, recipe: Recipe, *, ids: pa.Array | None = None, together: Sequence[pa.Array] = ()) -> Cut:
@@ -59,16 +99,16 @@ class _Cutter:
             codes = self._in_periods(rows, groups) if self.timelines else self._at_random(rows, groups)
             if not (alike := list(self._near_duplicates(codes))):
                 break
-            self.units += map(_joining, alike)
+            self.units += map(_linking_keys, alike)
         while alike:
             later = np.logical_or.reduce([overlap.later.keyed for overlap in alike])
-            self._take_out(codes, later, "it is a near-duplicate of a row in an earlier split")
+            self._set_aside(codes, later, "it is a near-duplicate of a row in an earlier split")
             alike = list(self._near_duplicates(codes))
 
         if empty := [name for code, name in enumerate(self.recipe.names) if not (codes == code).any()]:
-            raise self._cannot(f"nothing is left for {listed(empty)} once the rows that would leak are set aside")
+            raise self._infeasible(f"nothing is left for {listed(empty)} once the rows that would leak are set aside")
         set_aside = {reason: np.flatnonzero(flags) for reason, flags in self.set_aside.items() if flags.any()}
-        warnings = tuple(self._shortfalls(codes, groups))
+        warnings = tuple(self._unmet_targets(codes, groups))
         return Cut(self.recipe.names, codes, int(groups.max()) + 1, set_aside, rare, warnings)
 
     def _remaining(self) -> Rows:
@@ -76,11 +116,11 @@ class _Cutter:
         rows: Rows = self.order[~gone[self.order]]
         return rows
 
-    def _take_out(self, codes: Codes, rows: Flags, reason: str) -> None:
+    def _set_aside(self, codes: Codes, rows: Flags, reason: str) -> None:
         self.set_aside[reason] = self.set_aside.get(reason, False) | (rows & (codes != SET_ASIDE))
         codes[rows] = SET_ASIDE
 
-    def _spread(self, rows: Rows, values: Codes) -> Codes:
+    def _by_row(self, rows: Rows, values: Codes) -> Codes:
         codes = np.full(len(self.table), SET_ASIDE, np.int32)
         codes[rows] = values
         return codes
@@ -91,85 +131,85 @@ class _Cutter:
             rows = self._remaining()
             groups = joined_groups(self.units, rows)
             self._refuse_too_few(rows, groups)
-            group_of = self._spread(rows, groups)
+            group_of = self._by_row(rows, groups)
             labels = labels.among(group_of >= 0)
             cells = np.unique(labels.codes.astype(np.int64) * len(rows) + group_of[labels.rows])
             rare = labels.only(np.bincount(cells // len(rows), minlength=len(labels.names)) < splits)
             if 2 * np.count_nonzero(rare.keyed) > len(rows):
-                raise self._cannot(
+                raise self._infeasible(
                     f"most rows have a value of {quoted(column)} that is in fewer than {splits} groups",
                     "Stratify by a coarser column, or keep rare labels (--keep-rare).",
                 )
             if len(rare.rows):
                 self.set_aside[f"its {column} is in fewer than {splits} groups"] = rare.keyed
-                rare_labels[column] = rare.spelled(np.unique(rare.codes))
+                rare_labels[column] = rare.texts(np.unique(rare.codes))
         return rare_labels
 
     def _refuse_too_few(self, rows: Rows, groups: Codes) -> None:
         count, splits = int(groups.max(initial=-1)) + 1, len(self.recipe.names)
         if count < splits:
-            raise self._cannot(
+            raise self._infeasible(
                 f"the {len(rows):,} usable rows form {count} group{'s' * (count != 1)} once those that share a key "
                 f"are joined, and {splits} splits need at least {splits}"
             )
 
-    def _cannot(self, why: str, fix: str = "Keep fewer columns whole, or ask for fewer splits.") -> InputError:
+    def _infeasible(self, why: str, fix: str = "Keep fewer columns whole, or ask for fewer splits.") -> InputError:
         return InputError(f"{self.table.name}: the constraints cannot all hold: {why}. {fix}")
 
-    def _luck(self, groups: Codes) -> Floats:
+    def _draws(self, groups: Codes) -> Floats:
         """From a hash, which unlike NumPy's generators takes any seed and is the same in every version."""
         stream = hashlib.shake_256(f"benchgate split {self.recipe.seed}".encode()).digest(8 * (int(groups.max()) + 1))
         return np.frombuffer(stream, "<u8").astype(np.float64) / 2.0**64
 
     def _at_random(self, rows: Rows, groups: Codes) -> Codes:
-        group_of = self._spread(rows, groups)
+        group_of = self._by_row(rows, groups)
         holders, labels, seen = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)], 0
         for keys in self.labels.values():
             keys = keys.among(group_of >= 0)
             holders.append(group_of[keys.rows])
             labels.append(keys.codes + seen)
             seen += len(keys.names)
-        sizes, luck = np.bincount(groups), self._luck(groups)
-        splits = deal(sizes, np.concatenate(holders), np.concatenate(labels), self.recipe.shares, luck)
-        return self._spread(rows, splits[groups])
+        sizes, draws = np.bincount(groups), self._draws(groups)
+        splits = assign_groups(sizes, np.concatenate(holders), np.concatenate(labels), self.recipe.shares, draws)
+        return self._by_row(rows, splits[groups])
 
     def _in_periods(self, rows: Rows, groups: Codes) -> Codes:
         starts, shares = self.timelines[0].starts, self.recipe.shares
         by_time = periods_of(starts[rows], None, shares)
         if by_time is None:
-            raise self._cannot("there are fewer distinct times than splits", "Use finer times, or fewer splits.")
+            raise self._infeasible("there are fewer distinct times than splits", "Use finer times, or fewer splits.")
         whole = periods_of(starts[rows], groups, shares)
         if whole is not None and (
             not self.recipe.drop_conflicts or np.abs(np.bincount(whole) / len(rows) - shares).max() <= SHARE_TOLERANCE
         ):
-            codes = self._spread(rows, whole)
+            codes = self._by_row(rows, whole)
         else:
-            astray = home_periods(by_time, groups, shares, self._luck(groups))[groups] != by_time
+            stray = group_periods(by_time, groups, shares, self._draws(groups))[groups] != by_time
             if not self.recipe.drop_conflicts:
-                raise self._cannot(
+                raise self._infeasible(
                     "rows that share a key span the places where time could be cut",
-                    f"Allow {np.count_nonzero(astray):,} of the {len(rows):,} rows to be set aside (--drop-conflicts), "
+                    f"Allow {np.count_nonzero(stray):,} of the {len(rows):,} rows to be set aside (--drop-conflicts), "
                     "or give up either the order in time or a column that is kept whole.",
                 )
-            codes = self._spread(rows, by_time)
-            self._take_out(codes, flags_at(rows[astray], len(codes)), "its group lies in another period")
+            codes = self._by_row(rows, by_time)
+            self._set_aside(codes, flags_at(rows[stray], len(codes)), "its group lies in another period")
 
         for split in reversed(range(1, len(shares))):
             if (codes >= split).any():
                 start = starts[codes >= split].min().item()
                 for timeline in self.timelines:
                     reason = "its window or the gap reaches into a later split"
-                    self._take_out(codes, timeline.reaching(start) & (codes < split), reason)
+                    self._set_aside(codes, timeline.reaching(start) & (codes < split), reason)
         return codes
 
     def _near_duplicates(self, codes: Codes) -> Iterator[Overlap]:
         for finder in self.finders:
             for (first, earlier), (second, later) in combinations(enumerate(self.recipe.names), 2):
-                overlap = finder(Pair((earlier, later), codes == first, codes == second))
+                overlap = finder(SplitPair((earlier, later), codes == first, codes == second))
                 if len(overlap.later.rows):
                     yield overlap
 
-    def _shortfalls(self, codes: Codes, groups: Codes) -> Iterator[str]:
+    def _unmet_targets(self, codes: Codes, groups: Codes) -> Iterator[str]:
         names, counts = self.recipe.names, np.bincount(codes[codes >= 0])
         got = counts / counts.sum()
         if np.abs(got - self.recipe.shares).max() > SHARE_TOLERANCE:
@@ -181,11 +221,11 @@ class _Cutter:
             used = labels.among(codes >= 0).present
             for code, name in enumerate(names):
                 if len(lacking := np.flatnonzero(used & ~labels.among(codes == code).present)):
-                    spelled = listed(labels.spelled(lacking.astype(np.int32)), most=5)
-                    yield f"{name} has no row whose {quoted(column)} is {spelled}."
+                    texts = listed(labels.texts(lacking.astype(np.int32)), most=5)
+                    yield f"{name} has no row whose {quoted(column)} is {texts}."
 
 
-def _joining(overlap: Overlap) -> Keys:
+def _linking_keys(overlap: Overlap) -> Keys:
     """Gives each later row the text that it resembles, which puts the two in one group."""
     earlier = overlap.earlier
     rows, codes = np.concatenate([earlier.rows, overlap.later.rows]), np.concatenate([earlier.codes, overlap.matches])

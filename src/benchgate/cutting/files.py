@@ -14,7 +14,7 @@ from benchgate import __version__
 from benchgate.core.errors import InputError
 from benchgate.core.source import Source
 from benchgate.core.storage import FORMAT, file_sha256, write_text
-from benchgate.cutting.recipe import SET_ASIDE, Cut, Recipe
+from benchgate.cutting.cut import SET_ASIDE, Cut, Recipe
 from benchgate.leakage.keys import read_keys
 from benchgate.tables.arrow import TEXT, sort_order, strings, take
 from benchgate.tables.table import Table
@@ -107,7 +107,7 @@ def _label_counts(table: Table, recipe: Recipe, cut: Cut, column: str) -> dict[s
     codes = np.unique(labels.codes)[:_MOST_LABELS_LISTED]
     return {
         label: {name: counts[code, split] for split, name in enumerate(cut.names)}
-        for code, label in zip(codes.tolist(), labels.spelled(codes), strict=True)
+        for code, label in zip(codes.tolist(), labels.texts(codes), strict=True)
     }
 
 

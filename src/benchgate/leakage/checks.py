@@ -1,8 +1,9 @@
-"""Every check of a dataset, on every pair of splits of every split column that a task uses."""
+"""Run a dataset's leakage checks on every pair of splits, and give each a status and a summary."""
 
 import csv
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -12,33 +13,50 @@ from benchgate.arrays import Rows
 from benchgate.core.errors import listed, quoted
 from benchgate.core.storage import atomic_path, csv_text
 from benchgate.datasets.dataset import Dataset
-from benchgate.leakage.across_tasks import across_tasks
+from benchgate.leakage.affected_rows import AffectedRow, affected_rows
 from benchgate.leakage.detectors import Detector, detectors_of
-from benchgate.leakage.findings import Check, LeakageResult
-from benchgate.leakage.judging import Finding, covers, judge, why_unasked
-from benchgate.leakage.keys import flags_at
-from benchgate.leakage.offenders import Offender, offenders_of
-from benchgate.leakage.splitting import Splitting, splittings_of
-from benchgate.plan.leakage import Leakage, LeakKind
+from benchgate.leakage.findings import Check, LeakageResult, OtherSplitting, Status
+from benchgate.leakage.keys import Keys, flags_at, pooled, read_keys
+from benchgate.leakage.overlap import Overlap, shared_keys
+from benchgate.leakage.splitting import SplitPair, Splitting, splittings_of
+from benchgate.plan.dataset import split_name
+from benchgate.plan.leakage import Leakage, LeakKind, Waiver
 from benchgate.plan.task import Task
 
 _HEADER = "id,split,kind,columns,key,earlier_split,earlier_id,earlier_key,similarity,status,split_column,earlier_tasks"
+_NOUNS: dict[LeakKind, str] = {
+    "time": "time",
+    "entity": "entity",
+    "lexical_unit": "lexical unit",
+    "text": "text",
+    "near_duplicate": "near-duplicate",
+    "id": "id",
+}
+_SETTINGS: dict[LeakKind, str] = {"near_duplicate": "text"}
+_ENDINGS: dict[Status, str] = {"expected": " This overlap is by design.", "waived": " This is waived."}
 
 
 @dataclass(frozen=True)
-class Findings:
+class _Outcome:
+    check: Check
+    overlap: Overlap | None = None  # kept only where there are offending rows
+    leaked: Rows | None = None
+
+
+@dataclass(frozen=True)
+class LeakageFindings:
     result: LeakageResult
     leaked: dict[str | None, Rows]  # for each Task.split_column, the rows that leak from an earlier split
-    _found: Sequence[Finding] = field(repr=False)
+    _found: Sequence[_Outcome] = field(repr=False)
     _datasets: Mapping[str, Dataset] = field(repr=False)
 
-    def offenders(self) -> Iterator[tuple[Check, Offender]]:
+    def offenders(self) -> Iterator[tuple[Check, AffectedRow]]:
         """The rows behind every leak, waiver and warning."""
         dataset = self._datasets[self.result.dataset]
-        for finding in self._found:
-            if finding.overlap:
-                for offender in offenders_of(finding.check, finding.overlap, dataset, self._datasets):
-                    yield finding.check, offender
+        for outcome in self._found:
+            if outcome.overlap:
+                for offender in affected_rows(outcome.check, outcome.overlap, dataset, self._datasets):
+                    yield outcome.check, offender
 
     def write_rows(self, path: Path) -> None:
         with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
@@ -48,75 +66,75 @@ class Findings:
 
 def check_dataset(
     dataset: Dataset, tasks: Sequence[Task], related: Sequence[tuple[Dataset, Sequence[Task]]] = ()
-) -> Findings:
+) -> LeakageFindings:
     """`related` holds other datasets that declare some of the same units, each with its tasks.
 
     Of a task this reads only id, split_column, split, real_split, path, and exclude with target. The leaked rows of
     one task depend on nothing but the dataset and the tasks whose split column is the same column.
     """
     leakage, splittings = dataset.spec.leakage, splittings_of(dataset, tasks)
-    found: list[Finding] = []
+    found: list[_Outcome] = []
     warnings: list[str] = []
     for detector in detectors_of(dataset, tasks):
-        found += [finding for splitting in splittings for finding in _findings(detector, splitting, leakage)]
+        found += [outcome for splitting in splittings for outcome in _check_pairs(detector, splitting, leakage)]
         warnings += detector.warnings
     columns = [splitting.column for splitting in splittings]
     found.sort(key=lambda one: (columns.index(one.check.split_column), get_args(LeakKind).index(one.check.kind)))
-    found += across_tasks(dataset, splittings, dataset, splittings)
+    found += _check_across_tasks(dataset, splittings, dataset, splittings)
     for other, its_tasks in related:
-        found += across_tasks(dataset, splittings, other, splittings_of(other, its_tasks))
+        found += _check_across_tasks(dataset, splittings, other, splittings_of(other, its_tasks))
 
-    checks = tuple(finding.check for finding in found)
+    checks = tuple(outcome.check for outcome in found)
     result = LeakageResult(
         dataset=dataset.name,
         passed=all(check.status != "leak" for check in checks),
         checks=checks,
         expected_overlap=leakage.expected_overlap,
         notes=tuple(dict.fromkeys(note for splitting in splittings for note in _notes(splitting))),
-        warnings=(*warnings, *_idle_waivers(leakage, checks)),
+        warnings=(*warnings, *_unused_waivers(leakage, checks)),
     )
     leaked: dict[str | None, Rows] = {}
     for splitting in splittings:
         parts = [one.leaked for one in found if one.check.split_column == splitting.column and one.leaked is not None]
         rows = np.flatnonzero(flags_at(np.concatenate([np.zeros(0, np.int64), *parts]), len(dataset.table)))
         leaked |= dict.fromkeys([task.split_column for task in splitting.tasks] or [None], rows)
-    return Findings(result, leaked, found, {other.name: other for other, _ in related} | {dataset.name: dataset})
+    return LeakageFindings(result, leaked, found, {other.name: other for other, _ in related} | {dataset.name: dataset})
 
 
-def _findings(detector: Detector, splitting: Splitting, leakage: Leakage) -> Iterator[Finding]:
+def _check_pairs(detector: Detector, splitting: Splitting, leakage: Leakage) -> Iterator[_Outcome]:
     if detector.tasks and not any(task.id in detector.tasks for task in splitting.tasks):
         return
     for pair in splitting.pairs():
-        yield judge(detector, pair, splitting.column, leakage)
+        yield _check_pair(detector, pair, splitting.column, leakage)
     if not splitting.compared:
-        yield Finding(
+        yield _Outcome(
             Check(
                 kind=detector.kind,
                 columns=detector.columns,
                 split_column=splitting.column,
                 splits=(),
                 status="not_checked",
-                summary="The dataset has no two splits to compare." if detector.find else why_unasked(detector),
+                summary="The dataset has no two splits to compare." if detector.find else _why_not_checked(detector),
             )
         )
 
 
 def _notes(splitting: Splitting) -> Iterator[str]:
-    for one, other in splitting.same_scenes:
+    for one, other in splitting.exempt:
         yield f"{quoted(one)} and {quoted(other)} are not compared: a real split may show the same scenes."
     if excluded := np.count_nonzero(~splitting.counted):
         tasks = listed((task.id for task in splitting.tasks), most=3)
         yield f"Rows excluded from {tasks} do not count as leaked, though others can leak from them: {excluded:,}."
 
 
-def _idle_waivers(leakage: Leakage, checks: Sequence[Check]) -> Iterator[str]:
+def _unused_waivers(leakage: Leakage, checks: Sequence[Check]) -> Iterator[str]:
     for waiver in leakage.waivers:
-        if not any(check.status == "waived" and covers(waiver, check) for check in checks):
+        if not any(check.status == "waived" and _waives(waiver, check) for check in checks):
             where = f" in {listed(waiver.columns)}" if waiver.columns else ""
             yield f"The waiver of {waiver.kind}{where} matches no finding. Check its kind and columns, or remove it."
 
 
-def _cells(check: Check, offender: Offender) -> tuple[str, ...]:
+def _cells(check: Check, offender: AffectedRow) -> tuple[str, ...]:
     return (
         offender.id,
         check.splits[1],
@@ -131,3 +149,123 @@ def _cells(check: Check, offender: Offender) -> tuple[str, ...]:
         check.split_column or "",
         " ".join(check.against.tasks) if check.against else "",
     )
+
+
+def _check_pair(
+    detector: Detector,
+    pair: SplitPair,
+    split_column: str | None,
+    leakage: Leakage,
+    against: OtherSplitting | None = None,
+) -> _Outcome:
+    check = Check(
+        kind=detector.kind,
+        columns=detector.columns,
+        split_column=split_column,
+        splits=pair.names,
+        status="not_checked",
+        out_of=int(np.count_nonzero(pair.later)),
+        against=against,
+    )
+    if detector.find is None:
+        return _Outcome(replace(check, summary=_why_not_checked(detector)))
+    if detector.kind == "time" and not pair.is_ordered:
+        summary = f"The order of {listed(pair.names)} is not known. Add them to `split_order`."
+        return _Outcome(replace(check, summary=summary))
+    overlap = detector.find(pair)
+    check = replace(check, empty_rows=overlap.empty_rows)
+    if not overlap.is_comparable:
+        return _Outcome(replace(check, summary=f"One of the two splits has no value in {listed(check.columns)}."))
+
+    rows = np.flatnonzero(overlap.later.keyed)
+    found: Status = "clean" if not len(rows) else "expected" if leakage.expects(check.columns) else detector.severity
+    waivers = [waiver for waiver in leakage.waivers if found in ("leak", "warning") and _waives(waiver, check)]
+    check = replace(
+        check,
+        status="waived" if waivers else found,
+        rows=len(rows),
+        keys=int(np.count_nonzero(overlap.later.present)),
+        boundary_rows=overlap.boundary_rows,
+        examples=overlap.examples,
+        reason=waivers[0].reason if waivers else None,
+    )
+    return _Outcome(
+        replace(check, summary=_summary(check, detector.noun or _NOUNS[check.kind], overlap.remark)),
+        overlap if found in ("leak", "warning") else None,
+        rows if found == "leak" else None,
+    )
+
+
+def _why_not_checked(detector: Detector) -> str:
+    if detector.columns:
+        return "The plan turns this check off."
+    return f"The plan declares no `leakage.{_SETTINGS.get(detector.kind, detector.kind)}`."
+
+
+def _waives(waiver: Waiver, check: Check) -> bool:
+    named = set(waiver.columns)
+    # One column names a window, but waiving one of several pooled columns must not waive the others.
+    matches = named & set(check.columns) if check.kind == "time" else named >= set(check.columns)
+    splits = set(map(split_name, waiver.splits))
+    return waiver.kind == check.kind and bool(matches or not named) and splits <= set(check.splits)
+
+
+def _summary(check: Check, noun: str, remark: str) -> str:
+    earlier, later = check.splits
+    if check.against:
+        earlier = f"the {earlier} split of {listed(check.against.tasks, most=3)}"
+    how_many = f"{check.rows:,} of {check.out_of:,} {later} rows" if check.rows else f"No {later} row"
+    s = "s" if check.rows <= 1 else ""
+    if check.kind == "time":
+        text = f"{how_many} start{s} too early for {earlier}, going by {listed(check.columns)}: {remark}"
+    else:
+        article = "an" if noun[0] in "aeiou" else "a"
+        shares = f"share{s} {article} {noun} with"
+        if check.kind == "near_duplicate":
+            shares = f"{'has' if s else 'have'} a {noun} in"
+        text = f"{how_many} {shares} {earlier}, going by {listed(check.columns)}"
+        text += f", such as {listed(check.examples[:3])}." if check.rows and noun != "path" else "."
+    if check.against:
+        text += " A model that is trained on both tasks has seen them."
+    if check.empty_rows:
+        text += f" Rows with no value, which could not be checked: {check.empty_rows:,}."
+    return text + _ENDINGS.get(check.status, "")
+
+
+def _check_across_tasks(
+    dataset: Dataset, splittings: Sequence[Splitting], other: Dataset, others: Sequence[Splitting]
+) -> Iterator[_Outcome]:
+    """Warnings for this dataset's scored splits. `other` may be the dataset itself."""
+    couples = [(own, theirs) for own in splittings for theirs in others if own is not theirs]
+    if not couples:
+        return
+    # The two tables are stacked, with this dataset first so that its rows keep their numbers.
+    above, below = np.zeros(len(dataset.table), bool), np.zeros(len(other.table), bool)
+    for kind, columns, keys in _stacked_units(dataset, other):
+        detector = Detector(kind, columns, partial(shared_keys, keys), "warning")
+        for own, theirs in couples:
+            origin = OtherSplitting(other.name, theirs.column, tuple(task.id for task in theirs.tasks))
+            for earlier in theirs.training:
+                for later in own.scored:
+                    pair = SplitPair(
+                        (earlier, later),
+                        np.concatenate([above, theirs.rows_in(earlier)]),
+                        np.concatenate([own.rows_in(later) & own.counted, below]),
+                    )
+                    outcome = _check_pair(detector, pair, own.column, dataset.spec.leakage, origin)
+                    if outcome.check.rows:
+                        yield outcome
+
+
+def _stacked_units(dataset: Dataset, other: Dataset) -> Iterator[tuple[LeakKind, tuple[str, ...], Keys]]:
+    leakage = dataset.spec.leakage
+    first_rows, size = [0, len(dataset.table)], len(dataset.table) + len(other.table)
+    units = leakage.shared_units(other.spec.leakage)
+    for kind, columns in units:
+        # Both are folded by this dataset's rules, or equal keys could come out different.
+        theirs = other.spec.leakage.model_copy(update={"normalize": leakage.normalize})
+        parts = [read_keys(dataset.table, kind, columns, leakage), read_keys(other.table, kind, columns, theirs)]
+        yield kind, columns, pooled(parts, first_rows, size)
+    if other is dataset and not units:
+        rows = np.arange(len(dataset.table), dtype=np.int32)  # each row is its own unit, as ids may restart
+        yield "id", (dataset.id_column or "row",), Keys(np.arange(size), np.tile(rows, 2), dataset.ids, size)

@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 from benchgate.core.errors import listed, quoted
 from benchgate.datasets.dataset import Dataset
 from benchgate.leakage.findings import Status
-from benchgate.leakage.keys import Keys, keys_of, read_keys
+from benchgate.leakage.keys import Keys, fold_entity, keys_of, read_keys
 from benchgate.leakage.near_duplicates import NearDuplicateFinder
-from benchgate.leakage.normalize import fold_entity
 from benchgate.leakage.overlap import Finder, shared_keys
 from benchgate.leakage.times import read_timelines
 from benchgate.plan.leakage import Leakage, LeakKind
@@ -61,7 +60,7 @@ def _times(table: Table, leakage: Leakage) -> Iterator[Detector]:
 def _units(table: Table, leakage: Leakage) -> Iterator[Detector]:
     for kind, columns in leakage.units:
         keys = read_keys(table, kind, columns, leakage)
-        yield Detector(kind, columns, _sharing(keys), warnings=tuple(_unsplit_cells(keys, columns, leakage)))
+        yield Detector(kind, columns, _sharing(keys), warnings=tuple(_separator_warnings(keys, columns, leakage)))
     declared = {column for columns in (*leakage.entity, *leakage.lexical_unit, *leakage.text) for column in columns}
     declared.update(leakage.time.columns if leakage.time else ())
     for column in dict.fromkeys(leakage.expected_overlap):
@@ -70,7 +69,7 @@ def _units(table: Table, leakage: Leakage) -> Iterator[Detector]:
             yield Detector("entity", (column,), _sharing(keys))
 
 
-def _unsplit_cells(keys: Keys, columns: tuple[str, ...], leakage: Leakage) -> Iterator[str]:
+def _separator_warnings(keys: Keys, columns: tuple[str, ...], leakage: Leakage) -> Iterator[str]:
     """`ada; bo` does not match `bo`, so a forgotten separator would pass for a clean split."""
     for mark in () if any(map(leakage.separator_of, columns)) else _USUAL_SEPARATORS:
         if pc.any(pc.match_substring(keys.names, mark)).as_py():

@@ -1,19 +1,20 @@
-"""The keys that each row holds, as integers: the form in which entities, lexical units and texts are compared."""
+"""Read, normalise and encode the keys that each row holds: entities, lexical units and texts."""
 
 import ast
 import json
 import re
+import unicodedata
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchgate.arrays import Codes, Flags, Rows
-from benchgate.leakage.normalize import Fold, fold_of
-from benchgate.plan.leakage import Leakage, LeakKind
+from benchgate.plan.leakage import Leakage, LeakKind, Normalize
 from benchgate.tables.arrow import TEXT, encode, is_list, present, sort_order, strings, take, to_numpy
 from benchgate.tables.cells import as_text
 from benchgate.tables.table import Table
@@ -21,6 +22,11 @@ from benchgate.tables.table import Table
 _FOLDED_AT_ONCE = 1 << 16
 _PRINTED_NUMBERS = re.compile(r"\[[-\d\s]*\]")
 _WRITTEN_LIST = re.compile(r"""\s*(\[\s*(["'\d-].*)?\]|\(["'].*,.*\)|\{["'].*\})\s*""", re.DOTALL)
+Normalizer: TypeAlias = Callable[[str], str]
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+# Only the generic diacritics: the combining vowel signs of Indic scripts and Thai are letters, not accents.
+_ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff]")
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Keys:
         """Which rows hold some key."""
         return flags_at(self.rows, self.size)
 
-    def spelled(self, codes: Codes) -> list[str]:
+    def texts(self, codes: Codes) -> list[str]:
         names: list[str] = take(self.names, codes).to_pylist()
         return names
 
@@ -76,12 +82,12 @@ def read_keys(table: Table, kind: LeakKind, columns: Sequence[str], leakage: Lea
         found = table.require(column, setting or f"leakage.{kind}")
         rows, cells = _cells(table, found)
         if kind != "text":
-            rows, cells = _several_to_a_cell(rows, cells, leakage.separator_of(column))
+            rows, cells = _split_cells(rows, cells, leakage.separator_of(column))
         parts.append(_encoded(rows, cells, len(table), fold))
     return pooled(parts, [0] * len(parts), len(table))
 
 
-def keys_of(cells: pa.Array, fold: Fold | None = None) -> Keys:
+def keys_of(cells: pa.Array, fold: Normalizer | None = None) -> Keys:
     """One key to a row."""
     return _encoded(np.arange(len(cells)), cells, len(cells), fold)
 
@@ -111,7 +117,7 @@ def _flattened(rows: Rows, lists: pa.Array) -> tuple[Rows, pa.Array]:
     return np.repeat(rows, to_numpy(pc.list_value_length(lists))), lists.flatten()
 
 
-def _several_to_a_cell(rows: Rows, cells: pa.Array, separator: str | None) -> tuple[Rows, pa.Array]:
+def _split_cells(rows: Rows, cells: pa.Array, separator: str | None) -> tuple[Rows, pa.Array]:
     if pc.any(pc.match_substring_regex(cells, r"^\s*[\[({]")).as_py():
         lists = [_written_list(cell) if cell else [] for cell in _each(cells)]
         rows = np.repeat(rows, np.array([len(keys) for keys in lists], np.int64))
@@ -147,7 +153,7 @@ def _each(cells: pa.Array) -> Iterator[str]:
         yield from cells[start : start + _FOLDED_AT_ONCE].to_pylist()
 
 
-def _encoded(rows: Rows, cells: pa.Array, size: int, fold: Fold | None) -> Keys:
+def _encoded(rows: Rows, cells: pa.Array, size: int, fold: Normalizer | None) -> Keys:
     if cells.null_count:
         rows, cells = rows[present(cells)], cells.drop_null()
     codes, names = encode(cells.cast(TEXT))
@@ -159,3 +165,48 @@ def _encoded(rows: Rows, cells: pa.Array, size: int, fold: Fold | None) -> Keys:
             merged, names = encode(folded)
             codes = merged[codes]
     return Keys(rows, codes, names, size).only(to_numpy(pc.binary_length(names)) > 0)
+
+
+def fold_of(kind: LeakKind, settings: Normalize) -> Normalizer:
+    return fold_entity if kind in ("entity", "id") else _text_fold(settings)
+
+
+def fold_entity(key: str) -> str:
+    """Case tells entities apart. 7.0 is 7, as pandas writes whole numbers so in any file with an empty cell."""
+    key = unicodedata.normalize("NFC", key.strip())
+    whole = _WHOLE_NUMBER.fullmatch(key) if ".0" in key else None
+    return whole[1] if whole else key
+
+
+def _text_fold(settings: Normalize) -> Normalizer:
+    form = None if settings.unicode == "none" else settings.unicode
+    case, spaces, punctuation, accents = settings.case, settings.spaces, settings.punctuation, settings.accents
+
+    def fold(text: str) -> str:
+        if form:
+            text = unicodedata.normalize(form, text)
+        if case:
+            text = text.casefold()
+        if accents:
+            text = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
+        if punctuation:
+            # A text that is all punctuation would become empty, and so escape the check.
+            text = bare if (bare := text.translate(_NO_PUNCTUATION)).strip() else text
+        if form:  # folding can undo composition
+            text = unicodedata.normalize(form, text)
+        if spaces:
+            return " ".join(text.split())
+        return text if text.strip() else ""
+
+    return fold
+
+
+class _WithoutPunctuation(dict[int, int | None]):
+    """A table for str.translate that fills itself in, as listing all of Unicode takes half a second."""
+
+    def __missing__(self, point: int) -> int | None:
+        self[point] = None if unicodedata.category(chr(point)).startswith("P") else point
+        return self[point]
+
+
+_NO_PUNCTUATION = _WithoutPunctuation()

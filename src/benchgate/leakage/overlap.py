@@ -8,7 +8,7 @@ import numpy as np
 from benchgate.arrays import Codes, Floats
 from benchgate.core.errors import EXAMPLES_SHOWN
 from benchgate.leakage.keys import Keys
-from benchgate.leakage.splitting import Pair
+from benchgate.leakage.splitting import SplitPair
 from benchgate.tables.arrow import sort_order, take
 
 _LONGEST_EXAMPLE = 200
@@ -31,15 +31,15 @@ class Overlap:
         codes, counts = np.unique(self.later.codes, return_counts=True)
         alphabetical = sort_order(take(self.later.names, codes))
         chosen = alphabetical[np.argsort(-counts[alphabetical], kind="stable")[:EXAMPLES_SHOWN]]
-        names = self.later.spelled(codes[chosen])
+        names = self.later.texts(codes[chosen])
         return tuple(name if len(name) <= _LONGEST_EXAMPLE else name[:_LONGEST_EXAMPLE] + "…" for name in names)
 
 
 # Compares two splits. The column is read once, when the finder is made.
-Finder = Callable[[Pair], Overlap]
+Finder = Callable[[SplitPair], Overlap]
 
 
-def shared_keys(keys: Keys, pair: Pair) -> Overlap:
+def shared_keys(keys: Keys, pair: SplitPair) -> Overlap:
     earlier, later = keys.among(pair.earlier), keys.among(pair.later)
     shared = earlier.present & later.present
     affected = later.only(shared)

@@ -16,7 +16,7 @@ from benchgate.plan.task import Task
 
 
 @dataclass(frozen=True)
-class Pair:
+class SplitPair:
     names: tuple[str, str]
     earlier: Flags
     later: Flags
@@ -39,18 +39,18 @@ class Splitting:
         flags: Flags = self.codes == self.names.index(name)
         return flags
 
-    def pairs(self) -> Iterator[Pair]:
+    def pairs(self) -> Iterator[SplitPair]:
         for earlier, later in self.compared:
-            yield Pair(
+            yield SplitPair(
                 (earlier, later), self.rows_in(earlier), self.rows_in(later) & self.counted, earlier in self.ordered
             )
 
     @property
     def compared(self) -> list[tuple[str, str]]:
-        return [pair for pair in combinations(self.names, 2) if pair not in self.same_scenes]
+        return [pair for pair in combinations(self.names, 2) if pair not in self.exempt]
 
     @property
-    def same_scenes(self) -> list[tuple[str, str]]:
+    def exempt(self) -> list[tuple[str, str]]:
         """Each task's split with its real split, which may show the same things."""
         twins = [set(task.scored_splits) for task in self.tasks]
         return [pair for pair in combinations(self.names, 2) if set(pair) in twins]
@@ -60,7 +60,7 @@ class Splitting:
         return [name for name in self.names if any(name in task.scored_splits for task in self.tasks)]
 
     @property
-    def learnt_from(self) -> list[str]:
+    def training(self) -> list[str]:
         """The splits before some task's scored split, but for validation."""
         last = max((self.names.index(task.split) for task in self.tasks if task.split in self.names), default=0)
         return [name for name in self.names[:last] if name != "val"]

@@ -10,12 +10,12 @@ from benchgate.arrays import Flags, Rows
 from benchgate.core.errors import InputError, Problems, quoted
 from benchgate.leakage.keys import Keys
 from benchgate.leakage.overlap import Overlap
-from benchgate.leakage.splitting import Pair
+from benchgate.leakage.splitting import SplitPair
 from benchgate.plan.leakage import NANOSECONDS, Time, parse_span
 from benchgate.tables.arrow import strings
 from benchgate.tables.table import Table
 
-Moments: TypeAlias = NDArray[Any]  # int64 nanoseconds in UTC, or float64 for plain numbers
+Instants: TypeAlias = NDArray[Any]  # int64 nanoseconds in UTC, or float64 for plain numbers
 
 _UNIT_NAMES = {"d": "day", "h": "hour", "min": "minute", "s": "second"}
 
@@ -24,15 +24,15 @@ _UNIT_NAMES = {"d": "day", "h": "hour", "min": "minute", "s": "second"}
 class Timeline:
     """When each row starts, and how far it reaches."""
 
-    starts: Moments
+    starts: Instants
     has_start: Flags
-    ends: Moments
+    ends: Instants
     has_end: Flags
     is_calendar: bool
     gap: int | float
     may_touch: bool  # a later row may start at the very time at which an earlier one ends
 
-    def overlap(self, pair: Pair) -> Overlap:
+    def overlap(self, pair: SplitPair) -> Overlap:
         earlier, later = np.flatnonzero(pair.earlier & self.has_end), np.flatnonzero(pair.later & self.has_start)
         is_comparable = bool(len(earlier) and len(later))
         end = self.ends[earlier].max().item() if is_comparable else 0
@@ -55,12 +55,12 @@ class Timeline:
         ends, start = (self.ends, start - self.gap) if self.is_calendar else (self.ends + self.gap, start)
         return self.has_end & (ends > start if self.may_touch else ends >= start)
 
-    def _keys(self, rows: Rows, moments: Moments) -> Keys:
+    def _keys(self, rows: Rows, moments: Instants) -> Keys:
         distinct, codes = np.unique(moments[rows], return_inverse=True)
-        return Keys(rows, codes.astype(np.int32), strings(self.spelled(distinct)), len(moments))
+        return Keys(rows, codes.astype(np.int32), strings(self.texts(distinct)), len(moments))
 
-    def _remark(self, pair: Pair, end: float, start: float, rows: int, boundary: int) -> str:
-        last, first = self.spelled(np.array([end, start], self.starts.dtype))
+    def _remark(self, pair: SplitPair, end: float, start: float, rows: int, boundary: int) -> str:
+        last, first = self.texts(np.array([end, start], self.starts.dtype))
         text = f"{pair.names[0]} ends at {last} and {pair.names[1]} starts at {first}"
         if start < end:
             text += f": a leak of {self._length(end - start)}"
@@ -71,7 +71,7 @@ class Timeline:
             text += " If a window stops short of its end, set `end_exclusive: true`."
         return text
 
-    def spelled(self, moments: Moments) -> list[str]:
+    def texts(self, moments: Instants) -> list[str]:
         if not self.is_calendar:
             return [repr(moment).removesuffix(".0") for moment in moments.tolist()]
         texts = np.datetime_as_string(moments.astype("datetime64[ns]")).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 from benchgate.arrays import Floats
 from benchgate.metrics import kernels
 from benchgate.metrics.lanes import counts_table
-from benchgate.stats.statistic import LANES, Order, Statistic, Weights
+from benchgate.stats.statistic import LANES, OrderStatistics, Statistic, Weights
 
 _EACH_LANE = np.arange(LANES)
 
@@ -24,7 +24,7 @@ class Quantile(Statistic):
     def __post_init__(self) -> None:
         order = np.argsort(self.values)
         self._sorted = self.values[order]
-        self.form = Order(self._sorted, self.q)
+        self.form = OrderStatistics(self._sorted, self.q)
         self._sorted_units = self.units[order]
         # A search first finds the right stretch of sorted items from its total weight, and then looks inside it.
         self._stretch = math.isqrt(len(order)) // 4 + 1

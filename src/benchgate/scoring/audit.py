@@ -7,7 +7,7 @@ from typing import TypeVar
 from benchgate.core.errors import InputError
 from benchgate.datasets.dataset import Dataset, load_dataset
 from benchgate.datasets.gold import TaskGold, load_gold
-from benchgate.leakage.checks import Findings, check_dataset
+from benchgate.leakage.checks import LeakageFindings, check_dataset
 from benchgate.plan import Plan, Task
 from benchgate.scoring.compliance import inspect_task
 from benchgate.scoring.design import design_of
@@ -39,7 +39,7 @@ class Inputs:
             self._gold[task.id] = load_gold(self.dataset(task.dataset), task)
         return self._gold[task.id]
 
-    def leakage(self, name: str) -> Findings:
+    def leakage(self, name: str) -> LeakageFindings:
         related = [(self.dataset(other), self.plan.tasks_on(other)) for other in self.plan.datasets_beside(name)]
         return check_dataset(self.dataset(name), self.plan.tasks_on(name), related=related)
 
@@ -49,7 +49,7 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Audit:
-    findings: dict[str, Findings]  # by dataset
+    findings: dict[str, LeakageFindings]  # by dataset
     validation: Validation
 
 

@@ -19,7 +19,7 @@ from benchgate.scoring.results import Estimates, Slice, SplitResult, WithoutLeak
 from benchgate.scoring.samples import SampleKey, Samples, settings_of
 from benchgate.scoring.subsets import folds_of, scored_rows, slices_of
 from benchgate.stats.bootstrap import resample
-from benchgate.stats.budget import widen
+from benchgate.stats.combine import add_budget
 from benchgate.stats.compare import compare
 from benchgate.stats.statistic import Statistic
 
@@ -69,7 +69,7 @@ class SplitScorer:
         )
         budgets = {spec.key: budget_variance(task, spec) for spec in task.metrics}
         samples = {
-            key: widen(sample, budgets[key.metric], settings) if budgets[key.metric] else sample
+            key: add_budget(sample, budgets[key.metric], settings) if budgets[key.metric] else sample
             for key, sample in zip(statistics, drawn, strict=True)
         }
 

@@ -8,17 +8,14 @@ from functools import cached_property, partial
 import numpy as np
 
 from benchgate.arrays import Floats
-from benchgate.stats.basis import Basis
-from benchgate.stats.cautions import refusal
-from benchgate.stats.conclusion import concluded, exact, withheld
-from benchgate.stats.convergence import Convergence, normal_need, schedule
+from benchgate.stats.convergence import Convergence, replicates_needed, schedule
+from benchgate.stats.diagnostics import PointEstimate, why_no_interval
 from benchgate.stats.engine import Engine
 from benchgate.stats.estimate import Estimate
-from benchgate.stats.influence import Influence, Spread, spread_of
-from benchgate.stats.intervals import Interval
-from benchgate.stats.jackknife import Jackknife
-from benchgate.stats.rules import choose, closed_by_form
-from benchgate.stats.sample import Sample
+from benchgate.stats.intervals import ConfidenceInterval
+from benchgate.stats.jackknife import Influence, Jackknife, Spread, spread_of
+from benchgate.stats.methods import choose_method, closed_form_interval
+from benchgate.stats.sample import Sample, exact_sample, finished_sample, withheld_sample
 from benchgate.stats.scheme import Scheme, Settings
 from benchgate.stats.statistic import LANES, Proportion, Statistic
 from benchgate.stats.weights import draw
@@ -29,23 +26,25 @@ _CHEAP_UNITS = 2_500
 
 
 @dataclass
-class _Job:
+class _Estimation:
     """One statistic on its way to an estimate."""
 
     statistic: Statistic
     settings: Settings
     start: Estimate
-    basis: Basis
-    closed: Interval | None  # an interval that needs no jackknife either
+    point: PointEstimate
+    closed: ConfidenceInterval | None  # an interval that needs no jackknife either
     wanted: int  # replicates to keep even if its own interval needs fewer
     drawn: Floats = field(default_factory=lambda: np.empty(0))
     reached: int = 0
 
     @cached_property
-    def outcome(self) -> Interval | Convergence:
+    def outcome(self) -> ConfidenceInterval | Convergence:
         """Chosen on first use, which is after the jackknife."""
-        rule = self.closed or choose(self.basis, self.settings.coverage)
-        return rule if isinstance(rule, Interval) else Convergence(rule, self.settings.bootstrap.tolerance)
+        method = self.closed or choose_method(self.point, self.settings.coverage)
+        return (
+            method if isinstance(method, ConfidenceInterval) else Convergence(method, self.settings.bootstrap.tolerance)
+        )
 
     @property
     def needs_more(self) -> bool:
@@ -53,20 +52,20 @@ class _Job:
             return not self.outcome.finished
         return self.reached < self.wanted
 
-    def learn(self, influence: Influence, spread: Spread) -> None:
+    def set_jackknife(self, influence: Influence, spread: Spread) -> None:
         # A closed form must come out the same whether or not the jackknife was run for the sake of aggregates.
-        influences = dict.fromkeys(self.basis.influences, influence)
-        self.basis = replace(self.basis, influences=influences, spread=self.basis.spread if self.closed else spread)
+        influences = dict.fromkeys(self.point.influences, influence)
+        self.point = replace(self.point, influences=influences, spread=self.point.spread if self.closed else spread)
 
     def extend(self, values: Floats, reached: int) -> None:
         self.drawn, self.reached = np.concatenate([self.drawn, values]), reached
         if isinstance(self.outcome, Convergence) and not self.outcome.finished:
-            self.outcome.look(self.drawn[:reached])
+            self.outcome.update(self.drawn[:reached])
 
     def sample(self) -> Sample:
-        sample = concluded(self.start, self.basis, self.outcome, self.drawn[: self.reached])
+        sample = finished_sample(self.start, self.point, self.outcome, self.drawn[: self.reached])
         if isinstance(self.outcome, Convergence) and self.wanted and sample.trace:
-            return replace(sample, trace=self.outcome.lead_in(sample.replicates))
+            return replace(sample, trace=self.outcome.extended_trace(sample.replicates))
         return sample
 
 
@@ -86,23 +85,23 @@ def resample(
     """
     jackknife = Jackknife(scheme)
     with Engine(scheme, threads, max((len(statistic.units) for statistic in statistics), default=0)) as engine:
-        opened = engine.map(partial(_open, scheme, settings, engine, jackknife, shared), statistics)
-        jobs = [job for job in opened if isinstance(job, _Job)]
+        begun = engine.map(partial(_begin, scheme, settings, engine, jackknife, shared), statistics)
+        jobs = [job for job in begun if isinstance(job, _Estimation)]
         _leave_out([job for job in jobs if shared or not job.closed], scheme, engine, jackknife)
         _draw(jobs, scheme, settings, engine, progress)
-    return [job.sample() if isinstance(job, _Job) else job for job in opened]
+    return [job.sample() if isinstance(job, _Estimation) else job for job in begun]
 
 
-def _open(
+def _begin(
     scheme: Scheme, settings: Settings, engine: Engine, jackknife: Jackknife, shared: bool, statistic: Statistic
-) -> _Job | Sample:
+) -> _Estimation | Sample:
     """Find the value, and finish at once with whatever can have no interval."""
-    census, form = jackknife.census(statistic.units), statistic.form
+    counts, form = jackknife.count_units(statistic.units), statistic.form
     value = _value(statistic, engine)
     start = Estimate(
         value=value if math.isfinite(value) else None,
-        n=census.items,
-        groups=census.groups,
+        n=counts.items,
+        groups=counts.groups,
         coverage=settings.coverage.declared(),
         warnings=list(statistic.warnings),
         details=dict(statistic.details),
@@ -110,9 +109,9 @@ def _open(
     if start.value is None:
         return Sample(estimate=replace(start, reason=statistic.undefined), bounds=statistic.bounds)
     if statistic.exact:
-        return exact(start, statistic.bounds)
-    influences = {scheme: census}
-    basis = Basis(
+        return exact_sample(start, statistic.bounds)
+    influences = {scheme: counts}
+    point = PointEstimate(
         value=value,
         bounds=statistic.bounds,
         influences=influences,
@@ -120,11 +119,13 @@ def _open(
         form=form,
         smooth=statistic.smooth,
     )
-    if reason := refusal(basis):
-        return withheld(start, basis, reason)
-    independent = not scheme.block and census.groups == census.items
-    closed = closed_by_form(form, value, settings.coverage) if independent else None
-    return _Job(statistic, settings, start, basis, closed, _kept(statistic, scheme, settings) if shared else 0)
+    if reason := why_no_interval(point):
+        return withheld_sample(start, point, reason)
+    independent = not scheme.block and counts.groups == counts.items
+    closed = closed_form_interval(form, value, settings.coverage) if independent else None
+    return _Estimation(
+        statistic, settings, start, point, closed, _replicates_to_keep(statistic, scheme, settings) if shared else 0
+    )
 
 
 def _value(statistic: Statistic, engine: Engine) -> float:
@@ -135,27 +136,31 @@ def _value(statistic: Statistic, engine: Engine) -> float:
     return float(engine.evaluate([statistic], lambda _, weights: weights.fill(1), range(1))[0, 0])
 
 
-def _kept(statistic: Statistic, scheme: Scheme, settings: Settings) -> int:
+def _replicates_to_keep(statistic: Statistic, scheme: Scheme, settings: Settings) -> int:
     """Aggregates are often skewed and cannot draw more, so they get a margin: 4,000 by default, or 8,000 if cheap."""
     cheap = not statistic.costly and max(scheme.units, len(statistic.units)) <= _CHEAP_UNITS
-    needed = normal_need(settings.coverage, settings.bootstrap.tolerance)
+    needed = replicates_needed(settings.coverage, settings.bootstrap.tolerance)
     return settings.bootstrap.replicates or math.ceil(needed * (6 if cheap else 3))
 
 
-def _leave_out(jobs: Sequence[_Job], scheme: Scheme, engine: Engine, jackknife: Jackknife) -> None:
-    def try_shortcut(job: _Job) -> bool:
-        if found := jackknife.by_shortcut(job.statistic, job.basis.value, job.basis.influences[scheme]):
-            job.learn(*found)
+def _leave_out(jobs: Sequence[_Estimation], scheme: Scheme, engine: Engine, jackknife: Jackknife) -> None:
+    def try_shortcut(job: _Estimation) -> bool:
+        if found := jackknife.by_shortcut(job.statistic, job.point.value, job.point.influences[scheme]):
+            job.set_jackknife(*found)
         return found is not None
 
     smooth = [job for job in jobs if job.statistic.smooth]
     rest = [job for job, served in zip(smooth, engine.map(try_shortcut, smooth), strict=True) if not served]
     left_out = engine.evaluate([job.statistic for job in rest], jackknife.fill, range(jackknife.batches))
     for job, values in zip(rest, left_out, strict=True):
-        job.learn(*jackknife.by_parts(job.statistic.units, job.basis.value, job.basis.influences[scheme], values))
+        job.set_jackknife(
+            *jackknife.by_parts(job.statistic.units, job.point.value, job.point.influences[scheme], values)
+        )
 
 
-def _draw(jobs: Sequence[_Job], scheme: Scheme, settings: Settings, engine: Engine, progress: Progress | None) -> None:
+def _draw(
+    jobs: Sequence[_Estimation], scheme: Scheme, settings: Settings, engine: Engine, progress: Progress | None
+) -> None:
     reached = 0
     for count in schedule(settings.bootstrap):
         if not (jobs := [job for job in jobs if job.needs_more]):

@@ -1,4 +1,4 @@
-"""Paired comparisons between all models on one metric, and the ranks that they support."""
+"""Test every pair of models on one metric, adjust the p-values, and rank the models."""
 
 import sys
 from collections.abc import Callable, Mapping
@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.stats.basis import Basis
+from benchgate.arrays import Floats
 from benchgate.stats.combine import combine
+from benchgate.stats.diagnostics import PointEstimate
+from benchgate.stats.distributions import t_critical, t_tail, tails
 from benchgate.stats.estimate import Comparison, Estimate, Rank
-from benchgate.stats.influence import spread_of
 from benchgate.stats.intervals import ROUNDING
-from benchgate.stats.level import tails
-from benchgate.stats.multiplicity import adjusted
-from benchgate.stats.rules import cautious_error
+from benchgate.stats.jackknife import spread_of
+from benchgate.stats.methods import adjusted_error
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Settings
-from benchgate.stats.student import t_critical, t_tail
 
 _POWER = 0.8
 _UNEVEN = 1.1
@@ -26,7 +25,7 @@ _RESOLVED = 10  # replicates past zero, from which their share is a usable p-val
 
 
 @dataclass(frozen=True)
-class _Test:
+class _PairedTest:
     estimate: Estimate
     p: float | None = None
     detectable: float | None = None
@@ -38,7 +37,7 @@ def compare(
     """Every pair in the order given, and a rank for each model that has a value. `merit` is higher for the better."""
     pairs = list(combinations(samples, 2))
     tests = [_test(samples[a], samples[b], np.subtract, settings) for a, b in pairs]
-    p_adjusted = adjusted([test.p for test in tests], settings.correction)
+    p_adjusted = adjust_p_values([test.p for test in tests], settings.correction)
     comparisons = [
         Comparison(
             metric=metric,
@@ -56,7 +55,7 @@ def compare(
         # |a| and |b| differ only if a − b and a + b are both not zero. A test of |a| − |b| itself fails near zero.
         sums = [_test(samples[a], samples[b], np.add, settings) for a, b in pairs]
         both = [None if x.p is None or y.p is None else max(x.p, y.p) for x, y in zip(tests, sums, strict=True)]
-        p_adjusted = adjusted(both, settings.correction)
+        p_adjusted = adjust_p_values(both, settings.correction)
     apart = {
         frozenset(pair)
         for pair, test, p in zip(pairs, tests, p_adjusted, strict=True)
@@ -68,25 +67,25 @@ def compare(
     return comparisons, {name: _rank(name, merits, apart) for name in merits}
 
 
-def _test(a: Sample, b: Sample, function: Callable[..., Any], settings: Settings) -> _Test:
+def _test(a: Sample, b: Sample, function: Callable[..., Any], settings: Settings) -> _PairedTest:
     """A two-sided test that the function of the two samples is zero."""
     low, high = a.bounds[0] - b.bounds[1], a.bounds[1] - b.bounds[0]
     bounds = (low, high) if function is np.subtract else (-np.inf, np.inf)
     sample = combine([a, b], function, settings, bounds=bounds, paired=True)
     estimate = sample.estimate
     if estimate.value is None or estimate.se is None or not sample.influences:
-        return _Test(estimate)
+        return _PairedTest(estimate)
     noise = ROUNDING * max(abs(a.estimate.value or 0.0), abs(b.estimate.value or 0.0))
     if estimate.se <= noise:  # every unit says the same, which leaves the sign test
         p = 1.0 if abs(estimate.value) <= noise else 0.5 ** (estimate.groups - 1)
-        return _Test(estimate, max(p, sys.float_info.min))
+        return _PairedTest(estimate, max(p, sys.float_info.min))
     spread = spread_of(sample.influences)
-    basis = Basis(value=estimate.value, bounds=bounds, influences=sample.influences, spread=spread, paired=True)
-    se = cautious_error(basis, estimate.se)
+    point = PointEstimate(value=estimate.value, bounds=bounds, influences=sample.influences, spread=spread, paired=True)
+    se = adjusted_error(point, estimate.se)
     dof = spread.dof
     if spread.se and spread.se > _UNEVEN * estimate.se:
         # The jackknife and the replicates disagree when a few rows, as of rare classes, move the value in jumps.
-        dof = min(dof, 2 * spread.carriers)
+        dof = min(dof, 2 * spread.contributors)
     p = 2 * t_tail(abs(estimate.value) / se, dof)
     # The t distribution reaches any depth. Where the replicates can speak too, the more cautious of the two counts.
     values = sample.replicates[: estimate.replicates]
@@ -94,7 +93,7 @@ def _test(a: Sample, b: Sample, function: Callable[..., Any], settings: Settings
     if beyond >= _RESOLVED:
         p = max(p, 2 * beyond / int(np.count_nonzero(~np.isnan(values))))
     reach = t_critical(sum(tails(settings.coverage)) / 2, dof) + t_critical(1 - _POWER, dof)
-    return _Test(estimate, min(max(p, sys.float_info.min), 1.0), reach * se)
+    return _PairedTest(estimate, min(max(p, sys.float_info.min), 1.0), reach * se)
 
 
 def _is_significant(p: float | None, difference: Estimate, settings: Settings) -> bool:
@@ -114,3 +113,25 @@ def _rank(name: str, merits: Mapping[str, float], apart: set[frozenset[str]]) ->
         upper=len(merits) - sum(gap < 0 for gap in sure.values()),
         tied_with=[other for other in gaps if other not in sure],
     )
+
+
+def holm(ascending: Floats) -> Floats:
+    """Bounds the chance of any false claim, however the tests depend on each other."""
+    return np.maximum.accumulate(ascending * np.arange(len(ascending), 0, -1))
+
+
+def benjamini_hochberg(ascending: Floats) -> Floats:
+    """Bounds the expected share of claims that are false."""
+    scaled = ascending * len(ascending) / np.arange(1, len(ascending) + 1)
+    return np.minimum.accumulate(scaled[::-1])[::-1]
+
+
+_CORRECTIONS: dict[str, Callable[[Floats], Floats]] = {"holm": holm, "benjamini_hochberg": benjamini_hochberg}
+
+
+def adjust_p_values(p_values: list[float | None], correction: str) -> list[float | None]:
+    """A test that could not be made stays None, and is not counted."""
+    made = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
+    corrected = _CORRECTIONS[correction](np.array([p for p, _ in made]))
+    by_place = {place: min(1.0, float(p)) for (_, place), p in zip(made, corrected, strict=True)}
+    return [by_place.get(place) for place in range(len(p_values))]

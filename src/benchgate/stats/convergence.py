@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 from benchgate.arrays import Floats
 from benchgate.plan.statistics import Bootstrap, Coverage
+from benchgate.stats.distributions import normal_critical, normal_density, tails
 from benchgate.stats.estimate import TracePoint
-from benchgate.stats.intervals import ROUNDING, Interval, Pair, Replicates
-from benchgate.stats.level import tails
-from benchgate.stats.student import normal_critical, normal_density
+from benchgate.stats.intervals import ROUNDING, ConfidenceInterval, Pair, Replicates
 
 FIRST_REPLICATES = 2_000
 MOST_UNDEFINED = 0.05
@@ -24,7 +23,7 @@ def schedule(bootstrap: Bootstrap, available: float = math.inf) -> list[int]:
     return [*(FIRST_REPLICATES << step for step in range(doublings)), last]
 
 
-def normal_need(coverage: Coverage, tolerance: float) -> float:
+def replicates_needed(coverage: Coverage, tolerance: float) -> float:
     """How many normal replicates it takes for percentile bounds to converge."""
     tail = min(tails(coverage)) if coverage.mode == "quantile" else 0.025  # aggregates may be in another mode
     z = normal_critical(tail)
@@ -35,11 +34,11 @@ def normal_need(coverage: Coverage, tolerance: float) -> float:
 class Convergence:
     """One interval's course. It sees only its own replicates, so no other statistic can change where it stops."""
 
-    compute: Callable[[Replicates], Interval]
+    compute: Callable[[Replicates], ConfidenceInterval]
     tolerance: float
     logit_range: Pair | None = None  # also accept bounds that have settled on the logit scale of this range
     trace: list[TracePoint] = field(default_factory=list)
-    interval: Interval | None = None  # None if too many replicates were undefined
+    interval: ConfidenceInterval | None = None  # None if too many replicates were undefined
     replicates: Replicates | None = None
     converged: bool = False
 
@@ -47,7 +46,7 @@ class Convergence:
     def finished(self) -> bool:
         return self.converged or (self.replicates is not None and self.interval is None)
 
-    def look(self, values: Floats) -> None:
+    def update(self, values: Floats) -> None:
         self.replicates = replicates = Replicates(values)
         if replicates.undefined > MOST_UNDEFINED * replicates.drawn:
             self.interval = None
@@ -62,17 +61,17 @@ class Convergence:
             )
         )
 
-    def lead_in(self, values: Floats) -> list[TracePoint]:
+    def extended_trace(self, values: Floats) -> list[TracePoint]:
         """The trace, preceded by the intervals at a few smaller counts, so that a figure has a course to show."""
         if not self.trace:
             return []
         early = Convergence(self.compute, self.tolerance)
         for halvings in (3, 2, 1):
             if (count := self.trace[0].replicates >> halvings) >= 100:
-                early.look(values[:count])
+                early.update(values[:count])
         return early.trace + self.trace
 
-    def _width_at(self, bound: float, interval: Interval, median: float) -> float:
+    def _width_at(self, bound: float, interval: ConfidenceInterval, median: float) -> float:
         """The interval's width, or what its width on the logit scale amounts to at this bound if that is more."""
         width = interval.upper - interval.lower
         low, high = self.logit_range or (-math.inf, math.inf)

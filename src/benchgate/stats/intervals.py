@@ -1,4 +1,4 @@
-"""Intervals from replicates, each with the Monte Carlo error of its bounds."""
+"""Compute confidence intervals, from replicates or in closed form."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from benchgate.arrays import Floats
-from benchgate.stats.student import normal_critical, normal_density, normal_tail
+from benchgate.stats.distributions import normal_critical, normal_density, normal_tail, t_critical
+from benchgate.stats.statistic import OrderStatistics, Placements
 
 Pair = tuple[float, float]
 
@@ -15,10 +16,12 @@ _WINDOW = 0.5  # a quantile's slope is read this far to either side of it, in no
 _DEEPEST_SHIFT = 1.5  # BCa moves a bound at most this far, in normal scores; beyond it there are no replicates
 _RAMP = 0.85  # half the width of the ramp that smooths the bias correction, in standard deviations
 ROUNDING = 1e-12  # relative differences below this are floating-point noise
+FEW_ERRORS = 15
+_AUC_SHAPE = 0.35  # an AUC's variance against a proportion's: about 0.25 if both classes spread alike, at most 1
 
 
 @dataclass(frozen=True)
-class Interval:
+class ConfidenceInterval:
     name: str
     lower: float
     upper: float
@@ -43,7 +46,7 @@ class Interval:
             steps=(down * self.steps[0], up * self.steps[1]),
         )
 
-    def joined(self, other: "Interval", name: str) -> Self:
+    def hull(self, other: Self, name: str) -> Self:
         """The hull of the two. A bound that lies well inside the other's adds no Monte Carlo error."""
         leads = (other.lower - self.lower, self.upper - other.upper)
         below, above = (
@@ -115,17 +118,17 @@ class Replicates:
         return float(first + partial) / len(self.ordered)
 
 
-def around(name: str, value: float, se: float, multipliers: Pair, error: float = 0.0) -> Interval:
+def plus_minus(name: str, value: float, se: float, multipliers: Pair, error: float = 0.0) -> ConfidenceInterval:
     """value ± multiplier·se, where `error` is the relative Monte Carlo error of se."""
     down, up = multipliers[0] * se, multipliers[1] * se
-    return Interval(name, value - down, value + up, se, (down * error, up * error))
+    return ConfidenceInterval(name, value - down, value + up, se, (down * error, up * error))
 
 
-def percentile(replicates: Replicates, criticals: Pair) -> Interval:
+def percentile(replicates: Replicates, criticals: Pair) -> ConfidenceInterval:
     return _at_scores("percentile", replicates, (-criticals[0], criticals[1]), (0.0, 0.0))
 
 
-def bca(replicates: Replicates, value: float, acceleration: float, criticals: Pair) -> Interval:
+def bca(replicates: Replicates, value: float, acceleration: float, criticals: Pair) -> ConfidenceInterval:
     """Efron's bias-corrected and accelerated interval.
 
     Counting the replicates below the value would add half as much Monte Carlo variance again. A ramp in place of the
@@ -151,10 +154,99 @@ def bca(replicates: Replicates, value: float, acceleration: float, criticals: Pa
     return _at_scores("bca", replicates, (scores[0], scores[1]), (variances[0], variances[1]))
 
 
-def _at_scores(name: str, replicates: Replicates, scores: Pair, variances: Pair) -> Interval:
+def _at_scores(name: str, replicates: Replicates, scores: Pair, variances: Pair) -> ConfidenceInterval:
     low, high = scores
     if not replicates.sd:
-        return Interval(name, replicates.at(0), replicates.at(0), 0.0)
+        return ConfidenceInterval(name, replicates.at(0), replicates.at(0), 0.0)
     errors = (replicates.error_at(low, variances[0]), replicates.error_at(high, variances[1]))
     steps = (replicates.step_at(low), replicates.step_at(high))
-    return Interval(name, replicates.at(low), replicates.at(high), replicates.sd, errors, steps)
+    return ConfidenceInterval(name, replicates.at(low), replicates.at(high), replicates.sd, errors, steps)
+
+
+def wilson(share: float, trials: float, criticals: Pair) -> ConfidenceInterval:
+    def bound(z: float) -> float:
+        root = z * math.sqrt(share * (1 - share) / trials + (z / (2 * trials)) ** 2)
+        return (share + z * z / (2 * trials) + root) / (1 + z * z / trials)
+
+    lower = bound(-criticals[0]) if share > 0 else 0.0
+    upper = bound(criticals[1]) if share < 1 else 1.0
+    return ConfidenceInterval("wilson", lower, upper, math.sqrt(share * (1 - share) / trials))
+
+
+def t_interval(name: str, value: float, se: float, dof: float, tails: Pair, error: float = 0.0) -> ConfidenceInterval:
+    return plus_minus(name, value, se, (t_critical(tails[0], dof), t_critical(tails[1], dof)), error)
+
+
+def order_statistic_interval(order: OrderStatistics, criticals: Pair) -> ConfidenceInterval:
+    """A quantile's distribution-free interval: the number of values below the true quantile is binomial."""
+    count, q = len(order.ascending), order.q
+    sd = math.sqrt(count * q * (1 - q))
+    places = [count * q - 0.5 + z * sd + (1 - 2 * q) * (z * z - 1) / 6 for z in (-criticals[0], criticals[1])]
+    lower, upper = np.interp(places, np.arange(count), order.ascending).tolist()
+    return ConfidenceInterval("ranks", lower, upper, 0.0, at_extreme=places[0] < 0 or places[1] > count - 1)
+
+
+def skewed_near_limit(interval: ConfidenceInterval, value: float, bounds: Pair) -> ConfidenceInterval:
+    """Move a symmetric interval to the log or logit scale, and keep whichever bound is the further out.
+
+    A quantity that is squeezed against the end of its range has a long tail on the other side.
+    """
+    low, high = bounds
+    if not low < value < high or (math.isinf(low) and math.isinf(high)):
+        return interval
+    slope = 1 / (value - low) + 1 / (high - value)
+    bend = 1 / (high - value) / slope  # 0 on the log scale from below, 1 on that from above
+
+    def reach(distance: float, bend: float) -> float:
+        growth = math.expm1(min(distance * slope, 50.0))
+        curved = growth / (slope * (1 + bend * growth))
+        # A slight bend is ignored, and a steep one is capped: over two or three clusters it would reach absurdly far.
+        return min(curved, 3 * distance) if curved > 1.05 * distance else distance
+
+    down, up = reach(value - interval.lower, 1 - bend), reach(interval.upper - value, bend)
+    return replace(interval, lower=value - down, upper=value + up)
+
+
+def effective_trials(share: float, se: float, assumed: float, items: float) -> float:
+    """How many coin flips a share is worth: as many as its variance says, but nearer `assumed` if errors are few.
+
+    A sample that happens to lack the hard cases has both too good a value and too small a variance.
+    """
+    variance = share * (1 - share)
+    return (1 + items * variance) / (1 / assumed + items * se**2)
+
+
+def auc_trials(placements: Placements) -> float:
+    return min(len(placements.positives), len(placements.negatives)) / _AUC_SHAPE
+
+
+def auc_interval(auc: float, placements: Placements, tails: Pair) -> ConfidenceInterval:
+    """DeLong's variance on the logit scale. Towards one half it takes Welch's t, and with few errors a score bound."""
+    sizes = (len(placements.positives), len(placements.negatives))
+    variances = [float(side.var(ddof=1)) / len(side) for side in (placements.positives, placements.negatives)]
+    se = math.sqrt(sum(variances))
+    zs = (normal_critical(tails[0]), normal_critical(tails[1]))
+    interval = ConfidenceInterval("logit_delong", auc, auc, se)
+    if se > 0 and 0 < auc < 1:
+        dof = se**4 / sum(variance**2 / (size - 1) for variance, size in zip(variances, sizes, strict=True))
+        down, up = (t_critical(tails[0], dof), zs[1]) if auc >= 0.5 else (zs[0], t_critical(tails[1], dof))
+        logit = plus_minus("", math.log(auc / (1 - auc)), se / (auc * (1 - auc)), (down, up))
+        interval = ConfidenceInterval("logit_delong", _expit(logit.lower), _expit(logit.upper), se)
+    if se and min(sizes) * auc * (1 - auc) >= FEW_ERRORS:
+        return interval
+    score = wilson(auc, effective_trials(auc, se, auc_trials(placements), min(sizes)), zs)
+    return extended_towards_half(interval, score, auc, "delong_score_hull")
+
+
+def extended_towards_half(
+    interval: ConfidenceInterval, score: ConfidenceInterval, share: float, name: str
+) -> ConfidenceInterval:
+    """Take the score interval's bound on the side of one half, if that reaches further."""
+    lower, upper = score.lower if share >= 0.5 else share, score.upper if share <= 0.5 else share
+    if lower < min(interval.lower, share) or upper > max(interval.upper, share):
+        return interval.hull(replace(score, lower=lower, upper=upper), name)
+    return interval
+
+
+def _expit(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)

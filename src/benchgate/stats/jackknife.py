@@ -1,7 +1,8 @@
-"""Leaving units out: one at a time where that is cheap, and otherwise a part of the scheme at a time."""
+"""Estimate a statistic's standard error, skew and degrees of freedom by leaving units out."""
 
 import math
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +10,108 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Codes, Floats, Rows
-from benchgate.stats.influence import Influence, Spread, spread_of
 from benchgate.stats.scheme import Scheme
 from benchgate.stats.statistic import LANES, Statistic, Weights
 
+_MOST_WAVES = 100
 _ONE_BY_ONE = 1024  # the most units that are each a part of their own
 _PARTS = 256  # beyond that: an eighth of the cost of 2,000 replicates, and the standard error to 4%
+
+
+@dataclass(frozen=True, kw_only=True)
+class Influence:
+    """How one scheme's units bear on a statistic."""
+
+    items: int
+    groups: int  # the rows, clusters or blocks that hold those items
+    effective: float  # how many groups of equal size would be as informative
+    # The change in the value when each part of the scheme is left out: NaN for a part that holds none of the items,
+    # and None if the jackknife does not apply.
+    shifts: Floats | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spread:
+    se: float | None  # None if the jackknife does not apply
+    dof: float
+    acceleration: float = 0.0
+    contributors: float = math.inf  # about how many units the variance comes from: a third of them, if they are normal
+    autocorrelation: float = 0.0  # the correlation of neighbouring blocks, less its standard error
+
+
+def spread_of(influences: Mapping[Scheme, Influence]) -> Spread:
+    """Schemes are independent, so their variances add, and their degrees of freedom pool by Satterthwaite's rule."""
+    spreads = [_spread(scheme, influence) for scheme, influence in influences.items()]
+    varying = [(spread.se, spread) for spread in spreads if spread.se]
+    if any(spread.se is None for spread in spreads):
+        return Spread(se=None, dof=min(spread.dof for spread in spreads))
+    if len(varying) < 2:
+        return varying[0][1] if varying else min(spreads, key=lambda spread: spread.dof)
+    se = math.hypot(*(part for part, _ in varying))
+    shares = [(part / se, spread) for part, spread in varying]
+    return Spread(
+        se=se,
+        dof=1 / sum(share**4 / spread.dof for share, spread in shares),
+        acceleration=sum(share**3 * spread.acceleration for share, spread in shares),
+        contributors=1 / sum(share**4 / spread.contributors for share, spread in shares),
+        autocorrelation=max(spread.autocorrelation for _, spread in shares),
+    )
+
+
+def _spread(scheme: Scheme, influence: Influence) -> Spread:
+    dof = max(1.0, influence.effective - 1)
+    if influence.shifts is None:
+        return Spread(se=None, dof=dof)
+    held = ~np.isnan(influence.shifts)
+    centred = influence.shifts if held.all() else influence.shifts[held]
+    count, size = len(centred), float(np.ptp(centred))
+    if count < 2 or not size:
+        return Spread(se=0.0 if count > 1 else None, dof=dof)
+    centred = centred - centred.mean()
+    centred /= size  # fourth powers of physical quantities could leave the range of a float
+    variance, autocorrelation = None, 0.0
+    if scheme.block:
+        step = max(1, round(len(held) * scheme.block / scheme.units))
+        series, centred = centred, np.asarray(np.bincount(np.flatnonzero(held) // step, centred), np.float64)
+        autocorrelation = _autocorrelation(centred)
+        dof = min(_waves(influence.effective, autocorrelation), count - 1)
+        variance = (1 - 1 / count) ** 2 * _long_run_variance(series, dof)
+    squares = centred * centred
+    second = float(squares.sum())
+    se = size * math.sqrt((1 - 1 / count) * second if variance is None else variance)
+    if second < 1e-20:  # the rows vary, but every block has the same total
+        return Spread(se=se, dof=dof)
+    return Spread(
+        se=se,
+        dof=dof,
+        acceleration=-float(np.einsum("i,i", squares, centred)) / (6 * second**1.5),
+        contributors=second**2 / float(np.einsum("i,i", squares, squares)),
+        autocorrelation=autocorrelation,
+    )
+
+
+def _autocorrelation(blocks: Floats) -> float:
+    correlation = float((blocks[1:] * blocks[:-1]).sum()) / max(float((blocks * blocks).sum()), 1e-20)
+    return max(0.0, correlation - 1 / math.sqrt(len(blocks)))
+
+
+def _waves(blocks: float, autocorrelation: float) -> int:
+    """How many of a series' slowest waves are slow enough to show its long-run variance.
+
+    With fewer waves than blocks, dependence that outlasts a block still counts, at a small price in width.
+    """
+    waves = min(blocks - 1, 1.5 * blocks ** (2 / 3), _MOST_WAVES)
+    if autocorrelation:  # stay well below the frequency at which an AR(1) spectrum has fallen by half
+        waves = min(waves, max(3, 0.2 * blocks * (1 - autocorrelation) / math.sqrt(autocorrelation)))
+    return max(1, round(waves))
+
+
+def _long_run_variance(series: Floats, waves: int) -> float:
+    """The variance of a dependent series' sum, from cosine waves that each give it one degree of freedom."""
+    orders = np.arange(1, waves + 1)
+    spectrum = np.fft.rfft(series, 2 * len(series))[orders]
+    amplitudes = (spectrum * np.exp(-0.5j * np.pi * orders / len(series))).real
+    return 2 * float((amplitudes * amplitudes).mean())
 
 
 class Jackknife:
@@ -44,7 +141,7 @@ class Jackknife:
         units = np.flatnonzero(self._part_of // LANES == batch)
         out[units, self._part_of[units] % LANES] = 0
 
-    def census(self, units: Codes) -> Influence:
+    def count_units(self, units: Codes) -> Influence:
         """Count what a statistic touches, which under a slice or an exclusion is not the whole scheme."""
         if not self._scheme.grouped:
             touched = np.zeros(self._scheme.units, np.bool_)
@@ -55,23 +152,23 @@ class Jackknife:
         effective = len(units) ** 2 / max(1, int((sizes * sizes).sum()))
         return Influence(items=len(units), groups=int(np.count_nonzero(sizes)), effective=effective)
 
-    def by_shortcut(self, statistic: Statistic, value: float, census: Influence) -> tuple[Influence, Spread] | None:
+    def by_shortcut(self, statistic: Statistic, value: float, counts: Influence) -> tuple[Influence, Spread] | None:
         """From the statistic's own formula for leaving out an item, if it has one and items are the units."""
-        if self._scheme.clustered or (not self._scheme.block and census.groups < census.items):
+        if self._scheme.clustered or (not self._scheme.block and counts.groups < counts.items):
             return None
         if (left_out := statistic.leave_one_out()) is None:
             return None
         shifts, parts = left_out - value, self._part_of[statistic.units]
-        influence = self._influence(census, parts, np.bincount(parts, shifts, self._count))
-        finest = influence if self._scheme.block or influence.shifts is None else replace(census, shifts=shifts)
+        influence = self._influence(counts, parts, np.bincount(parts, shifts, self._count))
+        finest = influence if self._scheme.block or influence.shifts is None else replace(counts, shifts=shifts)
         return influence, spread_of({self._scheme: finest})
 
-    def by_parts(self, units: Codes, value: float, census: Influence, left_out: Floats) -> tuple[Influence, Spread]:
+    def by_parts(self, units: Codes, value: float, counts: Influence, left_out: Floats) -> tuple[Influence, Spread]:
         """From the statistic's values under all batches of `fill`."""
-        influence = self._influence(census, self._part_of[units], left_out[: self._count] - value)
+        influence = self._influence(counts, self._part_of[units], left_out[: self._count] - value)
         return influence, spread_of({self._scheme: influence})
 
-    def _influence(self, census: Influence, parts: Rows, shifts: NDArray[Any]) -> Influence:
+    def _influence(self, counts: Influence, parts: Rows, shifts: NDArray[Any]) -> Influence:
         held = np.zeros(self._count, np.bool_)
         held[parts] = True
-        return replace(census, shifts=np.where(held, shifts, np.nan)) if np.isfinite(shifts[held]).all() else census
+        return replace(counts, shifts=np.where(held, shifts, np.nan)) if np.isfinite(shifts[held]).all() else counts

@@ -1,4 +1,4 @@
-"""An estimate together with what it takes to combine it with others, and its file format."""
+"""Build, save and load samples: estimates with the replicates that it takes to combine them."""
 
 import json
 import math
@@ -12,9 +12,11 @@ import numpy as np
 from benchgate.arrays import Floats
 from benchgate.core.errors import InputError
 from benchgate.core.storage import FORMAT, atomic_path, plain
+from benchgate.stats.convergence import MOST_UNDEFINED, Convergence
+from benchgate.stats.diagnostics import PointEstimate, interval_warnings
 from benchgate.stats.estimate import Estimate, TracePoint
-from benchgate.stats.influence import Influence
-from benchgate.stats.intervals import Pair
+from benchgate.stats.intervals import ConfidenceInterval, Pair
+from benchgate.stats.jackknife import Influence
 from benchgate.stats.scheme import Scheme
 
 _STORED = np.dtype("<f8")
@@ -91,4 +93,60 @@ def _restored(entry: dict[str, Any], numbers: Floats) -> Sample:
         },
         approximate=entry["approximate"],
         before_budget=entry["before_budget"] and Estimate(**entry["before_budget"]),
+    )
+
+
+def exact_sample(start: Estimate, bounds: Pair) -> Sample:
+    """A value that no resampling could change."""
+    return Sample(
+        estimate=replace(start, lower=start.value, upper=start.value, se=0.0, interval="exact"), bounds=bounds
+    )
+
+
+def withheld_sample(start: Estimate, point: PointEstimate, reason: str) -> Sample:
+    return Sample(estimate=replace(start, reason=reason), bounds=point.bounds, influences=point.influences)
+
+
+def finished_sample(
+    start: Estimate, point: PointEstimate, outcome: ConfidenceInterval | Convergence, values: Floats
+) -> Sample:
+    """`start` holds the value, the counts and the metric's own warnings; `values` are the replicates to keep."""
+    if isinstance(outcome, ConfidenceInterval):
+        return _with_interval(start, point, outcome, values)
+    interval, replicates = outcome.interval, outcome.replicates
+    drawn, undefined = (replicates.drawn, replicates.undefined) if replicates else (0, 0)
+    details = start.details | ({"undefined_replicates": undefined} if undefined else {})
+    start = replace(start, replicates=drawn, details=details)
+    counted = f"{undefined:,} of {drawn:,} resamples"
+    if interval is None:
+        reason = f"the value is undefined in {counted}, and above {MOST_UNDEFINED:.0%} the rest would mislead"
+        return withheld_sample(start, point, reason)
+    warnings = list(start.warnings)
+    if undefined:
+        warnings.append(f"The value is undefined in {counted}. The interval comes from the others.")
+    if not outcome.converged:
+        warnings.append(
+            f"Not converged: after {drawn:,} replicates a bound may still move by about {max(interval.errors):.2g}. "
+            "Draw more replicates, or allow a larger `tolerance`."
+        )
+    start = replace(start, converged=outcome.converged, mc_error=max(interval.errors), warnings=warnings)
+    return replace(_with_interval(start, point, interval, values), trace=outcome.trace)
+
+
+def _with_interval(start: Estimate, point: PointEstimate, interval: ConfidenceInterval, values: Floats) -> Sample:
+    warnings = interval_warnings(point, interval)
+    estimate = replace(
+        start,
+        lower=interval.lower,
+        upper=interval.upper,
+        se=interval.se,
+        interval=interval.name,
+        warnings=start.warnings + warnings,
+    )
+    return Sample(
+        estimate=estimate,
+        replicates=values,
+        bounds=point.bounds,
+        influences=point.influences,
+        approximate=bool(warnings),
     )

@@ -42,14 +42,14 @@ class ClassMean:
 
 
 @dataclass(frozen=True)
-class Order:
+class OrderStatistics:
     """The statistic is the q-quantile of these values."""
 
     ascending: Floats
     q: float
 
 
-Form: TypeAlias = Proportion | Placements | ClassMean | Order
+Form: TypeAlias = Proportion | Placements | ClassMean | OrderStatistics
 
 
 @dataclass(kw_only=True)

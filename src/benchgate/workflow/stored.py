@@ -16,7 +16,7 @@ from benchgate.views.contract_result import ContractResult
 from benchgate.workflow.layout import Layout
 
 if TYPE_CHECKING:
-    from benchgate.leakage.checks import Findings
+    from benchgate.leakage.checks import LeakageFindings
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class _Contracts:
     tasks: dict[str, ContractResult]
 
 
-def write_findings(layout: Layout, findings: "Findings") -> list[Path]:
+def write_findings(layout: Layout, findings: "LeakageFindings") -> list[Path]:
     name = file_name(findings.result.dataset)
     write_json(layout.leakage(name), findings.result)
     findings.write_rows(layout.leakage_rows(name))

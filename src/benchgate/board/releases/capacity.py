@@ -9,7 +9,7 @@ from benchgate.plan import Task
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.design import design_of
 from benchgate.scoring.gap import POINTS
-from benchgate.stats.level import criticals
+from benchgate.stats.distributions import criticals
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ import pyarrow as pa
 from benchgate.arrays import Codes, Rows
 from benchgate.board.releases.freezing import Freezer
 from benchgate.core.errors import listed
-from benchgate.cutting.cut import cut
-from benchgate.cutting.recipe import SET_ASIDE, Recipe
+from benchgate.cutting.cut import SET_ASIDE, Recipe, cut
 from benchgate.datasets.dataset import Dataset, Splits
 from benchgate.leakage.checks import check_dataset
 from benchgate.plan import Task

@@ -13,9 +13,8 @@ from benchgate.board.store.records import LeaderboardRow, OODAvg
 from benchgate.board.store.release import Release
 from benchgate.board.submissions.archive import Archive
 from benchgate.core.errors import InputError
-from benchgate.stats.level import tails
-from benchgate.stats.multiplicity import adjusted
-from benchgate.stats.student import normal_tail
+from benchgate.stats.compare import adjust_p_values
+from benchgate.stats.distributions import normal_tail, tails
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def stability(board: Path, *, threads: int = 1) -> list[Shift]:
     earlier = _latest(ledger.standing_rows(previous)) if _scale(previous) == _scale(current) else {}
     later = _latest([row for row in ledger.rows(current) if row.row not in ledger.withdrawn()])
     after = {key: later[key].ood_avg if key in later else _from_store(archive, row) for key, row in earlier.items()}
-    p_values = adjusted([_p(row.ood_avg, after[key]) for key, row in earlier.items()], "holm")
+    p_values = adjust_p_values([_p(row.ood_avg, after[key]) for key, row in earlier.items()], "holm")
     error_rate = sum(tails(archive.validator.inputs.plan.coverage))
     return [
         Shift(

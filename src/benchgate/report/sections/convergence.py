@@ -23,8 +23,7 @@ from benchgate.report.figures.style import BLUE, VERMILION, Style, tint
 from benchgate.report.numbers import MISSING, fixed, percent
 from benchgate.report.sections.remarks import cautions_of
 from benchgate.report.text import counted, series
-from benchgate.stats.estimate import Estimate, TracePoint
-from benchgate.stats.names import describe
+from benchgate.stats.estimate import Estimate, TracePoint, describe
 
 _TRACES_DRAWN = 150
 

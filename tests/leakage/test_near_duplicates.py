@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchgate import check_splits
-from benchgate.leakage.minhash import Grams
+from benchgate.leakage.near_duplicates import NGrams
 from benchgate.tables.arrow import strings
 from support.split_cases import findings_of, offending_rows, only, plan_on
 
@@ -30,7 +30,7 @@ def jaccard(one, other, n=4):
 def test_similarity_is_jaccard_of_ngrams(texts, n):
     left, right = np.triu_indices(len(texts))
     expected = [jaccard(texts[one], texts[other], n) for one, other in zip(left, right, strict=True)]
-    assert Grams.of(strings(texts), n).similarity(left, right).tolist() == expected
+    assert NGrams.of(strings(texts), n).similarity(left, right).tolist() == expected
 
 
 def test_exact_duplicates_leak_and_near_ones_warn_without_double_counting(tmp_path):

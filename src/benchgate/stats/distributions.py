@@ -1,8 +1,11 @@
-"""Student's t and the normal distribution. Importing SciPy's would cost each job more than its arithmetic does."""
+"""Compute tails and critical values of the normal and t distributions, and those of a plan's coverage."""
 
 import math
+import sys
 from functools import lru_cache
 from statistics import NormalDist
+
+from benchgate.plan.statistics import Coverage
 
 _NORMAL = NormalDist()
 _AS_GOOD_AS_NORMAL = 1e7
@@ -67,3 +70,21 @@ def _beta_fraction(a: float, b: float, x: float) -> float:
         if abs(c * d - 1) < 1e-15:
             break
     return value
+
+
+def tails(coverage: Coverage) -> tuple[float, float]:
+    """How often the truth may lie below the interval, and how often above it."""
+    if coverage.mode == "quantile":
+        return coverage.p[0], 1 - coverage.p[1]
+    tail = coverage.alpha / 2 if coverage.mode == "alpha" else max(normal_tail(coverage.k), sys.float_info.min)
+    return tail, tail
+
+
+def criticals(coverage: Coverage) -> tuple[float, float]:
+    """How many standard errors a normal interval reaches down and up."""
+    below, above = tails(coverage)
+    return normal_critical(below), normal_critical(above)
+
+
+def is_auto(coverage: Coverage) -> bool:
+    return coverage.mode == "quantile" and coverage.interval == "auto"

@@ -1,4 +1,4 @@
-"""The offending rows, as results/leakage/DATASET.rows.csv lists them."""
+"""List the rows behind each leak, waiver and warning, for results/leakage/DATASET.rows.csv."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from benchgate.tables.arrow import take, to_numpy
 _ROWS_AT_ONCE = 1 << 16
 
 
-class Offender(NamedTuple):
+class AffectedRow(NamedTuple):
     """A row of a later split, and one row of an earlier split that it overlaps with."""
 
     row: int
@@ -27,9 +27,9 @@ class Offender(NamedTuple):
     similarity: float | None
 
 
-def offenders_of(
+def affected_rows(
     check: Check, overlap: Overlap, dataset: Dataset, related: Mapping[str, Dataset]
-) -> Iterator[Offender]:
+) -> Iterator[AffectedRow]:
     """One for each row and key, in the order of ids."""
     source = related[check.against.dataset] if check.against else dataset
     sources = overlap.earlier.rows - (len(dataset.table) if check.against else 0)
@@ -45,13 +45,13 @@ def offenders_of(
     for start in range(0, len(order), _ROWS_AT_ONCE):
         part = order[start : start + _ROWS_AT_ONCE]
         yield from map(
-            Offender,
+            AffectedRow,
             later.rows[part].tolist(),
             _names(dataset, later.rows[part]),
-            later.spelled(later.codes[part]),
+            later.texts(later.codes[part]),
             partners[part].tolist(),
             _names(source, partners[part]),
-            overlap.earlier.spelled(overlap.matches[part]),
+            overlap.earlier.texts(overlap.matches[part]),
             [None] * len(part) if overlap.similarity is None else overlap.similarity[part].tolist(),
         )
 

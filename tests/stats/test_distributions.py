@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from benchgate.stats.student import t_critical, t_tail
+from benchgate.stats.distributions import t_critical, t_tail
 
 DOFS = [1, 1.5, 2, 4.3, 9, 29, 500, 99_999, 5e6, 1e9]
 

@@ -9,8 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from benchgate import InputError, check_splits
-from benchgate.cutting.cut import cut
-from benchgate.cutting.recipe import Recipe
+from benchgate.cutting.cut import Recipe, cut
 from benchgate.plan.leakage import Leakage
 from benchgate.tables.table import Table
 

@@ -1,0 +1,166 @@
+"""Choose and apply the interval method for an estimate. docs/statistics.md has each method's measured coverage."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
+
+from benchgate.plan.statistics import Coverage
+from benchgate.stats.diagnostics import PointEstimate
+from benchgate.stats.distributions import criticals, is_auto, t_critical, tails
+from benchgate.stats.intervals import (
+    FEW_ERRORS,
+    ConfidenceInterval,
+    Pair,
+    Replicates,
+    auc_interval,
+    auc_trials,
+    bca,
+    effective_trials,
+    extended_towards_half,
+    order_statistic_interval,
+    percentile,
+    plus_minus,
+    skewed_near_limit,
+    t_interval,
+    wilson,
+)
+from benchgate.stats.statistic import ClassMean, Form, OrderStatistics, Placements, Proportion
+
+# An interval in closed form, or the way to get one from replicates.
+Method: TypeAlias = ConfidenceInterval | Callable[[Replicates], ConfidenceInterval]
+
+_FEW_CONTRIBUTORS = 10
+_FEWEST_DOF = 4
+
+
+def closed_form_interval(form: Form | None, value: float, coverage: Coverage) -> ConfidenceInterval | None:
+    """The interval of a proportion or an AUC on independent rows, which needs neither replicates nor a jackknife."""
+    if is_auto(coverage) and isinstance(form, Proportion):
+        return wilson(value, form.trials, criticals(coverage))
+    if is_auto(coverage) and isinstance(form, Placements):
+        return auc_interval(value, form, tails(coverage))
+    return None
+
+
+def choose_method(point: PointEstimate, coverage: Coverage) -> Method:
+    if not is_auto(coverage):
+        return partial(declared_interval, point, coverage)
+    if not point.smooth:
+        return partial(_quantile_interval, point, coverage)
+    if point.has_few_groups and point.spread.se is not None:
+        symmetric = _jackknife_t(point, coverage, point.spread.se)
+        return _with_wilson_bound(point, coverage, skewed_near_limit(symmetric, point.value, point.bounds))
+    return partial(_adjusted_bca, point, coverage)
+
+
+def declared_interval(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
+    """The interval that a plan names, with no adjustment."""
+    if coverage.mode == "quantile":
+        if coverage.interval == "bca":
+            return bca(replicates, point.value, point.spread.acceleration, criticals(coverage))
+        return percentile(replicates, criticals(coverage))
+    se = standard_error(point, replicates.sd)
+    error = replicates.sd_error() if se == replicates.sd else 0.0
+    if coverage.mode == "k":
+        return plus_minus("k", point.value, se, (coverage.k, coverage.k), error)
+    return t_interval("t", point.value, se, point.smallest_scheme[1].groups - 1, tails(coverage), error)
+
+
+def standard_error(point: PointEstimate, sd: float) -> float:
+    """The replicates' standard deviation, except where that runs low: over few groups, and over moving blocks."""
+    if point.spread.se is None or not (point.has_few_groups or point.in_blocks):
+        return sd
+    return point.spread.se if point.has_few_groups else max(sd, point.spread.se)
+
+
+def adjusted_error(point: PointEstimate, sd: float) -> float:
+    """The standard error that a difference is tested against.
+
+    It adds two imagined units of typical influence, one for either side. For two accuracies that is Bonett and Price's
+    adjustment, and follows McNemar's exact test. Over few groups Student's t already allows for as much.
+    """
+    se = standard_error(point, sd)
+    imagined = 2 / point.spread.contributors - (6 / (point.spread.dof + 1) if point.grouped else 0)
+    return se * math.sqrt(1 + max(0.0, imagined))
+
+
+def paired_interval(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
+    plain = percentile(replicates, criticals(coverage))
+    if not replicates.sd:
+        return plain
+    se, cautious = standard_error(point, replicates.sd), adjusted_error(point, replicates.sd)
+    if point.has_few_groups or point.spread.contributors < _FEW_CONTRIBUTORS:
+        error = replicates.sd_error() if se == replicates.sd else 0.0
+        symmetric = t_interval("", point.value, cautious, point.spread.dof, tails(coverage), error)
+        name = "jackknife_t" if point.has_few_groups and point.spread.se is not None else "percentile_t_hull"
+        return replace(symmetric.hull(plain, name), se=se).clipped(point.bounds)
+    stretched = plain.stretched(point.value, _t_over_z(point.spread.dof, coverage, cautious / replicates.sd))
+    return replace(stretched, se=se).clipped(point.bounds)
+
+
+def _adjusted_bca(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
+    value, spread = point.value, point.spread
+    interval = bca(replicates, value, spread.acceleration, criticals(coverage))
+    if replicates.sd:
+        se = standard_error(point, replicates.sd)
+        ratio = se / replicates.sd if point.in_blocks else math.sqrt(1 + 1 / spread.dof)
+        # Where a few large values carry the variance, it is as uncertain as if there were only those few.
+        dof = min(spread.dof, max(_FEWEST_DOF, 2 * spread.contributors)) if point.is_unbounded else spread.dof
+        interval = replace(interval.stretched(value, _t_over_z(dof, coverage, ratio)), se=se)
+    if point.may_lose_classes and spread.se is not None:
+        interval = interval.hull(_jackknife_t(point, coverage, spread.se), "bca_jackknife_hull")
+    return _with_wilson_bound(point, coverage, interval)
+
+
+def _quantile_interval(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
+    """Percentiles, since a quantile's jackknife and bias correction are mostly noise."""
+    factors = _t_over_z(point.spread.dof, coverage, math.sqrt(1 + 1 / point.spread.dof))
+    interval = percentile(replicates, criticals(coverage)).stretched(point.value, factors)
+    if isinstance(point.form, OrderStatistics):
+        ranks = order_statistic_interval(point.form, criticals(coverage))
+        interval = replace(interval.hull(ranks, "percentile_rank_hull"), at_extreme=ranks.at_extreme)
+    return interval.clipped(point.bounds)
+
+
+def _jackknife_t(point: PointEstimate, coverage: Coverage, se: float) -> ConfidenceInterval:
+    return t_interval("jackknife_t", point.value, se, point.spread.dof, tails(coverage))
+
+
+def _t_over_z(dof: float, coverage: Coverage, ratio: float) -> Pair:
+    """The bootstrap takes its standard error as known. This is how much further Student's t would reach."""
+    below, above = (
+        ratio * t_critical(tail, dof) / z for tail, z in zip(tails(coverage), criticals(coverage), strict=True)
+    )
+    return below, above
+
+
+def _with_wilson_bound(point: PointEstimate, coverage: Coverage, interval: ConfidenceInterval) -> ConfidenceInterval:
+    """Keep an interval inside the metric's range, and do not let a share near 0 or 1 trust the few errors it saw."""
+    value = point.value
+    if point.bounds != (0.0, 1.0) or not 0 <= value <= 1:
+        return interval.clipped(point.bounds)
+    assumed = _assumed_trials(point)
+    if value in (0, 1):
+        trials = min(assumed, point.smallest_scheme[1].effective)
+    elif interval.se:
+        trials = effective_trials(value, interval.se, assumed, min(assumed, point.items))
+    else:
+        return interval
+    if isinstance(point.form, ClassMean) and point.form.binomial:  # a small class with no error moves no replicate
+        trials = min(trials, assumed)
+    if trials * value * (1 - value) < FEW_ERRORS:
+        down, up = (t_critical(tail, point.spread.dof) for tail in tails(coverage))
+        score = wilson(value, trials, criticals(coverage) if value in (0, 1) else (down, up))
+        interval = extended_towards_half(interval, score, value, f"{interval.name.removesuffix('_hull')}_wilson_hull")
+    return interval.clipped(point.bounds)
+
+
+def _assumed_trials(point: PointEstimate) -> float:
+    """How many coin flips a share would be worth, going by the counts alone."""
+    if isinstance(point.form, Placements):
+        return auc_trials(point.form)
+    if len(supports := point.supports):
+        return len(supports) ** 2 / float((1 / supports).sum())
+    return point.items
