@@ -1,15 +1,17 @@
 """From a plan's file to a validated Plan, or to one error that lists every fault with its line."""
 
 import codecs
-import runpy
+import sys
 import traceback
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from pydantic import ValidationError
 
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.limits import MAX_PLAN_BYTES
+from benchgate.core.reads import note_read, read_input, tracking_reads
 from benchgate.core.section import as_list
 from benchgate.plan.messages import explain
 from benchgate.plan.references import broken_references
@@ -20,10 +22,13 @@ _MOST_FAULTS_SHOWN = 30
 
 
 def load_plan(file: Path) -> Plan:
-    tree = parse(_read(file), str(file))
-    if not isinstance(tree.value, dict):
-        raise InputError(f"{file}, line 1: a plan is a mapping with `datasets` and `tasks`. Try `benchgate init`.")
-    return _validated(tree, file)
+    with tracking_reads() as read:
+        tree = parse(_read(file), str(file))
+        if not isinstance(tree.value, dict):
+            raise InputError(f"{file}, line 1: a plan is a mapping with `datasets` and `tasks`. Try `benchgate init`.")
+        plan = _validated(tree, file)
+    plan.digests.update(read)
+    return plan
 
 
 def plan_from(content: dict[str, Any], file: Path = Path("bench_plan.yaml")) -> Plan:
@@ -34,7 +39,7 @@ def plan_from(content: dict[str, Any], file: Path = Path("bench_plan.yaml")) -> 
 def _read(file: Path) -> str:
     try:
         with file.open("rb") as opened:
-            content = opened.read(MAX_PLAN_BYTES + 1)
+            content = note_read(file.absolute(), opened.read(MAX_PLAN_BYTES + 1))
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}. Give the path of a bench_plan.yaml file.") from None
     if len(content) > MAX_PLAN_BYTES:
@@ -95,8 +100,10 @@ def _run_plugins(tree: Tree, folder: Path) -> None:
         path = folder / Path(written).expanduser()
         if not path.is_file():
             raise _refusal(tree, [(("plugins",), f"There is no file {quoted(written)}. Paths start at the plan.")])
+        module = ModuleType(f"benchgate_plugin_{path.stem}")
+        module.__file__, sys.modules[module.__name__] = str(path), module
         try:
-            runpy.run_path(str(path), run_name=f"benchgate_plugin_{path.stem}")
+            exec(compile(read_input(path), path, "exec"), vars(module))
         except Exception as error:
             lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
             line = lines[-1] if lines else getattr(error, "lineno", 1)

@@ -58,6 +58,7 @@ class Plan(Section):
     """A file of random text from which released views' keys are made. By default they follow the gold table."""
 
     _file: Path = PrivateAttr(default=Path("bench_plan.yaml"))
+    _digests: dict[Path, str] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
@@ -79,6 +80,11 @@ class Plan(Section):
     @property
     def file(self) -> Path:
         return self._file
+
+    @property
+    def digests(self) -> dict[Path, str]:
+        """Return the SHA-256 of the plan's file and of its plugins, as they were loaded."""
+        return self._digests
 
     @property
     def candidate(self) -> str:

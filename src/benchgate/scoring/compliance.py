@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from benchgate.core.errors import listed, quoted
-from benchgate.core.storage import file_sha256
+from benchgate.core.reads import input_sha256
 from benchgate.plan import Plan, Source
 from benchgate.scoring.compliance_result import ComplianceCheck, Observation
 from benchgate.stats.estimate import Estimate
@@ -94,7 +94,7 @@ def _checksums(sources: Iterable[Source]) -> Iterator[Observation]:
         if source.sha256 is None:
             continue
         try:
-            actual = file_sha256(source.location)
+            actual = input_sha256(source.location)
         except OSError as error:
             yield Observation("G8", False, f"{source.path} declares a SHA-256 and cannot be read: {error.strerror}.")
             continue

@@ -1,5 +1,6 @@
 """A whole plan, evaluated in one process. The workflow runs the same steps as separate jobs."""
 
+from benchgate.core.reads import tracking_reads
 from benchgate.plan import Plan
 from benchgate.scoring.audit import Inputs, audit
 from benchgate.scoring.overall import measure_overall
@@ -11,6 +12,7 @@ from benchgate.scoring.task import score_task
 from benchgate.scoring.validation import validate
 
 
+@tracking_reads()
 def evaluate(plan: Plan, *, threads: int = 1) -> Evaluation:
     inputs = Inputs(plan)
     checked = audit(inputs)

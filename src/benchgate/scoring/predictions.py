@@ -37,7 +37,7 @@ def read_predictions(plan: Plan, gold: TaskGold) -> dict[str, Predictions]:
                 plan, gold, sources, plan.baseline.field_map if is_baseline and plan.baseline else {}
             )
         except InputError as error:
-            faults.append(f"Task {quoted(task.id)}, model {quoted(model.id)}: {error}{_hint(plan, model, sources)}")
+            faults.append(f"Task {quoted(task.id)}, model {quoted(model.id)}: {error}{_hint(model, sources)}")
     if faults:
         raise InputError("\n\n".join(faults))
     return found
@@ -67,8 +67,8 @@ def read_model(
     )
 
 
-def _hint(plan: Plan, model: Model, sources: Mapping[str, Sequence[Source]]) -> str:
+def _hint(model: Model, sources: Mapping[str, Sequence[Source]]) -> str:
     has_no_file = not any(source.location.exists() for files in sources.values() for source in files)
-    if has_no_file and sum(model.answers(task.id) for task in plan.tasks) > 1:
+    if has_no_file and any("{task}" in source.path for source in model.predictions.values()):
         return "\nIf this model skips the task, list those that it does answer under its `tasks`."
     return ""

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from benchgate.core import limits
 from benchgate.core.errors import InputError
+from benchgate.core.reads import open_input
 from benchgate.core.source import Source
 from benchgate.tables import arrow
 from benchgate.tables.content import GZIP, as_utf8, long_cell, unpacked
@@ -44,8 +45,8 @@ _REFUSED = {
 def read_table(source: Source) -> Table:
     """Read a file in any supported format, or raise InputError with the place and the fix."""
     try:
-        with source.location.open("rb") as file:
-            table = _read(file if file.seekable() else io.BytesIO(file.read()), source)
+        with open_input(source.location) as file:
+            table = _read(file, source)
     except FileNotFoundError:
         raise InputError(f"{source.path} does not exist. A path in a plan is relative to the plan's folder.") from None
     except OSError as error:

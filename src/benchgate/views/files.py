@@ -1,6 +1,5 @@
 """Fields that hold the paths of files. A name such as angry/0042.wav tells the label and the id, so views hide it."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 
 from benchgate.arrays import Rows
 from benchgate.core.errors import Problems, quoted
-from benchgate.core.storage import atomic_path
+from benchgate.core.reads import copy_input, input_exists
 from benchgate.datasets.dataset import Dataset
 from benchgate.tables import arrow
 
@@ -95,7 +94,7 @@ class FileField:
         for origin, source in zip(self.dataset.table.origins, self.dataset.spec.sources, strict=True):
             if 0 <= row < origin.rows:
                 paths = (folder / cell.strip() for folder in (source.location.parent, self.plan_folder))
-                return next(filter(_is_file, paths), None)
+                return next(filter(input_exists, paths), None)
             row -= origin.rows
         return None
 
@@ -103,16 +102,8 @@ class FileField:
 def copy_files(files: dict[str, Path], folder: Path) -> list[Path]:
     """In the order of the new names and without the old times, either of which would give the old order away."""
     for name in sorted(files):
-        with atomic_path(folder / name) as scratch:
-            shutil.copyfile(files[name], scratch)
+        copy_input(files[name], folder / name)
     return [folder / name for name in sorted(files)]
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # a text that is too long to be a name
-        return False
 
 
 def _ending(cell: str) -> str:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from benchgate.arrays import Rows
 from benchgate.core.errors import InputError
+from benchgate.core.reads import read_input
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.gold import TaskGold
 from benchgate.plan import Plan, Source
@@ -66,7 +67,7 @@ class ViewKeys:
 def _read_secret(source: Source) -> bytes:
     fix = "Write 32 or more random characters to it, keep it private, and keep it for as long as the views are in use."
     try:
-        secret = source.location.read_bytes().strip()
+        secret = read_input(source.location).strip()
     except OSError as error:
         raise InputError(f"{source.path}, the `view_secret`, cannot be read: {error.strerror}. {fix}") from None
     if len(secret) < _SHORTEST_SECRET:
