@@ -146,11 +146,37 @@ def test_names_forgive_case_and_spaces_but_not_doubt(files):
         table.require("lable", "target")
 
 
-def test_another_script_is_not_read_as_windows_1252(files):
-    content = "id,label\n1,食物\n2,動物\n".encode("big5")
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("big5", ["食物", "動物"]),
+        ("gbk", ["食物", "动物"]),
+        ("shift_jis", ["はい", "いいえ"]),
+        ("cp1251", ["кот", "собака"]),
+    ],
+)
+def test_another_script_is_not_read_as_windows_1252(files, encoding, labels):
+    content = f"id,label\n1,{labels[0]}\n2,{labels[1]}\n".encode(encoding)
     with pytest.raises(InputError, match=r"line 2.*encoding"):
         files.read(content)
-    assert files.cells(("a.csv", content, {"encoding": "big5"}))["label"] == ["食物", "動物"]
+    assert files.cells(("a.csv", content, {"encoding": encoding}))["label"] == labels
+
+
+@pytest.mark.parametrize("label", ["€5", "–", "µm", "café", "Größe"])
+@pytest.mark.parametrize("rows_above", [0, 1, 20_000])
+def test_one_accent_at_the_end_is_read_as_windows_1252_with_a_warning(files, label, rows_above):
+    table = files.read(("id;label\n" + "0;dog\n" * rows_above + f"1;{label}\n").encode("cp1252"))
+    assert table.text("label").to_pylist() == ["dog"] * rows_above + [label]
+    assert "Windows-1252" in table.warnings[0]
+
+
+def test_a_declared_encoding_brings_no_warning(files):
+    assert not files.read(("a.csv", CLEAN.encode("cp1252"), {"encoding": "cp1252"})).warnings
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_with_no_mark_is_read_in_any_script(files, encoding):
+    assert files.cells("标签,id\nόχι,1\n猫,2\n".encode(encoding)) == {"标签": ["όχι", "猫"], "id": ["1", "2"]}
 
 
 def test_damaged_utf8_is_refused_at_its_line(files):

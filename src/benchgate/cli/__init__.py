@@ -1,4 +1,4 @@
-"""The `benchgate` command. Commands import what they need when they run, so that --help answers at once."""
+"""Run the `benchgate` command. Commands import what they need when they run, so that --help answers at once."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Moving columns between Arrow, NumPy and Python.
+"""Move columns between Arrow, NumPy and Python.
 
 `pa.array`, `pa.scalar` and `Array.to_numpy` all import pandas, which costs more than reading most files. These
 functions hand over the buffers instead.
@@ -21,7 +21,7 @@ TEXT = pa.large_string()  # 64-bit offsets, since one column of a large file may
 
 
 def to_numpy(array: pa.Array, fill: float = 0) -> NDArray[Any]:
-    """Numbers or booleans, with `fill` for nulls. Where there is no null, numbers are a read-only view."""
+    """Convert numbers or booleans, with `fill` for nulls. Where there is no null, numbers are a read-only view."""
     array = whole(array)
     if pa.types.is_boolean(array.type):
         values: NDArray[Any] = _bits(array, 1)
@@ -36,7 +36,7 @@ def to_numpy(array: pa.Array, fill: float = 0) -> NDArray[Any]:
 
 
 def from_numpy(values: NDArray[Any], valid: Flags | None = None) -> pa.Array:
-    """A one-dimensional array of numbers or booleans, null where `valid` is false."""
+    """Wrap a one-dimensional array of numbers or booleans, null where `valid` is false."""
     data = _packed(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
     mask = None if valid is None else _packed(valid)
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [mask, data])
@@ -54,12 +54,12 @@ def string(value: str) -> pa.Scalar:
 
 
 def one_cell(data: bytes, kind: pa.DataType = TEXT) -> pa.Array:
-    """A whole file as an array of one value, with no copy, so that Arrow's kernels can scan it."""
+    """Wrap a whole file as an array of one value, with no copy, so that Arrow's kernels can scan it."""
     return pa.Array.from_buffers(kind, 1, [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)])
 
 
 def native_file(content: bytes | BinaryIO) -> pa.NativeFile:
-    """Copy bytes or a Python file into a file that Arrow owns. Its CSV, JSON and Parquet readers must be given nothing else.
+    """Copy the input of Arrow's CSV, JSON or Parquet reader into memory that Arrow owns.
 
     Their threads may let go of the input after the read has returned. Letting go of a Python object takes the GIL,
     and a thread that asks for the GIL while the interpreter exits aborts the process.
@@ -90,7 +90,7 @@ def offsets_of(lengths: NDArray[np.integer[Any]]) -> Rows:
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """One contiguous array."""
+    """Join a column's chunks into one contiguous array."""
     if not isinstance(column, pa.ChunkedArray):
         return column
     if column.num_chunks == 1:
@@ -99,7 +99,7 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def take(array: pa.Array, rows: NDArray[np.integer[Any]] | None) -> pa.Array:
-    """The given rows, or all. A negative row gives a null."""
+    """Take the given rows, or all. A negative row gives a null."""
     if rows is None:
         return array
     return array.take(from_numpy(rows, rows >= 0 if len(rows) and rows.min() < 0 else None))
@@ -116,18 +116,18 @@ def null_unless(array: pa.Array, keep: Flags) -> pa.Array:
 
 
 def matches(text: pa.Array, pattern: str) -> Flags:
-    """Where a regular expression (RE2) is found. A null never matches."""
+    """Flag the cells in which a regular expression (RE2) is found. A null never matches."""
     return to_numpy(pc.match_substring_regex(text, pattern))
 
 
 def encode(array: pa.Array) -> tuple[Codes, pa.Array]:
-    """Each value's index among the distinct values (-1 for null), and those values in order of appearance."""
+    """Return each value's index among the distinct values (-1 for null), and those values in order of appearance."""
     encoded = array.dictionary_encode()
     return to_numpy(encoded.indices, -1), encoded.dictionary
 
 
 def encode_sorted(array: pa.Array, order_of: Callable[[pa.Array], Rows] | None = None) -> tuple[Codes, pa.Array]:
-    """As `encode`, with the distinct values sorted, so that codes do not depend on the order of rows."""
+    """Encode with the distinct values sorted, so that codes do not depend on the order of rows."""
     codes, values = encode(array)
     order = (order_of or sort_order)(values)
     ranks = np.full(len(order) + 1, -1, np.int32)
@@ -140,7 +140,7 @@ def sort_order(array: pa.Array) -> Rows:
 
 
 def index_in(values: pa.Array, known: pa.Array) -> Codes:
-    """Each value's first position in `known`, or -1."""
+    """Find each value's first position in `known`, or -1."""
     return to_numpy(pc.index_in(values, value_set=known, skip_nulls=True), -1)
 
 
@@ -151,7 +151,7 @@ def map_distinct(text: pa.Array, function: Callable[[str], str | None]) -> pa.Ar
 
 
 def composed(text: pa.Array) -> pa.Array:
-    """Text in NFC. Python does it, and only for what is not ASCII: older Arrow's `utf8_normalize` never composes."""
+    """Normalise text to NFC. Python does it, for what is not ASCII: older Arrow's `utf8_normalize` never composes."""
     foreign = ~to_numpy(pc.string_is_ascii(text), True)
     if not foreign.any():
         return text

@@ -1,4 +1,4 @@
-"""Any column as text, so that 7 in Parquet and "7" in a CSV are the same id."""
+"""Read any column as text, so that 7 in Parquet and "7" in a CSV are the same id, and cite its cells."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -33,7 +33,7 @@ class TableColumn:
 
 
 def as_text(column: pa.Array) -> pa.Array:
-    """Strings, null where a cell is empty or NaN."""
+    """Convert to strings, null where a cell is empty or NaN."""
     column = plain(column)
     if pa.types.is_floating(column.type):
         return _floats_as_text(column)
@@ -46,7 +46,7 @@ def as_text(column: pa.Array) -> pa.Array:
 
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """One array, free of the dictionary and extension types that writers wrap around values."""
+    """Join a column's chunks, and unwrap dictionary and extension types."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if arrow.is_text(column.type):
@@ -59,7 +59,7 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def _floats_as_text(column: pa.Array) -> pa.Array:
-    """Whole numbers are written in full: pandas turns a column of integer ids into floats once it has a gap."""
+    """Write whole numbers in full: pandas turns a column of integer ids into floats once it has a gap."""
     values = arrow.to_numpy(column, np.nan)
     is_whole = (np.abs(values) < _EXACT_WHOLE_NUMBERS) & (values == np.trunc(values))
     text = arrow.from_numpy(np.where(is_whole, values, 0).astype(np.int64)).cast(arrow.TEXT)

@@ -1,4 +1,4 @@
-"""From a file on disk to UTF-8 with plain line ends: unpacking, and telling the encoding."""
+"""Turn a file's bytes into UTF-8 text: unpack gzip, decode, and normalise line ends."""
 
 import codecs
 import gzip
@@ -6,6 +6,7 @@ import re
 import zlib
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 
 from benchgate.core import limits
@@ -30,7 +31,7 @@ _UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 
 
 def unpacked(file: BinaryIO, name: str) -> bytes:
-    """A gzip file's content. It is measured before it is kept, so that a bomb never fills the memory."""
+    """Unpack a gzip file. Measure it before keeping it, so that a bomb never fills the memory."""
     try:
         with gzip.GzipFile(fileobj=file) as stream:
             start = stream.read(16 * _CHUNK)
@@ -61,17 +62,16 @@ def long_cell(name: str) -> InputError:
 
 
 def as_utf8(data: bytes, source: Source) -> tuple[bytes, tuple[str, ...]]:
-    """The text in UTF-8, with no byte-order mark and with \\n for every line end, and any warning."""
-    warnings: tuple[str, ...] = ()
-    encoding = _marked(data) or source.encoding or _wide_encoding(data)
-    if encoding is None:
-        _refuse_binary(data, source.path)
-        if not _is_utf8(data):
-            _refuse_unless_western(data, source.path)
-            encoding = "cp1252"
-            warnings = (f"{source.path} is not UTF-8, and was read as Windows-1252. Set `encoding` if that is wrong.",)
-    if encoding is not None:
-        data = _decoded(data, encoding, source.path).encode(errors="backslashreplace")
+    """Return the text in UTF-8, with no byte-order mark and with \\n for every line end, and any warning."""
+    stated = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), source.encoding)
+    encoding = stated or _detect_encoding(data, source.path)
+    if encoding:
+        data = _decode(data, encoding, source.path).encode(errors="backslashreplace")
+    warning = f"{source.path} is not UTF-8, and was read as Windows-1252. Set `encoding` if that is wrong."
+    return _normalise_lines(data), (warning,) if encoding == "cp1252" and not stated else ()
+
+
+def _normalise_lines(data: bytes) -> bytes:
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
     if b"\r" in data:
         # Python's csv module, on Windows, ends its lines with \r\r\n unless told otherwise.
@@ -80,46 +80,36 @@ def as_utf8(data: bytes, source: Source) -> tuple[bytes, tuple[str, ...]]:
             data = data.replace(b"\r", b"\n")
     if fenced := data.startswith(b"```") and _FENCED.fullmatch(data):
         data = fenced[1]  # as copied from a chat; its first line stays, empty, so that line numbers hold
-    return data, warnings
+    return data
 
 
-def _marked(data: bytes) -> str | None:
-    return next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
+def _detect_encoding(data: bytes, name: str) -> str | None:
+    """Choose among UTF-16, UTF-8 and Windows-1252. Return None for valid UTF-8, which needs no decoding.
 
-
-def _wide_encoding(data: bytes) -> str | None:
-    """UTF-16 with no byte-order mark shows by the zero byte beside each comma, digit and line end."""
-    even, odd = data[:_SAMPLE:2].count(0), data[1:_SAMPLE:2].count(0)
-    if max(even, odd) > max(10 * min(even, odd), min(len(data), _SAMPLE) // 10):
+    Statistical detectors do not serve: they take some short Western files for UTF-16, or Chinese for Windows-1252.
+    """
+    sample = data[:_SAMPLE]
+    even, odd = sample[::2].count(0), sample[1::2].count(0)
+    if max(even, odd) > max(10 * min(even, odd), len(sample) // 10):  # a zero beside each comma, digit and line end
         return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _is_utf8(data: bytes) -> bool:
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", sample)) > max(2, len(sample) // 50):
+        raise InputError(f"{name} is neither text nor a format that benchgate reads. Save it as CSV, JSONL or Parquet.")
     try:
         arrow.one_cell(data).validate(full=True)
     except pa.ArrowInvalid:
-        return False
-    return True
+        return "cp1252" if _is_western(data) else "utf-8"  # decoding as UTF-8 then names the faulty line
+    return None
 
 
-def _refuse_binary(data: bytes, name: str) -> None:
-    controls = len(re.findall(rb"[\x00-\x08\x0e-\x19]", data[:_SAMPLE]))
-    if controls > max(2, min(len(data), _SAMPLE) // 50):
-        raise InputError(f"{name} is neither text nor a format that benchgate reads. Save it as CSV, JSONL or Parquet.")
-
-
-def _refuse_unless_western(data: bytes, name: str) -> None:
-    """In Western text, accents stand mostly alone. Runs of them are another script, or UTF-8 that is damaged."""
-    first = re.search(rb"[\x80-\xff]", data)
-    start = first.start() if first else 0
+def _is_western(data: bytes) -> bool:
+    """Tell lone accents from runs of them, which are another script or damaged UTF-8."""
+    start = int(np.argmax(np.frombuffer(data, np.uint8) >= 0x80))
     sample = data[start : start + _CHUNK // 16]
     runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
-    if 2 * sum(run for run in runs if run > 2) > sum(runs) or 4 * len(_UTF8_LETTER.findall(sample)) > len(runs):
-        _decoded(data, "utf-8", name)
+    return 2 * sum(run for run in runs if run > 2) <= sum(runs) and 4 * len(_UTF8_LETTER.findall(sample)) <= len(runs)
 
 
-def _decoded(data: bytes, encoding: str, name: str) -> str:
+def _decode(data: bytes, encoding: str, name: str) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -1,4 +1,4 @@
-"""Telling a header from the titles above it and from the data below it."""
+"""Tell a header from the titles above it and the data below it, in text files and workbooks."""
 
 import re
 from collections import Counter
@@ -25,7 +25,7 @@ SAMPLE_ROWS = 200
 
 
 def table_of_grid(grid: list[pa.Array], origin: Origin, source: Source, format: str) -> Table:
-    """A table from columns of text that still hold their header and their empty rows."""
+    """Build a table from columns of text that still hold their header and their empty rows."""
     blank = np.ones(origin.rows, bool)
     for column in grid:
         blank &= ~arrow.present(column) | arrow.to_numpy(pc.utf8_is_space(column))
@@ -42,7 +42,7 @@ def table_of_grid(grid: list[pa.Array], origin: Origin, source: Source, format: 
 
 
 def header_row(rows: Sequence[Row]) -> int:
-    """The first row that is as full as most of those below it. Titles and notes are not."""
+    """Find the first row that is as full as most of those below it. Titles and notes are not."""
     filled = [index for index, row in enumerate(rows) if _filled_cells(row)]
     # NumPy writes its header as a comment, so the last comment above data is no mere comment.
     while len(filled) > 1 and is_comment(rows[filled[0]]):
@@ -66,7 +66,7 @@ def is_comment(row: Row) -> bool:
 
 
 def looks_like_data(rows: Sequence[Row]) -> bool:
-    """Whether the first row starts with a number, or its every cell is one or recurs below. A header does neither."""
+    """Tell whether the first row is data: it starts with a number, or each cell is a number or recurs below."""
     first = [cell.strip() for cell in rows[0] if cell.strip()]
     numbered_by_pandas = len(rows[0]) > 1 and first == [str(number) for number in range(len(first))]
     if numbered_by_pandas and (not rows[0][0] or not all(cell.isdecimal() for row in rows[1:] for cell in row)):
@@ -85,7 +85,7 @@ def is_numeric(cell: str) -> bool:
 def _apply_header(
     grid: Sequence[pa.Array], origin: Origin, source: Source, sample: Sequence[Row], format: str
 ) -> Table:
-    """A table from text columns whose first row may be their header. `sample` holds their first rows."""
+    """Name the columns by the plan, or by the first row if it is a header. `sample` holds the first rows."""
     table = Table.from_columns(map(names.numbered, range(len(grid))), grid, origin)
     first = [cell.strip() for cell in sample[0]]
     first[0] = re.sub(r"^#+ +(?=\S)", "", first[0])
@@ -105,7 +105,7 @@ def _apply_header(
 
 
 def promote_header(table: Table, wanted: Iterable[str]) -> Table:
-    """If the header has none of the wanted names and one of the first rows has, that row is the true header."""
+    """Take one of the first rows as the header, if it has a wanted name and the present header has none."""
     keys = {names.folded(name) for name in wanted}
     is_grid = all(column.type == arrow.TEXT for column in table.cells.values()) and table.origins[0].unit != "record"
     if not is_grid or len(table.origins) > 1 or keys.intersection(map(names.folded, table.columns)):
@@ -130,7 +130,7 @@ def _signs_of_data(rows: Sequence[Row]) -> Iterator[bool]:
 
 
 def _is_bare_list(table: Table, sample: Sequence[Row], format: str) -> bool:
-    """A lone column may begin with a label so rare that the first rows do not show it again."""
+    """Recognise a lone column with no header, even if its first label is too rare to recur in the sample."""
     if len(table.columns) > 1 or is_usual_name(sample[0][0]):
         return False
     column = table.raw(table.columns[0])
@@ -151,7 +151,7 @@ def _rows_below(table: Table, header: int) -> Table:
 
 
 def _with_names(table: Table, header: Row) -> Table:
-    """Columns with neither a name nor a value are what spreadsheets leave behind."""
+    """Name the columns, and drop those with neither a name nor a value, which spreadsheets leave behind."""
     columns = list(table.cells.values())
     header = [*header, *[""] * (len(columns) - len(header))]
     columns += [pa.nulls(len(table), arrow.TEXT)] * (len(header) - len(columns))
@@ -161,7 +161,7 @@ def _with_names(table: Table, header: Row) -> Table:
 
 
 def _drop_repeated_headers(table: Table) -> Table:
-    """Files joined with `cat` have their header more than once."""
+    """Drop the rows that repeat the header, as in files joined with `cat`."""
     named = [name for name in table.columns if not names.is_row_index(name)]
     if len(named) < 2:
         return table

@@ -1,4 +1,4 @@
-"""Finding, sorting and comparing millions of ids.
+"""Find, sort and compare millions of ids.
 
 Arrow's hash tables and string sorts miss the cache on nearly every row. Here ids are read eight bytes at a time and
 sorted as integers, which is several times faster. Hashes only propose a match: the text itself confirms it.
@@ -26,7 +26,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def positions(wanted: pa.Array, known: pa.Array) -> Codes:
-    """Each wanted id's first position among the known, or -1."""
+    """Find each wanted id's first position among the known, or -1."""
     found = np.full(len(wanted), -1, np.int32)
     if not len(known):
         return found
@@ -42,7 +42,7 @@ def positions(wanted: pa.Array, known: pa.Array) -> Codes:
 
 
 def repeats(ids: pa.Array) -> Rows:
-    """The rows whose id is also another row's."""
+    """Find the rows whose id is also another row's."""
     hashes, rows = _by_hash(ids, len(ids).bit_length())
     suspects = np.sort(rows[_shared(hashes)]).astype(np.int64)
     codes, _ = arrow.encode(arrow.take(ids, suspects))
@@ -50,7 +50,7 @@ def repeats(ids: pa.Array) -> Rows:
 
 
 def text_order(ids: pa.Array) -> Rows:
-    """The stable order of the ids' bytes, as `arrow.sort_order` gives it."""
+    """Sort ids stably by their bytes, as `arrow.sort_order` does."""
     lengths = arrow.to_numpy(pc.binary_length(ids))
     if ids.null_count or not 0 < lengths.max(initial=0) <= _WORD * _SORTED_WORDS:
         return arrow.sort_order(ids)
@@ -64,7 +64,7 @@ def text_order(ids: pa.Array) -> Rows:
 
 
 def _by_hash(ids: pa.Array, bits: int) -> tuple[Words, Codes]:
-    """The sorted hashes, and the row of each. The row rides in a hash's last bits, as sort is faster than argsort."""
+    """Return the sorted hashes and their rows. The row rides in a hash's last bits, as sort is faster than argsort."""
     packed = np.arange(len(ids), dtype=np.uint64)
     for start in range(0, len(ids), _ROWS_AT_ONCE):
         part = ids.slice(start, _ROWS_AT_ONCE)
@@ -81,7 +81,7 @@ def _by_hash(ids: pa.Array, bits: int) -> tuple[Words, Codes]:
 
 
 def _words(ids: pa.Array, most: int) -> Iterator[Words]:
-    """Bytes 0 to 7 of every id, then 8 to 15, and so on, with zeros past an id's end."""
+    """Yield bytes 0 to 7 of every id, then 8 to 15, and so on, with zeros past an id's end."""
     ids = ids.cast(arrow.TEXT)
     _, offset_buffer, data = ids.buffers()
     offsets = np.frombuffer(offset_buffer, np.int64, len(ids) + 1, ids.offset * _WORD)
@@ -94,6 +94,6 @@ def _words(ids: pa.Array, most: int) -> Iterator[Words]:
 
 
 def _shared(hashes: Words) -> Rows:
-    """Where sorted hashes equal a neighbour."""
+    """Find the sorted hashes that equal a neighbour."""
     same = np.flatnonzero(hashes[1:] == hashes[:-1])
     return np.union1d(same, same + 1)

@@ -1,4 +1,4 @@
-"""Column names: how they are tidied and compared, and the ones that files commonly use."""
+"""Tidy and compare column names, and list the ones that files commonly use."""
 
 import re
 import unicodedata
@@ -23,27 +23,27 @@ def tidy(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    """What `Word ID`, `word-id` and `word_id` have in common."""
+    """Reduce `Word ID`, `word-id` and `word_id` to one key."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
 
 
 def numbered(position: int) -> str:
-    """The name of a column in a file that has no header."""
+    """Name a column of a file that has no header."""
     return f"column_{position + 1}"
 
 
 def is_row_index(name: str) -> bool:
-    """Whether this is what pandas or R write before the columns proper."""
+    """Recognise the index that pandas or R write before the other columns."""
     return _ROW_INDEX.fullmatch(name) is not None
 
 
 def is_row_key(name: str) -> bool:
-    """Whether a column of this name numbers or names the rows."""
+    """Recognise a column that numbers or names the rows."""
     return is_row_index(name) or folded(name) in (ID, "index", "idx", "rowid")
 
 
 def distinct(names: Iterable[str]) -> tuple[list[str], frozenset[str]]:
-    """A name of its own for each column, and the names that the file gives to more than one."""
+    """Give each column a unique name. Also return the names that the file repeats."""
     result: dict[str, None] = {}
     repeated = set()
     for position, written in enumerate(names):

@@ -1,4 +1,4 @@
-"""Numbers as people write them: decimal commas, grouped thousands, typographic minus signs."""
+"""Parse numbers as people write them: decimal commas, grouped thousands, typographic minus signs."""
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,7 @@ TOO_LARGE_FIX = "It may stand for infinity or for no value. Give the real number
 
 
 def parse_numbers(column: TableColumn, rows: Rows | None, problems: Problems) -> Floats:
-    """A column's values, with NaN for whatever is not a number."""
+    """Parse a column, with NaN for whatever is not a number."""
     if arrow.is_number(column.values.type):
         return arrow.to_numpy(arrow.take(column.values, rows).cast(pa.float64(), safe=False), np.nan).copy()
     text = as_text(column.values)
@@ -45,7 +45,7 @@ def parse_numbers(column: TableColumn, rows: Rows | None, problems: Problems) ->
 
 
 def report_numbers(column: TableColumn, rows: Rows | None, values: Floats, problems: Problems) -> None:
-    """Say why each of `values` that is not finite is not."""
+    """Report each value that is not finite as empty, infinite or not a number."""
     faulty = np.flatnonzero(~np.isfinite(values))
     if not len(faulty):
         return
@@ -72,7 +72,7 @@ def too_large(values: Floats) -> Flags:
 
 
 def plain_numbers(text: pa.Array) -> Floats:
-    """Numbers as a program writes them, with NaN for anything else."""
+    """Parse numbers as a program writes them, with NaN for anything else."""
     try:
         numbers = text.cast(pa.float64())
     except pa.ArrowInvalid:
@@ -94,7 +94,7 @@ def _normalise(text: pa.Array) -> pa.Array:
 
 
 def _pattern(mark: str) -> str:
-    """A number with this decimal mark, whose thousands may be grouped."""
+    """Build the pattern of a number with this decimal mark, whose thousands may be grouped."""
     other = _OTHER_MARK[mark]
     grouped = rf"[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"
     return rf"^-?(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
@@ -108,14 +108,14 @@ def _parse_with_mark(text: pa.Array, mark: str) -> Floats:
 
 
 def _votes(text: pa.Array) -> tuple[int, int, Rows]:
-    """How many cells can only have a decimal point, how many only a comma, and those that read differently as each."""
+    """Count the cells that need a decimal point and those that need a comma, and find the ambiguous ones."""
     point, comma = arrow.matches(text, _pattern(".")), arrow.matches(text, _pattern(","))
     either = point & comma & arrow.matches(text, "[.,]")
     return int((point & ~comma).sum()), int((comma & ~point).sum()), np.flatnonzero(either)
 
 
 def _decimal_mark(column: TableColumn, text: pa.Array, origin: Origin, start: int, problems: Problems) -> str:
-    """The column's own cells settle it; failing those, the file's other columns; failing those, its delimiter."""
+    """Infer the decimal mark from the column's cells, or else the file's other columns, or else its delimiter."""
     points, commas, unsettled = _votes(text)
     if not len(unsettled) or bool(points) != bool(commas):
         return "," if commas > points else "."

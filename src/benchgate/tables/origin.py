@@ -1,4 +1,4 @@
-"""Where a table's rows stand in their file, so that a message can point at one."""
+"""Record where a table's rows stand in their file, so that a message can point at one."""
 
 import operator
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Cells that each hold a list of numbers: embeddings, class scores, the samples of a path."""
+"""Parse cells that each hold a list of numbers: embeddings, class scores, the samples of a path."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,7 @@ _CELLS_AT_ONCE = 2048  # splitting text takes several times its size, so a large
 
 @dataclass(frozen=True)
 class Ragged:
-    """Row i holds `values[offsets[i] : offsets[i + 1]]`."""
+    """Hold lists of unequal length: row i is `values[offsets[i] : offsets[i + 1]]`."""
 
     values: Floats
     offsets: Rows
@@ -31,7 +31,7 @@ class Ragged:
 
 
 def read_arrays(column: TableColumn, rows: Rows | None, problems: Problems) -> Ragged:
-    """Single-precision values stay so."""
+    """Read a list of finite numbers for each row. Single-precision values stay so."""
     cells = arrow.take(column.values, rows)
     if arrow.is_list(cells.type):
         values, lengths = _from_lists(cells)
@@ -56,7 +56,7 @@ def read_arrays(column: TableColumn, rows: Rows | None, problems: Problems) -> R
 
 
 def read_matrix(column: TableColumn, rows: Rows, problems: Problems) -> NDArray[np.floating[Any]] | None:
-    """Lists of one length as the rows of a matrix, or None after a fault."""
+    """Read lists of one length as the rows of a matrix. Return None after a fault."""
     before = len(problems.found)
     ragged = read_arrays(column, rows, problems)
     lengths = ragged.lengths

@@ -1,4 +1,4 @@
-"""A file's cells, held as Arrow columns, that can say where each row came from."""
+"""Hold a file's columns, and the place that each row came from."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ NO_HEADER_HINT = (
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Ids and labels stay text. A column becomes numbers or times only when it is asked for as such."""
+    """Hold Arrow columns by name. Ids and labels stay text; a column becomes numbers or times only on request."""
 
     name: str
     cells: dict[str, pa.Array | pa.ChunkedArray]
@@ -45,7 +45,7 @@ class Table:
 
     @classmethod
     def from_arrow(cls, table: pa.Table, name: str) -> Self:
-        """Nested fields become columns named `a.b`."""
+        """Wrap an Arrow table, with its nested fields as columns named `a.b`."""
         while any(pa.types.is_struct(kind) for kind in table.schema.types):
             table = table.flatten()
         return cls.from_columns(table.column_names, table.columns, Origin(name, table.num_rows))
@@ -58,7 +58,7 @@ class Table:
         return sum(origin.rows for origin in self.origins)
 
     def find(self, name: str) -> str | None:
-        """The column of this name, forgiving case, spaces and Unicode form."""
+        """Find the column of this name, ignoring case, spaces and Unicode form."""
         name = names.tidy(name)
         found = [name] if name in self.cells else self._by_folded_name.get(names.folded(name), [])
         if len(found) > 1 or self.repeated_names.intersection(found):
@@ -66,11 +66,11 @@ class Table:
         return found[0] if found else None
 
     def find_any(self, choices: Iterable[str]) -> str | None:
-        """The first of these columns that the table has."""
+        """Find the first of these columns that the table has."""
         return next(filter(None, map(self.find, choices)), None)
 
     def require(self, name: str, setting: str) -> str:
-        """As `find`, for a column that the plan's key `setting` names."""
+        """Find a column that the plan's key `setting` names, or raise an error that offers the nearest."""
         found = self.find(name)
         if found is None:
             hint = suggestion(name, self.columns) + ("" if self.has_names else f" {NO_HEADER_HINT}")
@@ -78,7 +78,7 @@ class Table:
         return found
 
     def raw(self, name: str) -> pa.Array:
-        """The column as read: text from text files, and typed values from the others."""
+        """Return the column as read: text from text files, and typed values from the others."""
         column = name if name in self.cells else self.find(name)
         if column is None:
             raise InputError(f"{self.name} has no column {quoted(name)}. Its columns are {listed(self.columns)}.")
@@ -87,11 +87,11 @@ class Table:
         return self.cells[column]
 
     def text(self, name: str) -> pa.Array:
-        """Strings as written, null where empty."""
+        """Return the column as strings, null where empty."""
         return as_text(self.raw(name))
 
     def numbers(self, name: str, rows: Rows | None = None, problems: Problems | None = None) -> Floats:
-        """Finite numbers. Faults go to `problems`, and read as NaN; with no collector they are raised."""
+        """Read finite numbers. Faults go to `problems` and read as NaN; with no `problems` they are raised."""
         found = problems or Problems(self.name)
         column = self._column(name)
         values = numerals.parse_numbers(column, rows, found)
@@ -105,7 +105,7 @@ class Table:
         return numerals.parse_numbers(self._column(name), None, Problems(self.name))
 
     def measurements(self, name: str, rows: Rows, problems: Problems) -> Floats:
-        """Numbers that arithmetic will be done on, unlike scores, which are only ranked."""
+        """Read numbers that will be squared and summed, and report those too large for that."""
         values = self.numbers(name, rows, problems)
         faulty = np.sort(rows[numerals.too_large(values)])
         what = f"{quoted(name)} is {numerals.TOO_LARGE}"
@@ -115,7 +115,7 @@ class Table:
         return values
 
     def arrays(self, name: str, rows: Rows | None = None, problems: Problems | None = None) -> Ragged:
-        """A list of finite numbers for each row, from lists or from cells such as `[1, 2]` and `1 2`."""
+        """Read a list of finite numbers for each row, from lists or from cells such as `[1, 2]` and `1 2`."""
         found = problems or Problems(self.name)
         ragged = read_arrays(self._column(name), rows, found)
         if problems is None:
@@ -127,29 +127,29 @@ class Table:
         return read_matrix(self._column(name), rows, problems)
 
     def times(self, name: str, *, format: str | None = None, timezone: str | None = None, setting: str) -> Times:
-        """Instants in UTC, or plain numbers. `setting` is the plan key that takes `format` and `timezone`."""
+        """Read instants in UTC, or plain numbers. `setting` is the plan key that takes `format` and `timezone`."""
         return read_times(self._column(name), format, timezone, setting.strip("`"))
 
     def place(self, position: SupportsIndex) -> str:
-        """Such as "gold.csv, line 12"."""
+        """Name a row's place in its file, such as `gold.csv, line 12`."""
         return locate(self.origins, position)
 
     def cite(self, name: str, rows: Iterable[int]) -> Iterable[str]:
-        """Each row's place with its cell, lazily, for the examples of a problem."""
+        """Yield each row's place with its cell, as the examples of a problem."""
         yield from self._column(name).cite(rows)
 
     def with_column(self, name: str, values: pa.Array) -> Self:
-        """With one more column, or with new values in the column of that name."""
+        """Add a column, or replace the column of that name."""
         return replace(self, cells=self.cells | {self.find(name) or name: values})
 
     def renamed(self, mapping: Mapping[str, str]) -> Self:
-        """Columns that the table lacks are passed over, and a new name displaces a column that already has it."""
+        """Rename those of the columns that the table has. A new name displaces a column that already has it."""
         new = {found: names.tidy(to) for name, to in mapping.items() if (found := self.find(name))}
         kept = (name for name in self.cells if name in new or name not in new.values())
         return replace(self, cells={new.get(name, name): self.cells[name] for name in kept})
 
     def with_declared_names(self, source: Source) -> Self:
-        """For a format that names its columns: with the source's `columns` in place of those names, if it has any."""
+        """Replace the file's own column names with the source's `columns`, if it has any."""
         if not source.columns:
             return self
         if len(source.columns) != len(self.cells):
@@ -160,13 +160,13 @@ class Table:
         return replace(self, warnings=(*self.warnings, text))
 
     def filtered(self, keep: Flags) -> Self:
-        """Some rows of a table that was read from one file."""
+        """Keep some rows of a table that was read from one file."""
         mask = arrow.from_numpy(keep)
         cells = {name: column.filter(mask) for name, column in self.cells.items()}
         return replace(self, cells=cells, origins=(self.origins[0].only(np.flatnonzero(keep)),))
 
     def with_blank_rows(self, at_least: int = 0) -> Self:
-        """With its inner empty rows put back, and as many of those at the end as it takes to have `at_least` rows."""
+        """Restore the inner empty rows, and as many of those at the end as it takes to have `at_least` rows."""
         origin = self.origins[0]
         if not len(origin.blanks):
             return self

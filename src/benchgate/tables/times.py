@@ -1,4 +1,4 @@
-"""Dates and times as instants in UTC. What a file leaves open is asked, never guessed."""
+"""Parse dates and times as instants in UTC, and refuse those that are ambiguous."""
 
 import re
 from collections.abc import Callable
@@ -176,7 +176,7 @@ class _TimeParser:
 
 
 def _first_failures(cells: pa.Array, attempt: Callable[[pa.Array], object]) -> list[int]:
-    """Arrow does not say which cells it could not convert, so halve the column until the first few are found."""
+    """Find the first few cells that fail to convert by halving the column, as Arrow does not name them."""
     found: list[int] = []
     pending = [(0, len(cells))]
     while pending and len(found) < EXAMPLES_SHOWN:
@@ -192,7 +192,7 @@ def _first_failures(cells: pa.Array, attempt: Callable[[pa.Array], object]) -> l
 
 
 def _tidy_dates(text: pa.Array) -> pa.Array:
-    """With the year first and the month a number, in every date whose order is beyond doubt."""
+    """Put the year first and make the month a number, in every date whose order is beyond doubt."""
     text = _apply_rules(pc.utf8_upper(text), _TIDYING)
     if arrow.matches(text, r"^\d{4}-[A-Z]").any():
         for number, month in enumerate(_MONTHS, 1):
@@ -201,7 +201,7 @@ def _tidy_dates(text: pa.Array) -> pa.Array:
 
 
 def _day_month_order(text: pa.Array) -> tuple[Flags, Flags, Flags]:
-    """Which dates must have the day first, which the month first, and which mean different days as each."""
+    """Flag the dates that must have the day first, those that must have the month first, and the ambiguous ones."""
     parts = pc.extract_regex(text, _YEAR_LAST)
     first, second = (arrow.to_numpy(pc.struct_field(parts, name).cast(pa.int32())) for name in ("first", "second"))
     either = (np.maximum(first, second) <= len(_MONTHS)) & (first != second)
@@ -209,7 +209,7 @@ def _day_month_order(text: pa.Array) -> tuple[Flags, Flags, Flags]:
 
 
 def _as_iso(text: pa.Array, *, day_first: bool) -> pa.Array:
-    """Tidied dates as ISO 8601. What is no date comes out as something that is none either."""
+    """Rewrite tidied dates as ISO 8601. Text that is not a date stays invalid."""
     text = pc.replace_substring_regex(text, _YEAR_LAST, r"\3-\2-\1" if day_first else r"\3-\1-\2")
     text = _apply_rules(text, _FINISHING[:4])
     if arrow.matches(text, r"[AP]\.?M").any():
@@ -221,7 +221,7 @@ def _as_iso(text: pa.Array, *, day_first: bool) -> pa.Array:
 
 
 def _parse_with_format(text: pa.Array, format: str) -> pa.Array:
-    """ISO 8601 for the cells that fit a strftime format, and null for the others."""
+    """Rewrite the cells that fit a strftime format as ISO 8601, and the others as null."""
     import pandas as pd  # Arrow's own strptime has no %f, and reads 30 February as 1 March
 
     if "%" not in format:

@@ -1,4 +1,4 @@
-"""Writing a table for a model to read. Cells are written exactly as they are: this is data, not a report."""
+"""Write a table for a model to read. Cells are written exactly as they are: this is data, not a report."""
 
 import csv
 import json
@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 1 << 14
 
 
 def write_table(path: Path, columns: Mapping[str, pa.Array], delimiter: str = ",") -> None:
-    """As Parquet, JSON lines or CSV, by the file's ending."""
+    """Write Parquet, JSON lines or CSV, by the file's ending."""
     with atomic_path(path) as scratch:
         if path.suffix == ".parquet":
             import pyarrow.parquet as pq  # slow to import
@@ -33,7 +33,7 @@ def write_table(path: Path, columns: Mapping[str, pa.Array], delimiter: str = ",
 
 
 def fits_json(column: pa.Array) -> bool:
-    """Whether each cell is one plain value that JSON can hold."""
+    """Tell whether each cell is one plain value that JSON can hold."""
     kind = column.type
     tests = (pa.types.is_large_string, pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_null)
     return any(test(kind) for test in tests)

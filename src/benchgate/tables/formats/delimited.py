@@ -1,4 +1,4 @@
-"""CSV, TSV and plain lines. Arrow parses regular files; only uneven ones are read row by row."""
+"""Read CSV, TSV and plain lines. Arrow parses regular files; only uneven ones are read row by row."""
 
 import csv
 import io
@@ -48,7 +48,7 @@ class _Dialect:
 
 @dataclass(frozen=True)
 class _Trial:
-    """The first lines, split at one delimiter."""
+    """Hold the first lines, split at one candidate delimiter."""
 
     dialect: _Dialect
     rows: list[list[str]]  # from the header on
@@ -85,7 +85,7 @@ def read_delimited(data: bytes, source: Source, format: str) -> Table:
 
 
 def _split_at_spaces(lines: pa.Array, width: int) -> list[pa.Array] | None:
-    """The columns between runs of white space, if every line that is not empty has `width` of them."""
+    """Split lines at runs of white space. Return None unless every line that is not empty has `width` cells."""
     lines = pc.ascii_trim_whitespace(lines)
     filled = arrow.to_numpy(pc.binary_length(lines)) > 0
     words = pc.ascii_split_whitespace(arrow.null_unless(lines, filled))
@@ -102,7 +102,7 @@ def _offset_of_line(data: bytes, line: int) -> int:
 def _parse_cells(
     body: bytes, dialect: _Dialect, origin: Origin, format: str
 ) -> tuple[list[pa.Array], Rows | None, tuple[str, ...]]:
-    """The columns, each row's line where rows are not simply lines, and any warnings."""
+    """Return the columns, each row's line where rows are not simply lines, and any warnings."""
     delimiter = dialect.delimiter
     if delimiter is None:
         if format != "txt" and b'"' in body and _consists_of(body, rf'(?:{_QUOTED}|[^"\n][^\n]*|)', r"\n"):
@@ -128,7 +128,7 @@ def _parse_cells(
 
 
 def _is_well_quoted(body: bytes, dialect: _Dialect) -> bool:
-    """Whether every cell that opens with a quote closes with one. If not, quotes are just characters of the text."""
+    """Tell whether every cell that opens with a quote closes with one. If not, quotes are ordinary characters."""
     mark = "".join(rf"\x{byte:02x}" for byte in (dialect.delimiter or "").encode())
     lead, trail = (" *" if dialect.padded else ""), ("" if dialect.delimiter == "\t" else " *")
     return _consists_of(body, rf'{lead}(?:{_QUOTED}{trail}|[^"{mark}\n{lead[:1]}][^{mark}\n]*|)', rf"(?:{mark}|\n)")
@@ -165,7 +165,7 @@ def _parse_with_arrow(body: bytes, dialect: _Dialect, quoting: bool) -> list[pa.
 def _parse_row_by_row(
     body: bytes, dialect: _Dialect, origin: Origin, quoting: bool
 ) -> tuple[list[pa.Array], Rows, tuple[str, ...]]:
-    """Rows may lack their last cells or have empty ones to spare. A row with a value too many is a fault."""
+    """Parse rows that may lack their last cells or have empty ones to spare. Refuse a row with a value too many."""
     lines = (line.decode() for line in io.BytesIO(body))
     rows = _split_lines(lines, dialect.delimiter or "", quoting=quoting, padded=dialect.padded)
     width = dialect.width
@@ -218,7 +218,7 @@ def _parse_row_by_row(
 
 
 def _find_open_quote(body: bytes, dialect: _Dialect) -> int:
-    """How many lines stand before the first quoted cell that does not close as it should."""
+    """Count the lines before the first quoted cell that does not close as it should."""
     mark = re.escape((dialect.delimiter or "").encode())
     cell = re.compile(rb' *+(?:"(?:[^"]++|"")*+" *|(?!")(?:(?!' + mark + rb")[^\n])*+)(?:" + mark + rb"|\n)")
     position = 0
@@ -260,7 +260,7 @@ def _detect_dialect(data: bytes, source: Source, format: str) -> _Dialect:
 def _split_lines(
     lines: Iterable[str], delimiter: str, *, quoting: bool, padded: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the number of lines before it."""
+    """Yield each row, with the number of lines before it."""
     if not quoting:
         for before, line in enumerate(lines):
             cells = line.split() if delimiter == _SPACES else line.rstrip("\n").split(delimiter)

@@ -1,4 +1,4 @@
-"""JSON and JSON lines. Arrow parses lines of one regular shape; Python parses the rest."""
+"""Read JSON and JSON lines. Arrow parses lines of one regular shape; Python parses the rest."""
 
 import json
 import math
@@ -46,7 +46,7 @@ def read_json(data: bytes, source: Source, format: str) -> Table:
 
 
 def _is_document(value: Any) -> bool:
-    """Whether the one value of a file of lines is a whole table, rather than its only record."""
+    """Tell whether the one value of a file of lines is a whole table, rather than its only record."""
     if isinstance(value, dict):
         return all(isinstance(part, list | dict) for part in value.values()) or any(map(_is_records, value.values()))
     return _is_records(value)
@@ -57,7 +57,7 @@ def _is_records(value: Any) -> bool:
 
 
 def _parse_with_arrow(data: bytes, name: str) -> Table | None:
-    """The first lines give the schema. A line that departs from it sends the file to the slower reader."""
+    """Parse lines by the schema of the first ones. Return None if a line departs from it."""
     head = data[: data.find(b"\n", _HEAD_BYTES) + 1 or len(data)]
     if b"\n{" not in head or not arrow.matches(arrow.one_cell(data, pa.large_binary()), _AN_OBJECT_A_LINE)[0]:
         return None
@@ -85,7 +85,7 @@ def _parse_with_arrow(data: bytes, name: str) -> Table | None:
 
 
 def _times_as_text(kind: pa.DataType) -> pa.DataType:
-    """Arrow would turn text that looks like a time into one, and lose its zone."""
+    """Keep text that looks like a time as text, since Arrow would lose its zone."""
     if pa.types.is_struct(kind):
         return pa.struct([field.with_type(_times_as_text(field.type)) for field in kind])
     if pa.types.is_list(kind):
@@ -94,7 +94,7 @@ def _times_as_text(kind: pa.DataType) -> pa.DataType:
 
 
 def _parse_values(text: str, name: str) -> tuple[list[Any], list[int]]:
-    """Each JSON value of the file, with the line that it starts on. A value may span lines."""
+    """Parse each JSON value of the file, and note the line that it starts on. A value may span lines."""
     decoder = json.JSONDecoder(object_pairs_hook=_record_with_unique_keys, strict=False)
     values: list[Any] = []
     lines: list[int] = []
@@ -150,7 +150,7 @@ def _too_deep(name: str) -> InputError:
 
 
 def _records_of(document: Any, name: str) -> list[Any]:
-    """The records of a list, of a list under one key, of a mapping from id, or of a mapping from column."""
+    """Extract the records of a list, of a list under one key, of a mapping from id, or of a mapping from column."""
     if isinstance(document, list):
         return document
     if not isinstance(document, dict):
@@ -186,7 +186,7 @@ def _records_of(document: Any, name: str) -> list[Any]:
 
 
 def _table_of_records(records: Sequence[Any], origin: Origin, header: Sequence[str] | None) -> Table:
-    """A column for each field, named `a.b` where it is nested. Records that are bare values make one column."""
+    """Make a column of each field, named `a.b` where it is nested. Records that are bare values make one column."""
     is_record = [isinstance(record, dict) for record in records]
     if not any(is_record) and records:
         if header and len(header) > 1 and all(isinstance(row, list) and len(row) == len(header) for row in records):
@@ -233,7 +233,7 @@ def _leaves(record: dict[str, Any], prefix: str, depth: int, name: str) -> Itera
 
 
 def _column(cells: Sequence[Any], name: str, depth: int = 1) -> pa.Array:
-    """Typed where all cells are of one type and none would lose a digit, and else text."""
+    """Build a typed column where all cells are of one type and none would lose a digit, and else a text column."""
     if depth > limits.MAX_NESTING:
         raise _too_deep(name)
     kinds = set(map(type, cells)) - {type(None)}

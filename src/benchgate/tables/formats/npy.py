@@ -1,4 +1,4 @@
-"""NumPy's .npy and .npz files. Nothing is ever unpickled."""
+"""Read NumPy's .npy and .npz files. Nothing is ever unpickled."""
 
 import math
 import sys
@@ -24,7 +24,7 @@ from benchgate.tables.table import Table, check_size
 
 
 def read_npy(file: BinaryIO, source: Source) -> Table:
-    """One column, whose cells are lists if the array is a matrix. Several `columns` share out its second axis."""
+    """Read one column, whose cells are lists if the array is a matrix. Several `columns` split its second axis."""
     with _refusing_damage(source.path):
         array = _load(file, source.path)
     if array.dtype.names:
@@ -42,7 +42,7 @@ def read_npy(file: BinaryIO, source: Source) -> Table:
 
 
 def read_npz(file: BinaryIO, source: Source) -> Table:
-    """A column for each array."""
+    """Read each array as a column."""
     arrays = {}
     with _refusing_damage(source.path), zipfile.ZipFile(file) as archive:
         check_unpacked_size(source.path, sum(entry.file_size for entry in archive.infolist()))

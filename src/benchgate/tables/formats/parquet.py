@@ -1,4 +1,4 @@
-"""Parquet files."""
+"""Read Parquet files."""
 
 from typing import BinaryIO
 
@@ -28,7 +28,7 @@ def read_parquet(file: BinaryIO, source: Source) -> Table:
 
 
 def _with_range_index(table: pa.Table) -> pa.Table:
-    """pandas keeps an index of consecutive ids in its metadata, and writes no column for it."""
+    """Restore an index of consecutive ids, which pandas keeps in the metadata and writes no column for."""
     try:
         (index,) = table.schema.pandas_metadata["index_columns"]
         ids, name = range(index["start"], index["stop"], index["step"]), index["name"]

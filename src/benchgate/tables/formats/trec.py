@@ -1,4 +1,4 @@
-"""TREC's judgements (qrels) and runs."""
+"""Read TREC's judgements (qrels) and runs."""
 
 import re
 
@@ -29,7 +29,7 @@ _LINES_AT_ONCE = 2**18
 
 
 def format_of(data: bytes) -> str | None:
-    """The TREC format that a file's first twenty lines are in, if any."""
+    """Recognise a TREC format by a file's first twenty lines."""
     for format, pattern in _FIRST_LINES.items():
         found = pattern.match(data)
         if found and (found[0].count(b"\n") == 20 or not data[found.end() : found.end() + 100].strip()):

@@ -1,4 +1,4 @@
-"""Excel workbooks. A sheet is turned into text, and then read as a CSV's cells are."""
+"""Read Excel workbooks. A sheet is turned into text, and then read as a CSV's cells are."""
 
 import datetime
 import re
