@@ -1,94 +1,99 @@
-"""The one way in which kernels are compiled: without the GIL, with IEEE arithmetic, and cached where possible."""
+"""Compile kernels with numba: without the GIL, with IEEE arithmetic, and cached on disk where that is possible."""
 
 import hashlib
-import inspect
-import pickle
-from collections.abc import Callable
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-
-from benchgate.core.storage import write_bytes
+from filelock import FileLock
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # No fastmath: reordered sums would differ between processors. Loops over lanes vectorise without it.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_FROM_IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_LOCK_SECONDS = 30  # a kernel compiles in a few, so the lock's holder has been suspended
+_THREAD_LOCK = threading.RLock()  # taken first, so that threads cannot deadlock on a file lock and numba's own
+_FAST_LOAD_TESTED_UP_TO = (0, 68)
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile on first use. 0/0 gives NaN, as in NumPy, and indices are not checked."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
-        dispatcher._cache = _Cache(function)
-    return cast(_Function, dispatcher)
+    """Compile a function on first use. 0/0 gives NaN, as in NumPy, and indices are not checked."""
+    # numba names its cache files after the function, and misses a change to a helper or constant in another file.
+    function.__qualname__ += f"_{_source_digest(function.__module__)}"
+    uncached = numba.njit(**_OPTIONS)(function)
+    try:
+        cached = numba.njit(**_OPTIONS, cache=True)(function)
+    except RuntimeError:  # no cache folder can be written
+        return cast(_Function, uncached)
+    _compile_under_lock(cached, uncached)
+    if numba.version_info.short <= _FAST_LOAD_TESTED_UP_TO:
+        _load_without_compiler(cached)
+    return cast(_Function, cached)
 
 
 def inline(function: _Function) -> _Function:
-    """A helper that only kernels call."""
+    """Compile a helper into the kernels that call it."""
     return cast(_Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function))
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _Entries(Path(self.cache_path), function)
+def _compile_under_lock(cached: Any, uncached: Any) -> None:
+    """Let one job at a time use a kernel's cache. Two that write at once can leave its index on the wrong code."""
+    function, folder, load_or_compile = cached.py_func, Path(cached.stats.cache_path), cached.compile
+    name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+    files = f"{name}_{'?' * 16}-*"
 
-    def load_overload(self, signature: object, context: object) -> object:
-        # Numba would first import its whole compiler, and SciPy with it. Finished code needs only the runtime.
-        rtsys.initialize(context)
-        return self._load_overload(signature, context)
+    def compile_locked(signature: Any) -> Any:
+        # On any fault the cache is given up. If the fault is the kernel's own, compiling it again raises it.
+        with _THREAD_LOCK:
+            with suppress(Exception), FileLock(folder / f"{name}.lock", _LOCK_SECONDS, mode=0o666):
+                _remove(path for path in folder.glob(files) if function.__qualname__ not in path.name)
+                with suppress(Exception):
+                    return load_or_compile(signature)
+                _remove(folder.glob(files))  # damaged, or half written to a full disk
+                return load_or_compile(signature)
+            entry_point = uncached.compile(signature)
+            cached.add_overload(uncached.overloads[signature])
+            return entry_point
+
+    cached.compile = compile_locked
 
 
-class _Entries:
-    """A kernel's compiled forms, one file each, named after all that they depend on.
+def _remove(paths: Iterable[Path]) -> None:
+    for path in sorted(paths):  # the index sorts last, so that no code is left behind without it
+        path.unlink()
 
-    Numba's own store numbers its files through an index, which concurrent jobs can leave pointing at the wrong code.
+
+def _load_without_compiler(cached: Any) -> None:
+    """Spare each job the 0.4 s in which numba imports its compiler and SciPy. Finished code needs only the runtime.
+
+    This reaches into numba, so a version that is newer than the tested ones loads in numba's own way.
     """
+    from numba.core.runtime import rtsys
 
-    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self._folder = folder
-        self._prefix = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
-        self._version = _version(function)
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return cached._cache._load_overload(signature, context)
 
-    def load(self, key: object) -> object:
-        try:
-            return pickle.loads(self._path(key).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return None
-
-    def save(self, key: object, compiled: object) -> None:
-        with suppress(OSError):  # a full disk costs only the next job's time
-            self.flush()
-            write_bytes(self._path(key), numba.core.serialize.dumps(compiled))
-
-    def flush(self) -> None:
-        """Remove what was compiled from other versions of the source."""
-        for path in self._folder.glob(f"{self._prefix}.*.nbc"):
-            if self._version not in path.name:
-                path.unlink(missing_ok=True)
-
-    def _path(self, key: object) -> Path:
-        return self._folder / f"{self._prefix}.{self._version}.{_digest(repr(key).encode())}.nbc"
+    cached._cache.load_overload = load
 
 
-def _version(function: Callable[..., Any]) -> str:
-    """A digest of the kernel's file, and of what that file takes from this package: code and numbers are inlined."""
-    sources = {function.__code__.co_filename}
-    numbers = []
-    for name, value in function.__globals__.items():
-        module = inspect.getmodule(value) if callable(value) or inspect.ismodule(value) else None
-        if module and module.__file__ and module.__name__.startswith("benchgate."):
-            sources.add(module.__file__)
-        elif isinstance(value, int | float):
-            numbers.append((name, value))
-    contents = sorted(Path(source).read_bytes() for source in sources)
-    return _digest(b"".join(contents) + repr((numba.__version__, numbers)).encode())
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+@cache
+def _source_digest(module: str) -> str:
+    """Hash a module and all that it imports, directly or not, from its own package and from benchgate."""
+    packages, names = {module.partition(".")[0], "benchgate"}, [module]
+    digest = hashlib.sha256(numba.__version__.encode())
+    for name in names:
+        source = Path(str(sys.modules[name].__file__)).read_text(encoding="utf-8")
+        digest.update(source.encode())
+        for parent, members in _FROM_IMPORT.findall(source):
+            if parent.partition(".")[0] in packages:
+                imported = [parent, *(f"{parent}.{member}" for member in re.findall(r"\w+", members))]
+                names += [each for each in imported if each in sys.modules and each not in names]
+    return digest.hexdigest()[:16]
