@@ -19,7 +19,7 @@ _MOST_GROUPS_REVISITED = 100_000  # with more, no single group matters
 
 
 class _Balance:
-    """Rows of each label in each split. The last label is one that every row has, and so counts sizes."""
+    """Count the rows of each label in each split. Every row also has the last label, which so counts sizes."""
 
     def __init__(self, rows: Floats, groups: Rows, shares: Sequence[float]) -> None:
         weights = np.append(np.ones(len(rows) - 1), _SIZE_WEIGHT)
@@ -29,7 +29,7 @@ class _Balance:
         self.splits = range(len(shares))
 
     def best(self, content: _Content) -> int:
-        """The split that adds least to the χ² distance from the shares, unless one would be left without a label."""
+        """Choose the split that adds least to the χ² distance from the shares, unless one would then lack a label."""
         costs = [0.0] * len(self.splits)
         needs = [0] * len(self.splits)
         for label, rows in content:
@@ -42,7 +42,7 @@ class _Balance:
         return min(zip(needs, costs, self.splits, strict=True))[2]
 
     def urgency(self, label: int) -> int:
-        """An empty split is worse than any number of missing labels."""
+        """Weigh a missing label. An empty split is worse than any number of missing labels."""
         return len(self.held) if label == len(self.held) - 1 else 1
 
     def swap_if_better(self, one: _Content, here: int, other: _Content, there: int) -> bool:
@@ -67,7 +67,7 @@ class _Balance:
 
 
 def assign_groups(sizes: Rows, label_groups: Codes, labels: Codes, shares: Sequence[float], draws: Floats) -> Codes:
-    """A split for each group. Group `label_groups[i]` has a row of `labels[i]`; `luck` is uniform, one per group."""
+    """Choose each group's split. Group `label_groups[i]` has a row of `labels[i]`; `draws` are uniform, one a group."""
     groups, size_label = len(sizes), int(labels.max(initial=-1)) + 1
     cells, rows = np.unique(label_groups.astype(np.int64) * (size_label + 1) + labels, return_counts=True)
     cells = np.concatenate([cells, np.arange(groups) * (size_label + 1) + size_label])
@@ -99,7 +99,7 @@ def assign_groups(sizes: Rows, label_groups: Codes, labels: Codes, shares: Seque
 
 
 def periods_of(starts: Instants, groups: Codes | None, shares: Sequence[float]) -> Codes | None:
-    """Each row's period, cut as near to the shares as can be without parting equal times or, if given, groups.
+    """Assign rows to periods, as near to the shares as can be without dividing equal times or, if given, groups.
 
     None if there are too few places to cut.
     """
@@ -126,7 +126,7 @@ def periods_of(starts: Instants, groups: Codes | None, shares: Sequence[float]) 
 
 
 def group_periods(periods: Codes, groups: Codes, shares: Sequence[float], draws: Floats) -> Codes:
-    """For each group, the one period in which it keeps its rows: that which is furthest below its share."""
+    """Choose the one period in which each group keeps its rows: that which is furthest below its share."""
     rows = np.zeros((len(draws), len(shares)), np.int64)
     np.add.at(rows, (groups, periods), 1)
     chosen: Codes = rows.argmax(axis=1).astype(np.int32)

@@ -28,6 +28,8 @@ _MOST_RECUTS = 12
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    """Specify the splits to cut, and what they must not share."""
+
     leakage: Leakage = field(default_factory=Leakage)
     # From the earliest split to the latest, in any unit.
     sizes: Mapping[str, float] = field(default_factory=lambda: {"train": 70, "val": 10, "test": 20})
@@ -47,6 +49,8 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Cut:
+    """Record each row's split, and what could not be achieved."""
+
     names: tuple[str, ...]
     codes: Codes  # for each row, its split or SET_ASIDE
     groups: int
@@ -56,7 +60,7 @@ class Cut:
 
     @property
     def column(self) -> pa.Array:
-        """Each row's split by name; null where it is set aside."""
+        """Name each row's split, with null where it is set aside."""
         return take(strings(self.names), self.codes)
 
     @property
@@ -65,7 +69,7 @@ class Cut:
 
 
 def cut(table: Table, recipe: Recipe, *, ids: pa.Array | None = None, together: Sequence[pa.Array] = ()) -> Cut:
-    """With `ids`, the order of the rows does not matter. `together` holds further keys to keep whole, one per row."""
+    """Cut splits. With `ids`, row order does not matter. `together` holds further keys to keep whole, one per row."""
     return _Cutter(table, recipe, ids, together).cut()
 
 
@@ -157,7 +161,7 @@ class _Cutter:
         return InputError(f"{self.table.name}: the constraints cannot all hold: {why}. {fix}")
 
     def _draws(self, groups: Codes) -> Floats:
-        """From a hash, which unlike NumPy's generators takes any seed and is the same in every version."""
+        """Draw a uniform number for each group by a hash, which takes any seed and is the same in every version."""
         stream = hashlib.shake_256(f"benchgate split {self.recipe.seed}".encode()).digest(8 * (int(groups.max()) + 1))
         return np.frombuffer(stream, "<u8").astype(np.float64) / 2.0**64
 
@@ -226,7 +230,7 @@ class _Cutter:
 
 
 def _linking_keys(overlap: Overlap) -> Keys:
-    """Gives each later row the text that it resembles, which puts the two in one group."""
+    """Give each later row the key of the text that it resembles, which puts the two in one group."""
     earlier = overlap.earlier
     rows, codes = np.concatenate([earlier.rows, overlap.later.rows]), np.concatenate([earlier.codes, overlap.matches])
     return Keys(rows, codes, earlier.names, earlier.size)

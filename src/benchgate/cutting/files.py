@@ -1,4 +1,4 @@
-"""A cut as files: the table with its splits, the rows that were set aside, and split.yaml."""
+"""Write a cut: the table with its splits, the rows that were set aside, and split.yaml."""
 
 import hashlib
 from collections import Counter
@@ -28,7 +28,7 @@ _MOST_LABELS_LISTED = 1000
 def write_cut(
     table: Table, sources: Sequence[Source], ids: pa.Array, recipe: Recipe, cut: Cut, column: str, folder: Path
 ) -> list[Path]:
-    """The record comes last, so that a folder which has one is complete."""
+    """Write the files, with split.yaml last, so that a folder which has it is complete."""
     name = PurePath(sources[0].path.removesuffix(".gz"))
     stem, ending = name.stem if len(sources) == 1 else "data", _ending(table, name.suffix.lower())
     kept, aside = folder / f"{stem}{ending}", folder / f"{stem}.set_aside{ending}"
@@ -112,5 +112,5 @@ def _label_counts(table: Table, recipe: Recipe, cut: Cut, column: str) -> dict[s
 
 
 def _hash_of(ids: pa.Array) -> str:
-    """SHA-256 of the sorted ids, one to a line."""
+    """Return the SHA-256 of the sorted ids, one to a line."""
     return hashlib.sha256("".join(f"{one}\n" for one in take(ids, sort_order(ids)).to_pylist()).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""From what `benchgate split` is told to the table and the recipe that it means."""
+"""Turn the arguments of `benchgate split` into a dataset, leakage settings and sizes."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -42,7 +42,7 @@ def dataset_in_file(file: Path, id_column: str | None) -> Dataset:
 
 
 def leakage_from(dataset: Dataset, options: Mapping[str, Any]) -> Leakage:
-    """The dataset's own section, with each key that an option gives replaced. Options are named as the keys are."""
+    """Return the dataset's `leakage` section, with each key replaced that an option of its name gives."""
     content = dataset.spec.leakage.model_dump(exclude_defaults=True)
     for key, value in options.items():
         if key in ("entity", "lexical_unit", "text") and value:
@@ -66,7 +66,7 @@ def _pooled(dataset: Dataset, written: str, option: str) -> list[str]:
 
 
 def sizes_from(written: str, split_order: Sequence[str]) -> dict[str, float]:
-    """`70,10,20`, `0.8,0.2` or `train=6,val=1,test=2,hidden=1`."""
+    """Parse `70,10,20`, `0.8,0.2` or `train=6,val=1,test=2,hidden=1`."""
     fix = "Write --sizes as 70,10,20 or as train=80,test=20: two or more different splits, each with a size above 0."
     parts = [part.rpartition("=") for part in written.split(",")]
     named = [split_name(name) for name, _, _ in parts]

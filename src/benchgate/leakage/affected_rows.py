@@ -7,16 +7,20 @@ import numpy as np
 import pyarrow.compute as pc
 
 from benchgate.arrays import Rows
+from benchgate.core.storage import csv_text
 from benchgate.datasets.dataset import Dataset
 from benchgate.leakage.findings import Check
 from benchgate.leakage.overlap import Overlap
 from benchgate.tables.arrow import take, to_numpy
 
+CSV_HEADER = (
+    "id,split,kind,columns,key,earlier_split,earlier_id,earlier_key,similarity,status,split_column,earlier_tasks"
+)
 _ROWS_AT_ONCE = 1 << 16
 
 
 class AffectedRow(NamedTuple):
-    """A row of a later split, and one row of an earlier split that it overlaps with."""
+    """Pair a row of a later split with one row of an earlier split that it overlaps with."""
 
     row: int
     id: str
@@ -30,7 +34,7 @@ class AffectedRow(NamedTuple):
 def affected_rows(
     check: Check, overlap: Overlap, dataset: Dataset, related: Mapping[str, Dataset]
 ) -> Iterator[AffectedRow]:
-    """One for each row and key, in the order of ids."""
+    """Yield an entry for each row and key, in the order of ids."""
     source = related[check.against.dataset] if check.against else dataset
     sources = overlap.earlier.rows - (len(dataset.table) if check.against else 0)
     by_id = np.argsort(_ranks(source, sources), kind="stable")
@@ -56,6 +60,24 @@ def affected_rows(
         )
 
 
+def csv_cells(check: Check, row: AffectedRow) -> Iterator[str]:
+    cells = (
+        row.id,
+        check.splits[1],
+        check.kind,
+        " ".join(check.columns),
+        row.key,
+        check.splits[0],
+        row.earlier_id,
+        row.earlier_key,
+        "" if row.similarity is None else f"{row.similarity:.3f}",
+        check.status,
+        check.split_column or "",
+        " ".join(check.against.tasks) if check.against else "",
+    )
+    return map(csv_text, cells)
+
+
 def _ranks(dataset: Dataset, rows: Rows) -> Rows:
     if not dataset.id_column:
         return rows
@@ -63,7 +85,7 @@ def _ranks(dataset: Dataset, rows: Rows) -> Rows:
 
 
 def _names(dataset: Dataset, rows: Rows) -> Sequence[str]:
-    """Ids, or places where the files have none."""
+    """Return the rows' ids, or their places where the files have no ids."""
     if not dataset.id_column:
         return [dataset.table.place(row) for row in rows.tolist()]
     return [name or "" for name in take(dataset.ids, rows).to_pylist()]

@@ -11,9 +11,9 @@ import numpy as np
 
 from benchgate.arrays import Rows
 from benchgate.core.errors import listed, quoted
-from benchgate.core.storage import atomic_path, csv_text
+from benchgate.core.storage import atomic_path
 from benchgate.datasets.dataset import Dataset
-from benchgate.leakage.affected_rows import AffectedRow, affected_rows
+from benchgate.leakage.affected_rows import CSV_HEADER, affected_rows, csv_cells
 from benchgate.leakage.detectors import Detector, detectors_of
 from benchgate.leakage.findings import Check, LeakageResult, OtherSplitting, Status
 from benchgate.leakage.keys import Keys, flags_at, pooled, read_keys
@@ -23,7 +23,6 @@ from benchgate.plan.dataset import split_name
 from benchgate.plan.leakage import Leakage, LeakKind, Waiver
 from benchgate.plan.task import Task
 
-_HEADER = "id,split,kind,columns,key,earlier_split,earlier_id,earlier_key,similarity,status,split_column,earlier_tasks"
 _NOUNS: dict[LeakKind, str] = {
     "time": "time",
     "entity": "entity",
@@ -39,35 +38,34 @@ _ENDINGS: dict[Status, str] = {"expected": " This overlap is by design.", "waive
 @dataclass(frozen=True)
 class _Outcome:
     check: Check
-    overlap: Overlap | None = None  # kept only where there are offending rows
+    overlap: Overlap | None = None  # kept only where there are affected rows
     leaked: Rows | None = None
 
 
 @dataclass(frozen=True)
 class LeakageFindings:
+    """Hold a dataset's result, with the rows behind it."""
+
     result: LeakageResult
     leaked: dict[str | None, Rows]  # for each Task.split_column, the rows that leak from an earlier split
     _found: Sequence[_Outcome] = field(repr=False)
     _datasets: Mapping[str, Dataset] = field(repr=False)
 
-    def offenders(self) -> Iterator[tuple[Check, AffectedRow]]:
-        """The rows behind every leak, waiver and warning."""
-        dataset = self._datasets[self.result.dataset]
-        for outcome in self._found:
-            if outcome.overlap:
-                for offender in affected_rows(outcome.check, outcome.overlap, dataset, self._datasets):
-                    yield outcome.check, offender
-
     def write_rows(self, path: Path) -> None:
+        """Write the rows behind every leak, waiver and warning."""
+        dataset = self._datasets[self.result.dataset]
         with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            file.write(_HEADER + "\r\n")
-            csv.writer(file).writerows(map(csv_text, _cells(*entry)) for entry in self.offenders())
+            file.write(CSV_HEADER + "\r\n")
+            for found in self._found:
+                if found.overlap:
+                    rows = affected_rows(found.check, found.overlap, dataset, self._datasets)
+                    csv.writer(file).writerows(csv_cells(found.check, row) for row in rows)
 
 
 def check_dataset(
     dataset: Dataset, tasks: Sequence[Task], related: Sequence[tuple[Dataset, Sequence[Task]]] = ()
 ) -> LeakageFindings:
-    """`related` holds other datasets that declare some of the same units, each with its tasks.
+    """Check a dataset's splits. `related` holds other datasets that declare some of its units, with their tasks.
 
     Of a task this reads only id, split_column, split, real_split, path, and exclude with target. The leaked rows of
     one task depend on nothing but the dataset and the tasks whose split column is the same column.
@@ -132,23 +130,6 @@ def _unused_waivers(leakage: Leakage, checks: Sequence[Check]) -> Iterator[str]:
         if not any(check.status == "waived" and _waives(waiver, check) for check in checks):
             where = f" in {listed(waiver.columns)}" if waiver.columns else ""
             yield f"The waiver of {waiver.kind}{where} matches no finding. Check its kind and columns, or remove it."
-
-
-def _cells(check: Check, offender: AffectedRow) -> tuple[str, ...]:
-    return (
-        offender.id,
-        check.splits[1],
-        check.kind,
-        " ".join(check.columns),
-        offender.key,
-        check.splits[0],
-        offender.earlier_id,
-        offender.earlier_key,
-        "" if offender.similarity is None else f"{offender.similarity:.3f}",
-        check.status,
-        check.split_column or "",
-        " ".join(check.against.tasks) if check.against else "",
-    )
 
 
 def _check_pair(
@@ -235,7 +216,7 @@ def _summary(check: Check, noun: str, remark: str) -> str:
 def _check_across_tasks(
     dataset: Dataset, splittings: Sequence[Splitting], other: Dataset, others: Sequence[Splitting]
 ) -> Iterator[_Outcome]:
-    """Warnings for this dataset's scored splits. `other` may be the dataset itself."""
+    """Warn of scored rows that a task with other splits may train on. `other` may be the dataset itself."""
     couples = [(own, theirs) for own in splittings for theirs in others if own is not theirs]
     if not couples:
         return

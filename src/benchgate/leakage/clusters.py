@@ -1,4 +1,4 @@
-"""The groups of rows that are resampled whole, because their errors go together."""
+"""Find the groups of rows that are resampled whole, because their errors are correlated."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Clusters:
 
 
 def clusters_of(dataset: Dataset, task: Task, rows: Rows) -> Clusters | None:
-    """The task's `cluster`, else the declared unit with the fewest groups (but two or more) that repeats in `rows`."""
+    """Group by the task's `cluster`, or else by the repeating declared unit with the fewest groups (at least two)."""
     if task.block or task.cluster == "none":
         return None
     table, leakage = dataset.table, dataset.spec.leakage
@@ -38,7 +38,7 @@ def clusters_of(dataset: Dataset, task: Task, rows: Rows) -> Clusters | None:
 
 
 def joined_groups(units: Sequence[Keys], rows: Rows) -> Codes:
-    """Rows that share a key, directly or through other rows, get one code. A row with no key gets its own.
+    """Give one code to rows that share a key, directly or through other rows. A row with no key gets its own.
 
     Codes follow the keys' names, and then the order of `rows`.
     """

@@ -1,4 +1,4 @@
-"""The checks that a dataset's `leakage` section asks for, each ready to compare any two splits."""
+"""Prepare the checks that a dataset's `leakage` section asks for, each able to compare any two splits."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Detector:
 
 
 def detectors_of(dataset: Dataset, tasks: Sequence[Task]) -> Iterator[Detector]:
-    """One at a time, so that a column's keys are freed before the next is read."""
+    """Yield the detectors one at a time, so that a column's keys are freed before the next is read."""
     table, leakage = dataset.table, dataset.spec.leakage
     seen: set[LeakKind] = set()
     for source in (_times(table, leakage), _units(table, leakage), _paths(dataset, tasks), _texts(table, leakage)):
@@ -70,7 +70,7 @@ def _units(table: Table, leakage: Leakage) -> Iterator[Detector]:
 
 
 def _separator_warnings(keys: Keys, columns: tuple[str, ...], leakage: Leakage) -> Iterator[str]:
-    """`ada; bo` does not match `bo`, so a forgotten separator would pass for a clean split."""
+    """Warn of cells that seem to hold several keys. `ada; bo` does not match `bo`, which would hide a leak."""
     for mark in () if any(map(leakage.separator_of, columns)) else _USUAL_SEPARATORS:
         if pc.any(pc.match_substring(keys.names, mark)).as_py():
             yield (

@@ -1,4 +1,4 @@
-"""What the leakage checks found, as results/leakage/DATASET.json holds it."""
+"""Define the results of the leakage checks, as results/leakage/DATASET.json holds them."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -10,7 +10,7 @@ Status: TypeAlias = Literal["clean", "leak", "expected", "waived", "warning", "n
 
 @dataclass(frozen=True)
 class OtherSplitting:
-    """Where the earlier split comes from, when it belongs to tasks that are split differently."""
+    """Name the source of the earlier split, when it belongs to tasks that are split differently."""
 
     dataset: str
     split_column: str | None
@@ -19,7 +19,7 @@ class OtherSplitting:
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
-    """One kind of overlap between two splits."""
+    """Record one kind of overlap between two splits."""
 
     kind: LeakKind
     columns: tuple[str, ...]  # empty if the plan declares none

@@ -31,7 +31,7 @@ _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff]")
 
 @dataclass(frozen=True)
 class Keys:
-    """Row `rows[i]` holds the key `names[codes[i]]`. A row may hold none, one or several."""
+    """Map rows to keys: row `rows[i]` holds `names[codes[i]]`. A row may hold none, one or several."""
 
     rows: Rows
     codes: Codes
@@ -48,12 +48,12 @@ class Keys:
 
     @property
     def present(self) -> Flags:
-        """Which keys some row holds."""
+        """Flag the keys that some row holds."""
         return flags_at(self.codes, len(self.names))
 
     @property
     def keyed(self) -> Flags:
-        """Which rows hold some key."""
+        """Flag the rows that hold some key."""
         return flags_at(self.rows, self.size)
 
     def texts(self, codes: Codes) -> list[str]:
@@ -61,7 +61,7 @@ class Keys:
         return names
 
     def sorted(self) -> "Keys":
-        """The same keys with codes in the order of their names, which no order of rows can change."""
+        """Renumber the keys in the order of their names, which does not depend on the order of rows."""
         order = sort_order(self.names)
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order))
@@ -75,7 +75,7 @@ def flags_at(positions: Rows | Codes, size: int) -> Flags:
 
 
 def read_keys(table: Table, kind: LeakKind, columns: Sequence[str], leakage: Leakage, setting: str = "") -> Keys:
-    """The pooled keys of some columns. `setting` is the plan key to name if one of them is missing."""
+    """Read and pool the keys of some columns. `setting` is the plan key to name if one of them is missing."""
     fold = fold_of(kind, leakage.normalize)
     parts = []
     for column in columns:
@@ -88,12 +88,12 @@ def read_keys(table: Table, kind: LeakKind, columns: Sequence[str], leakage: Lea
 
 
 def keys_of(cells: pa.Array, fold: Normalizer | None = None) -> Keys:
-    """One key to a row."""
+    """Take each cell as its row's one key."""
     return _encoded(np.arange(len(cells)), cells, len(cells), fold)
 
 
 def pooled(parts: Sequence[Keys], first_rows: Sequence[int], size: int) -> Keys:
-    """Several sets of keys with one numbering, each moved down to its first row."""
+    """Merge several sets of keys into one numbering, each offset by its first row."""
     if len(parts) == 1:
         return parts[0]
     merged, names = encode(pa.concat_arrays([part.names for part in parts]))
@@ -126,7 +126,7 @@ def _split_cells(rows: Rows, cells: pa.Array, separator: str | None) -> tuple[Ro
 
 
 def _written_list(cell: str) -> list[str]:
-    """The keys of a list, tuple or set that was saved as text, by JSON or by pandas. [tsʰa] is no list."""
+    """Parse a list, tuple or set that JSON or pandas saved as text. Any other cell, such as [tsʰa], is one key."""
     if not _WRITTEN_LIST.fullmatch(cell):
         return [cell]
     if _PRINTED_NUMBERS.fullmatch(cell):
@@ -172,7 +172,7 @@ def fold_of(kind: LeakKind, settings: Normalize) -> Normalizer:
 
 
 def fold_entity(key: str) -> str:
-    """Case tells entities apart. 7.0 is 7, as pandas writes whole numbers so in any file with an empty cell."""
+    """Normalise an entity, keeping its case. 7.0 is 7, as pandas writes integers so in a column with empty cells."""
     key = unicodedata.normalize("NFC", key.strip())
     whole = _WHOLE_NUMBER.fullmatch(key) if ".0" in key else None
     return whole[1] if whole else key
@@ -202,7 +202,7 @@ def _text_fold(settings: Normalize) -> Normalizer:
 
 
 class _WithoutPunctuation(dict[int, int | None]):
-    """A table for str.translate that fills itself in, as listing all of Unicode takes half a second."""
+    """Fill a table for str.translate on demand, as listing all of Unicode takes half a second."""
 
     def __missing__(self, point: int) -> int | None:
         self[point] = None if unicodedata.category(chr(point)).startswith("P") else point

@@ -41,7 +41,7 @@ _NONE = -1
 
 @dataclass(frozen=True)
 class NGrams:
-    """Text i has the distinct hashed n-grams `hashes[offsets[i] : offsets[i + 1]]`, and at least one."""
+    """Hold each text's distinct hashed n-grams, at least one: those of text i are at `offsets[i] : offsets[i + 1]`."""
 
     hashes: Hashes
     offsets: Rows
@@ -54,7 +54,7 @@ class NGrams:
         return cls(np.concatenate([np.zeros(0, np.uint32), *(hashes for hashes, _ in parts)]), np.cumsum(counts))
 
     def signatures(self) -> Signatures:
-        """A byte for each text and hash. Two texts agree on a byte about as often as their n-grams overlap."""
+        """Compute a MinHash byte for each text and hash. Two texts agree on about their Jaccard share of bytes."""
         multipliers = (scrambled(np.arange(1, HASHES + 1)) >> np.uint64(32)).astype(np.uint32) | np.uint32(1)
         signatures = np.empty((len(self.offsets) - 1, HASHES), np.uint8)
         for start, stop in _batches(np.diff(self.offsets)):
@@ -65,7 +65,7 @@ class NGrams:
         return signatures
 
     def similarity(self, left: Rows, right: Rows) -> Floats:
-        """The Jaccard similarity of each pair of texts."""
+        """Compute the Jaccard similarity of each pair of texts."""
         total = self._sizes(left) + self._sizes(right)
         shared = np.zeros(len(left), np.int64)
         for start, stop in _batches(total):
@@ -78,7 +78,7 @@ class NGrams:
         return self.offsets[texts + 1] - self.offsets[texts]
 
     def _tagged(self, texts: Rows) -> Rows:
-        """The n-grams of some texts, each with its text's position in the high bits."""
+        """Return the n-grams of some texts, each with its text's position in the high bits."""
         sizes = self._sizes(texts)
         positions = np.arange(sizes.sum()) + np.repeat(self.offsets[texts] - (np.cumsum(sizes) - sizes), sizes)
         tagged: Rows = np.repeat(np.arange(len(texts)) << 32, sizes) | self.hashes[positions]
@@ -86,7 +86,7 @@ class NGrams:
 
 
 def scrambled(numbers: NDArray[np.integer]) -> NDArray[np.uint64]:
-    """SplitMix64. Unlike NumPy's generators, it gives the same numbers in every version."""
+    """Hash numbers by SplitMix64, which unlike NumPy's generators is the same in every version."""
     mixed = numbers.astype(np.uint64) * _GOLDEN
     for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed = (mixed ^ mixed >> np.uint64(shift)) * np.uint64(multiplier)
@@ -162,7 +162,7 @@ class NearDuplicateFinder:
             bar[queries], refuted[queries] = np.minimum(bar[queries] + 1, self._threshold * HASHES), candidates
 
     def _agreement(self, later: Rows, neighbours: Rows) -> Signatures:
-        """On how many hashes each later text agrees with each of its neighbours."""
+        """Count the hashes on which each later text agrees with each of its neighbours."""
         agreement = np.empty(neighbours.shape, np.uint8)
         for start in range(0, len(later), _TEXTS_AT_ONCE):
             part = slice(start, start + _TEXTS_AT_ONCE)

@@ -1,4 +1,4 @@
-"""What two splits have in common, and the one way in which shared keys are found."""
+"""Describe what two splits have in common, and find the keys that they share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Overlap:
 
     @property
     def examples(self) -> tuple[str, ...]:
-        """The keys that affect the most rows."""
+        """Return the keys that affect the most rows."""
         codes, counts = np.unique(self.later.codes, return_counts=True)
         alphabetical = sort_order(take(self.later.names, codes))
         chosen = alphabetical[np.argsort(-counts[alphabetical], kind="stable")[:EXAMPLES_SHOWN]]

@@ -1,4 +1,4 @@
-"""One way of splitting a dataset, and the pairs of splits that must be kept apart."""
+"""List a dataset's split columns, and the pairs of splits that each must keep apart."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class SplitPair:
 
 @dataclass(frozen=True)
 class Splitting:
-    """A split column, with the tasks that use it."""
+    """Hold a split column, with the tasks that use it."""
 
     column: str | None
     names: tuple[str, ...]
@@ -51,7 +51,7 @@ class Splitting:
 
     @property
     def exempt(self) -> list[tuple[str, str]]:
-        """Each task's split with its real split, which may show the same things."""
+        """List the pairs that are not compared: each task's split and its real split, which may share scenes."""
         twins = [set(task.scored_splits) for task in self.tasks]
         return [pair for pair in combinations(self.names, 2) if set(pair) in twins]
 
@@ -61,13 +61,13 @@ class Splitting:
 
     @property
     def training(self) -> list[str]:
-        """The splits before some task's scored split, but for validation."""
+        """List the splits before some task's scored split, except validation."""
         last = max((self.names.index(task.split) for task in self.tasks if task.split in self.names), default=0)
         return [name for name in self.names[:last] if name != "val"]
 
 
 def splittings_of(dataset: Dataset, tasks: Sequence[Task]) -> list[Splitting]:
-    """One for each split column that a task uses; with no tasks, the dataset's own."""
+    """Return one splitting for each split column that a task uses, or with no tasks the dataset's own."""
     resolved = {written: dataset.splits(written).column for written in {task.split_column for task in tasks}}
     users: dict[str | None, list[Task]] = {}
     for task in tasks:

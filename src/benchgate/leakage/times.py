@@ -1,4 +1,4 @@
-"""Whether each split ends before the next one starts."""
+"""Check that each split ends before the next one starts."""
 
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -22,7 +22,7 @@ _UNIT_NAMES = {"d": "day", "h": "hour", "min": "minute", "s": "second"}
 
 @dataclass(frozen=True)
 class Timeline:
-    """When each row starts, and how far it reaches."""
+    """Hold when each row starts and ends."""
 
     starts: Instants
     has_start: Flags
@@ -51,7 +51,7 @@ class Timeline:
         )
 
     def reaching(self, start: float) -> Flags:
-        """The rows that cannot be in a split before one that starts at this time."""
+        """Flag the rows that end too late to precede a split that starts at this time."""
         ends, start = (self.ends, start - self.gap) if self.is_calendar else (self.ends + self.gap, start)
         return self.has_end & (ends > start if self.may_touch else ends >= start)
 
@@ -86,7 +86,7 @@ class Timeline:
 
 
 def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
-    """The rows' own times, and then their feature windows, each under the columns that name the check."""
+    """Read the rows' own times, and then their feature windows, each under the columns that name the check."""
     times = {
         column: table.times(
             table.require(column, "leakage.time"), format=time.format, timezone=time.timezone, setting="leakage.time"

@@ -1,1 +1,1 @@
-"""Resampling, intervals, convergence, paired comparisons and ranks. Nothing here knows a metric."""
+"""Resample statistics, and compute intervals, paired comparisons and ranks. Nothing here knows a metric."""

@@ -1,4 +1,4 @@
-"""From statistics to estimates: one pass over the weights serves them all, and each stops by its own rule."""
+"""Bootstrap statistics into estimates. One pass over the weights serves them all, and each converges on its own."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ _CHEAP_UNITS = 2_500
 
 @dataclass
 class _Estimation:
-    """One statistic on its way to an estimate."""
+    """Track one statistic's replicates until its interval is final."""
 
     statistic: Statistic
     settings: Settings
@@ -40,7 +40,7 @@ class _Estimation:
 
     @cached_property
     def outcome(self) -> ConfidenceInterval | Convergence:
-        """Chosen on first use, which is after the jackknife."""
+        """Choose the interval method on first use, which is after the jackknife."""
         method = self.closed or choose_method(self.point, self.settings.coverage)
         return (
             method if isinstance(method, ConfidenceInterval) else Convergence(method, self.settings.bootstrap.tolerance)
@@ -78,7 +78,7 @@ def resample(
     shared: bool = False,
     progress: Progress | None = None,
 ) -> list[Sample]:
-    """A sample for each statistic. No estimate depends on the other statistics, on `threads` or on `shared`.
+    """Return a sample for each statistic. No estimate depends on the other statistics, `threads` or `shared`.
 
     With `shared`, samples also keep what `combine`, `compare` and a figure of the trace need. `progress` is told how
     many replicates are done, and how many are planned so far.
@@ -95,7 +95,7 @@ def resample(
 def _begin(
     scheme: Scheme, settings: Settings, engine: Engine, jackknife: Jackknife, shared: bool, statistic: Statistic
 ) -> _Estimation | Sample:
-    """Find the value, and finish at once with whatever can have no interval."""
+    """Compute the value, and return a finished sample if it needs no resampling or can have no interval."""
     counts, form = jackknife.count_units(statistic.units), statistic.form
     value = _value(statistic, engine)
     start = Estimate(
@@ -137,7 +137,7 @@ def _value(statistic: Statistic, engine: Engine) -> float:
 
 
 def _replicates_to_keep(statistic: Statistic, scheme: Scheme, settings: Settings) -> int:
-    """Aggregates are often skewed and cannot draw more, so they get a margin: 4,000 by default, or 8,000 if cheap."""
+    """Count the replicates to keep for aggregates, which cannot draw more: by default 4,000, or 8,000 if cheap."""
     cheap = not statistic.costly and max(scheme.units, len(statistic.units)) <= _CHEAP_UNITS
     needed = replicates_needed(settings.coverage, settings.bootstrap.tolerance)
     return settings.bootstrap.replicates or math.ceil(needed * (6 if cheap else 3))

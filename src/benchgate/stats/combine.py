@@ -45,7 +45,7 @@ class Widening:
 
 
 class Aggregate:
-    """A function of parts that all have a value."""
+    """Evaluate a function of samples that all have a value."""
 
     def __init__(self, parts: Sequence[Sample], function: Callable[..., Floats]) -> None:
         self.parts = parts
@@ -54,7 +54,7 @@ class Aggregate:
         self.value = float(self.apply([None] * len(parts), 1)[0])
 
     def apply(self, columns: Sequence[Floats | None], length: int) -> Floats:
-        """The function of these columns, with a part's value in place of None."""
+        """Apply the function to these columns, with a part's value in place of None."""
         arguments = [
             np.full(length, value) if column is None else column[:length]
             for value, column in zip(self.values, columns, strict=True)
@@ -66,7 +66,7 @@ class Aggregate:
         return result
 
     def effects(self, targets: Floats) -> Floats:
-        """How the result moves when one part alone goes to each of its targets, given as (parts, targets)."""
+        """Return the change in the result when one part alone moves to each of its targets, as (parts, targets)."""
         count, each = targets.shape
         columns = np.repeat(self.values[:, None], count * each, axis=1).reshape(count, count, each)
         columns[np.arange(count), np.arange(count)] = targets
@@ -74,13 +74,13 @@ class Aggregate:
         return np.nan_to_num(moved - self.value).reshape(count, each)
 
     def slopes(self) -> Floats:
-        """The result's slope in each part, across that part's interval."""
+        """Return the result's slope in each part, across that part's interval."""
         ends = np.array([(part.estimate.lower, part.estimate.upper) for part in self.parts], np.float64)
         rise, run = np.diff(self.effects(ends))[:, 0], np.diff(ends)[:, 0]
         return np.divide(rise, run, out=np.zeros(len(run)), where=run > 0)
 
     def debiased(self, count: int, coverage: Coverage) -> tuple[Floats, Widening]:
-        """The replicates without the parts' resampling biases, which would add up, and how to widen their interval."""
+        """Return the replicates without the parts' biases, which would add up, and how to widen their interval."""
         columns: list[Floats | None] = []
         corrected = []
         for part, value in zip(self.parts, self.values, strict=True):
@@ -95,7 +95,7 @@ class Aggregate:
         return self.apply(columns, count), Widening(self._excess(columns, coverage), shift)
 
     def _excess(self, columns: Sequence[Floats | None], coverage: Coverage) -> Pair:
-        """How far the parts' intervals reach beyond their replicates, as it bears on either side of the result."""
+        """Measure how far the parts' intervals reach beyond their replicates, on either side of the result."""
         targets = np.repeat(self.values[:, None], 4, axis=1)
         count = min(FIRST_REPLICATES, *(len(column) for column in columns if column is not None))
         scores = np.zeros((len(self.parts), count))
@@ -118,7 +118,7 @@ class Aggregate:
 
 
 def _own_and_percentile_bounds(part: Sample, replicates: Replicates, coverage: Coverage) -> list[float]:
-    """The bounds of the part's own interval at this coverage, and then those of its replicates."""
+    """Return the bounds of the part's own interval at this coverage, and then those of its replicates."""
     estimate = part.before_budget or part.estimate
     value, lower, upper = np.array([estimate.value, estimate.lower, estimate.upper], np.float64).tolist()
     wanted, declared = criticals(coverage), criticals(Coverage(**estimate.coverage))
@@ -137,7 +137,7 @@ def combine(
     bounds: Pair = _UNBOUNDED,
     paired: bool | None = None,
 ) -> Sample:
-    """The sample of `function`, which gets one array for each part and works on them element by element.
+    """Return the sample of `function`, which gets one array for each part and works element by element.
 
     `paired` says that like quantities on the same units are set against each other, so that their biases and error
     budgets cancel. It is found from the function's slopes unless it is given.
@@ -167,7 +167,7 @@ def combine(
 
 
 def _counts(parts: Sequence[Sample]) -> dict[Scheme, tuple[int, int]]:
-    """The items and groups of each scheme, counted once however many parts share them."""
+    """Count each scheme's items and groups once, however many parts share them."""
     counts: dict[Scheme, tuple[int, int]] = {}
     for part in parts:
         for scheme, influence in part.influences.items():
@@ -190,7 +190,7 @@ def _reason(part: Sample) -> str:
 
 
 def _influence(scheme: Scheme, aggregate: Aggregate) -> Influence:
-    """The result's jackknife over one scheme, while the other schemes stay whole."""
+    """Jackknife the result over one scheme, while the other schemes stay whole."""
     found = {place: part.influences[scheme] for place, part in enumerate(aggregate.parts) if scheme in part.influences}
     counts = Influence(
         items=max(influence.items for influence in found.values()),
@@ -209,7 +209,7 @@ def _influence(scheme: Scheme, aggregate: Aggregate) -> Influence:
 
 
 def _is_paired(aggregate: Aggregate) -> bool:
-    """Whether two parts of one kind, on the same units, pull the result in opposite directions."""
+    """Tell whether two parts of one kind, on the same units, move the result in opposite directions."""
     directions: dict[object, set[float]] = {}
     for part, slope in zip(aggregate.parts, aggregate.slopes(), strict=True):
         if slope:

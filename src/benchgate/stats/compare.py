@@ -34,7 +34,7 @@ class _PairedTest:
 def compare(
     metric: str, samples: Mapping[str, Sample], settings: Settings, *, merit: Callable[[Any], Any]
 ) -> tuple[list[Comparison], dict[str, Rank]]:
-    """Every pair in the order given, and a rank for each model that has a value. `merit` is higher for the better."""
+    """Compare every pair in the order given, and rank the models that have a value. A higher `merit` is better."""
     pairs = list(combinations(samples, 2))
     tests = [_test(samples[a], samples[b], np.subtract, settings) for a, b in pairs]
     p_adjusted = adjust_p_values([test.p for test in tests], settings.correction)
@@ -68,7 +68,7 @@ def compare(
 
 
 def _test(a: Sample, b: Sample, function: Callable[..., Any], settings: Settings) -> _PairedTest:
-    """A two-sided test that the function of the two samples is zero."""
+    """Test, two-sided, whether the function of the two samples is zero."""
     low, high = a.bounds[0] - b.bounds[1], a.bounds[1] - b.bounds[0]
     bounds = (low, high) if function is np.subtract else (-np.inf, np.inf)
     sample = combine([a, b], function, settings, bounds=bounds, paired=True)
@@ -76,7 +76,7 @@ def _test(a: Sample, b: Sample, function: Callable[..., Any], settings: Settings
     if estimate.value is None or estimate.se is None or not sample.influences:
         return _PairedTest(estimate)
     noise = ROUNDING * max(abs(a.estimate.value or 0.0), abs(b.estimate.value or 0.0))
-    if estimate.se <= noise:  # every unit says the same, which leaves the sign test
+    if estimate.se <= noise:  # every unit gives the same difference, so only the sign test applies
         p = 1.0 if abs(estimate.value) <= noise else 0.5 ** (estimate.groups - 1)
         return _PairedTest(estimate, max(p, sys.float_info.min))
     spread = spread_of(sample.influences)
@@ -87,7 +87,7 @@ def _test(a: Sample, b: Sample, function: Callable[..., Any], settings: Settings
         # The jackknife and the replicates disagree when a few rows, as of rare classes, move the value in jumps.
         dof = min(dof, 2 * spread.contributors)
     p = 2 * t_tail(abs(estimate.value) / se, dof)
-    # The t distribution reaches any depth. Where the replicates can speak too, the more cautious of the two counts.
+    # Student's t gives p-values of any size. Where enough replicates give one too, the larger counts.
     values = sample.replicates[: estimate.replicates]
     beyond = int(min(np.count_nonzero(values <= noise), np.count_nonzero(values >= -noise)))
     if beyond >= _RESOLVED:
@@ -116,12 +116,12 @@ def _rank(name: str, merits: Mapping[str, float], apart: set[frozenset[str]]) ->
 
 
 def holm(ascending: Floats) -> Floats:
-    """Bounds the chance of any false claim, however the tests depend on each other."""
+    """Control the family-wise error rate, however the tests depend on each other."""
     return np.maximum.accumulate(ascending * np.arange(len(ascending), 0, -1))
 
 
 def benjamini_hochberg(ascending: Floats) -> Floats:
-    """Bounds the expected share of claims that are false."""
+    """Control the false discovery rate."""
     scaled = ascending * len(ascending) / np.arange(1, len(ascending) + 1)
     return np.minimum.accumulate(scaled[::-1])[::-1]
 
@@ -130,7 +130,7 @@ _CORRECTIONS: dict[str, Callable[[Floats], Floats]] = {"holm": holm, "benjamini_
 
 
 def adjust_p_values(p_values: list[float | None], correction: str) -> list[float | None]:
-    """A test that could not be made stays None, and is not counted."""
+    """Adjust p-values for multiple tests. A None stays None, and does not count as a test."""
     made = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
     corrected = _CORRECTIONS[correction](np.array([p for p, _ in made]))
     by_place = {place: min(1.0, float(p)) for (_, place), p in zip(made, corrected, strict=True)}

@@ -1,4 +1,4 @@
-"""Doubling the replicates until more of them would no longer move the bounds."""
+"""Double the replicates until more of them would no longer move the bounds."""
 
 import math
 from collections.abc import Callable
@@ -15,7 +15,7 @@ MOST_UNDEFINED = 0.05
 
 
 def schedule(bootstrap: Bootstrap, available: float = math.inf) -> list[int]:
-    """The numbers of replicates at which an interval is looked at."""
+    """List the numbers of replicates at which convergence is tested."""
     last = int(min(bootstrap.replicates or bootstrap.max_replicates, available))
     if bootstrap.replicates:
         return [last]
@@ -24,7 +24,7 @@ def schedule(bootstrap: Bootstrap, available: float = math.inf) -> list[int]:
 
 
 def replicates_needed(coverage: Coverage, tolerance: float) -> float:
-    """How many normal replicates it takes for percentile bounds to converge."""
+    """Estimate how many normally distributed replicates percentile bounds need to converge."""
     tail = min(tails(coverage)) if coverage.mode == "quantile" else 0.025  # aggregates may be in another mode
     z = normal_critical(tail)
     return tail * (1 - tail) / max(normal_density(z) * 2 * z * tolerance, 1e-100) ** 2
@@ -32,7 +32,7 @@ def replicates_needed(coverage: Coverage, tolerance: float) -> float:
 
 @dataclass
 class Convergence:
-    """One interval's course. It sees only its own replicates, so no other statistic can change where it stops."""
+    """Track one interval as replicates are added. No other statistic can change where it stops."""
 
     compute: Callable[[Replicates], ConfidenceInterval]
     tolerance: float
@@ -62,7 +62,7 @@ class Convergence:
         )
 
     def extended_trace(self, values: Floats) -> list[TracePoint]:
-        """The trace, preceded by the intervals at a few smaller counts, so that a figure has a course to show."""
+        """Return the trace preceded by the intervals at a few smaller counts, so that a figure has a line to draw."""
         if not self.trace:
             return []
         early = Convergence(self.compute, self.tolerance)
@@ -72,7 +72,7 @@ class Convergence:
         return early.trace + self.trace
 
     def _width_at(self, bound: float, interval: ConfidenceInterval, median: float) -> float:
-        """The interval's width, or what its width on the logit scale amounts to at this bound if that is more."""
+        """Return the interval's width, or the equivalent at this bound of its logit-scale width if that is more."""
         width = interval.upper - interval.lower
         low, high = self.logit_range or (-math.inf, math.inf)
         if not -math.inf < low < min(bound, median) <= max(bound, median) < high < math.inf:

@@ -24,6 +24,8 @@ _HIGH_AUTOCORRELATION = 0.2
 
 @dataclass(frozen=True, kw_only=True)
 class PointEstimate:
+    """Hold what is known before any replicate is drawn, which decides the interval method."""
+
     value: float
     bounds: Pair
     influences: Mapping[Scheme, Influence]
@@ -64,18 +66,18 @@ class PointEstimate:
 
     @property
     def supports(self) -> Rows:
-        """The size of each class that the quantity is a mean over, if it is one."""
+        """Return the size of each class, if the value is a mean over classes."""
         return self.form.supports[self.form.supports > 0] if isinstance(self.form, ClassMean) else np.empty(0, np.int64)
 
     @property
     def may_lose_classes(self) -> bool:
-        """Rows of one cluster may all share a class, and then count as one."""
+        """Tell whether a resample may miss a class. The rows of one cluster may share a class, so they count as one."""
         rows_per_draw = self.items / self.groups if self.smallest_scheme[0].clustered else 1
         return bool((self.supports < RARE_CLASS * rows_per_draw).any())
 
 
 def why_no_interval(point: PointEstimate) -> str | None:
-    """Why no interval can be given, if none can."""
+    """Return the reason why no interval can be given, or None."""
     if isinstance(point.form, Placements):
         count, side = _smaller_side(point.form)
         if count < 2:
@@ -139,7 +141,7 @@ def _few_of(side: str, count: int) -> str:
 
 
 def _has_few_contributors(point: PointEstimate) -> bool:
-    """Heavy tails, or two models that hardly ever disagree. Normal values have a carrier in every three."""
+    """Detect heavy tails, or two models that seldom disagree. Of normal values, one in three is a contributor."""
     if point.paired:
         return point.spread.contributors < min(_FEW_CONTRIBUTORS / 2, point.groups / 10)
     may_be_heavy = point.is_unbounded and not point.parts_approximate

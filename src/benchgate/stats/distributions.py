@@ -1,4 +1,7 @@
-"""Compute tails and critical values of the normal and t distributions, and those of a plan's coverage."""
+"""Compute tails and critical values of the normal and t distributions, and those of a plan's coverage.
+
+Student's t is written out because importing scipy.special would add a fifth to a scoring job's start-up.
+"""
 
 import math
 import sys
@@ -12,7 +15,7 @@ _AS_GOOD_AS_NORMAL = 1e7
 
 
 def normal_tail(z: float) -> float:
-    """P(Z > z), accurate however small it is."""
+    """Return P(Z > z), accurately however small it is."""
     return 0.5 * math.erfc(z / math.sqrt(2))
 
 
@@ -21,12 +24,12 @@ def normal_density(z: float) -> float:
 
 
 def normal_critical(tail: float) -> float:
-    """The z that is exceeded with this probability."""
+    """Return the z that is exceeded with this probability."""
     return -_NORMAL.inv_cdf(tail)
 
 
 def t_tail(t: float, dof: float) -> float:
-    """P(T > t) for t ≥ 0."""
+    """Return P(T > t) for t ≥ 0."""
     if dof > _AS_GOOD_AS_NORMAL or t < 1e-100 or t > 1e100:
         return normal_tail(t)
     a, x, rest = dof / 2, dof / (dof + t * t), t * t / (dof + t * t)
@@ -38,7 +41,7 @@ def t_tail(t: float, dof: float) -> float:
 
 @lru_cache(maxsize=1024)
 def t_critical(tail: float, dof: float) -> float:
-    """The t that is exceeded with this probability, which is at most a half."""
+    """Return the t that is exceeded with this probability, which is at most a half."""
     t = normal_critical(tail)
     if dof > _AS_GOOD_AS_NORMAL:
         return t
@@ -58,7 +61,7 @@ def _t_density(t: float, dof: float) -> float:
 
 
 def _beta_fraction(a: float, b: float, x: float) -> float:
-    """The continued fraction of the incomplete beta function, by Lentz's method."""
+    """Evaluate the continued fraction of the incomplete beta function, by Lentz's method."""
     c, d = 1.0, 1 / (1 - (a + b) * x / (a + 1))
     value = d
     for m in range(1, 10_000):
@@ -73,7 +76,7 @@ def _beta_fraction(a: float, b: float, x: float) -> float:
 
 
 def tails(coverage: Coverage) -> tuple[float, float]:
-    """How often the truth may lie below the interval, and how often above it."""
+    """Return how often the truth may lie below the interval, and how often above it."""
     if coverage.mode == "quantile":
         return coverage.p[0], 1 - coverage.p[1]
     tail = coverage.alpha / 2 if coverage.mode == "alpha" else max(normal_tail(coverage.k), sys.float_info.min)
@@ -81,7 +84,7 @@ def tails(coverage: Coverage) -> tuple[float, float]:
 
 
 def criticals(coverage: Coverage) -> tuple[float, float]:
-    """How many standard errors a normal interval reaches down and up."""
+    """Return how many standard errors a normal interval reaches down and up."""
     below, above = tails(coverage)
     return normal_critical(below), normal_critical(above)
 

@@ -1,4 +1,4 @@
-"""Evaluates statistics on batches of weights, on any number of threads, with one batch in memory for each."""
+"""Evaluate statistics on batches of weights, on any number of threads, with one batch in memory for each."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ _FEWEST_UNITS_TO_SHARE = 2_000  # below this, threads spend longer passing the G
 
 
 class Engine:
-    """A batch's results depend on its number alone, so it does not matter which thread takes it."""
+    """Share batches among threads. A batch's results depend on its number alone, not on its thread."""
 
     def __init__(self, scheme: Scheme, threads: int, items: int) -> None:
         self._units = scheme.units
@@ -43,7 +43,7 @@ class Engine:
         batches: range,
         tick: Callable[[int], None] | None = None,
     ) -> Floats:
-        """A row of values for each statistic, LANES to a batch."""
+        """Return a row of values for each statistic, LANES to a batch."""
         values = np.empty((len(statistics), len(batches), LANES))
 
         def run(place: int) -> None:
@@ -61,7 +61,7 @@ class Engine:
     def map(
         self, work: Callable[[_Item], _Result], items: Sequence[_Item], tick: Callable[[int], None] | None = None
     ) -> list[_Result]:
-        """The results in order. The calling thread works too, and alone reports how many are done."""
+        """Apply `work` to the items and return the results in order. The calling thread works too, and alone ticks."""
         waiting = deque(enumerate(items))
         done: dict[int, _Result] = {}
 

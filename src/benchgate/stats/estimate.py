@@ -24,7 +24,7 @@ _DESCRIPTIONS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """A value with its interval. What is undefined is None, and `reason` says why."""
+    """Hold a value with its interval. What is undefined is None, and `reason` says why."""
 
     value: float | None
     lower: float | None = None
@@ -44,7 +44,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class TracePoint:
-    """The interval as it stood after some number of replicates."""
+    """Record the interval after some number of replicates."""
 
     replicates: int
     lower: float
@@ -66,7 +66,7 @@ class Comparison:
 
 @dataclass(frozen=True, kw_only=True)
 class Rank:
-    """A model's place, where 1 is best, and the places that the data cannot rule out."""
+    """Hold a model's rank, where 1 is best, and the ranks that the data cannot rule out."""
 
     rank: int
     lower: int
@@ -75,7 +75,7 @@ class Rank:
 
 
 def describe(name: str) -> str:
-    """A phrase that can follow "Intervals are from"."""
+    """Describe an interval method in a phrase that can follow "Intervals are from"."""
     if not name.endswith(_WITH_WILSON):
         return _DESCRIPTIONS[name]
     base = name.removesuffix(_WITH_WILSON)

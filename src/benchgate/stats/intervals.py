@@ -47,7 +47,7 @@ class ConfidenceInterval:
         )
 
     def hull(self, other: Self, name: str) -> Self:
-        """The hull of the two. A bound that lies well inside the other's adds no Monte Carlo error."""
+        """Return the interval that spans both. A bound well inside the other's adds no Monte Carlo error."""
         leads = (other.lower - self.lower, self.upper - other.upper)
         below, above = (
             max(mine - max(0.0, -lead) / 2, theirs - max(0.0, lead) / 2)
@@ -64,7 +64,7 @@ class ConfidenceInterval:
 
 
 class Replicates:
-    """The defined replicates, in order of size."""
+    """Sort the defined replicates, and read quantiles and their Monte Carlo errors from them."""
 
     def __init__(self, values: Floats) -> None:
         ordered = np.sort(values)
@@ -79,7 +79,7 @@ class Replicates:
                 self.sd = (high - low) * math.sqrt(float(np.square(self._scaled).sum()) / (len(self.ordered) - 1))
 
     def sd_error(self) -> float:
-        """The Monte Carlo error of `sd`, as a share of it."""
+        """Return the relative Monte Carlo error of `sd`."""
         if not self.sd:
             return 0.0
         squares = np.square(self._scaled)
@@ -87,7 +87,7 @@ class Replicates:
         return math.sqrt(max(0.0, kurtosis - 1) / (4 * len(squares)))
 
     def at(self, score: float) -> float:
-        """The quantile that lies at this normal score."""
+        """Return the quantile at this normal score."""
         place = normal_tail(-score) * (len(self.ordered) - 1)
         below = min(int(place), len(self.ordered) - 2)
         low, high = self.ordered[below : below + 2].tolist()
@@ -102,7 +102,7 @@ class Replicates:
         return slope * math.sqrt(max(0.0, variance) / len(self.ordered))
 
     def step_at(self, score: float) -> float:
-        """The gap to the next value, if values repeat around this quantile."""
+        """Return the gap to the next value if values repeat around this quantile, and else 0."""
         value, noise = self.ordered[round(normal_tail(-score) * (len(self.ordered) - 1))], 1e-9 * self.sd
         first, last = np.searchsorted(self.ordered, (value - noise, value + noise)).tolist()
         if last - first < 5:
@@ -112,14 +112,14 @@ class Replicates:
         )
 
     def share_below(self, value: float, ramp: float) -> float:
-        """The share of replicates below a value, with partial credit for those within `ramp` of it."""
+        """Return the share of replicates below a value, with partial credit for those within `ramp` of it."""
         first, last = np.searchsorted(self.ordered, (value - ramp, value + ramp)).tolist()
         partial = float((0.5 + (value - self.ordered[first:last]) / (2 * ramp)).sum())
         return float(first + partial) / len(self.ordered)
 
 
 def plus_minus(name: str, value: float, se: float, multipliers: Pair, error: float = 0.0) -> ConfidenceInterval:
-    """value ± multiplier·se, where `error` is the relative Monte Carlo error of se."""
+    """Return value ± multiplier·se, where `error` is the relative Monte Carlo error of se."""
     down, up = multipliers[0] * se, multipliers[1] * se
     return ConfidenceInterval(name, value - down, value + up, se, (down * error, up * error))
 
@@ -129,7 +129,7 @@ def percentile(replicates: Replicates, criticals: Pair) -> ConfidenceInterval:
 
 
 def bca(replicates: Replicates, value: float, acceleration: float, criticals: Pair) -> ConfidenceInterval:
-    """Efron's bias-corrected and accelerated interval.
+    """Compute Efron's bias-corrected and accelerated interval.
 
     Counting the replicates below the value would add half as much Monte Carlo variance again. A ramp in place of the
     count adds less, and treats ties evenly. It blurs the replicates, and `blur` takes that back out.
@@ -178,7 +178,7 @@ def t_interval(name: str, value: float, se: float, dof: float, tails: Pair, erro
 
 
 def order_statistic_interval(order: OrderStatistics, criticals: Pair) -> ConfidenceInterval:
-    """A quantile's distribution-free interval: the number of values below the true quantile is binomial."""
+    """Compute a quantile's distribution-free interval. The number of values below the true quantile is binomial."""
     count, q = len(order.ascending), order.q
     sd = math.sqrt(count * q * (1 - q))
     places = [count * q - 0.5 + z * sd + (1 - 2 * q) * (z * z - 1) / 6 for z in (-criticals[0], criticals[1])]
@@ -208,7 +208,7 @@ def skewed_near_limit(interval: ConfidenceInterval, value: float, bounds: Pair) 
 
 
 def effective_trials(share: float, se: float, assumed: float, items: float) -> float:
-    """How many coin flips a share is worth: as many as its variance says, but nearer `assumed` if errors are few.
+    """Return a share's effective sample size: what its variance implies, but nearer `assumed` if errors are few.
 
     A sample that happens to lack the hard cases has both too good a value and too small a variance.
     """
@@ -221,7 +221,7 @@ def auc_trials(placements: Placements) -> float:
 
 
 def auc_interval(auc: float, placements: Placements, tails: Pair) -> ConfidenceInterval:
-    """DeLong's variance on the logit scale. Towards one half it takes Welch's t, and with few errors a score bound."""
+    """Compute DeLong's interval on the logit scale, with Welch's t towards 0.5 and a score bound for few errors."""
     sizes = (len(placements.positives), len(placements.negatives))
     variances = [float(side.var(ddof=1)) / len(side) for side in (placements.positives, placements.negatives)]
     se = math.sqrt(sum(variances))

@@ -13,14 +13,14 @@ from benchgate.arrays import Codes, Floats, Rows
 from benchgate.stats.scheme import Scheme
 from benchgate.stats.statistic import LANES, Statistic, Weights
 
-_MOST_WAVES = 100
+_MOST_TERMS = 100
 _ONE_BY_ONE = 1024  # the most units that are each a part of their own
 _PARTS = 256  # beyond that: an eighth of the cost of 2,000 replicates, and the standard error to 4%
 
 
 @dataclass(frozen=True, kw_only=True)
 class Influence:
-    """How one scheme's units bear on a statistic."""
+    """Record how one scheme's units affect a statistic."""
 
     items: int
     groups: int  # the rows, clusters or blocks that hold those items
@@ -32,6 +32,8 @@ class Influence:
 
 @dataclass(frozen=True, kw_only=True)
 class Spread:
+    """Summarise a jackknife."""
+
     se: float | None  # None if the jackknife does not apply
     dof: float
     acceleration: float = 0.0
@@ -40,7 +42,7 @@ class Spread:
 
 
 def spread_of(influences: Mapping[Scheme, Influence]) -> Spread:
-    """Schemes are independent, so their variances add, and their degrees of freedom pool by Satterthwaite's rule."""
+    """Pool independent schemes: add their variances, and combine degrees of freedom by Satterthwaite's rule."""
     spreads = [_spread(scheme, influence) for scheme, influence in influences.items()]
     varying = [(spread.se, spread) for spread in spreads if spread.se]
     if any(spread.se is None for spread in spreads):
@@ -74,7 +76,7 @@ def _spread(scheme: Scheme, influence: Influence) -> Spread:
         step = max(1, round(len(held) * scheme.block / scheme.units))
         series, centred = centred, np.asarray(np.bincount(np.flatnonzero(held) // step, centred), np.float64)
         autocorrelation = _autocorrelation(centred)
-        dof = min(_waves(influence.effective, autocorrelation), count - 1)
+        dof = min(_cosine_terms(influence.effective, autocorrelation), count - 1)
         variance = (1 - 1 / count) ** 2 * _long_run_variance(series, dof)
     squares = centred * centred
     second = float(squares.sum())
@@ -95,27 +97,27 @@ def _autocorrelation(blocks: Floats) -> float:
     return max(0.0, correlation - 1 / math.sqrt(len(blocks)))
 
 
-def _waves(blocks: float, autocorrelation: float) -> int:
-    """How many of a series' slowest waves are slow enough to show its long-run variance.
+def _cosine_terms(blocks: float, autocorrelation: float) -> int:
+    """Choose how many low-frequency cosine terms estimate a series' long-run variance.
 
-    With fewer waves than blocks, dependence that outlasts a block still counts, at a small price in width.
+    With fewer terms than blocks, dependence that outlasts a block still counts, at a small price in width.
     """
-    waves = min(blocks - 1, 1.5 * blocks ** (2 / 3), _MOST_WAVES)
+    terms = min(blocks - 1, 1.5 * blocks ** (2 / 3), _MOST_TERMS)
     if autocorrelation:  # stay well below the frequency at which an AR(1) spectrum has fallen by half
-        waves = min(waves, max(3, 0.2 * blocks * (1 - autocorrelation) / math.sqrt(autocorrelation)))
-    return max(1, round(waves))
+        terms = min(terms, max(3, 0.2 * blocks * (1 - autocorrelation) / math.sqrt(autocorrelation)))
+    return max(1, round(terms))
 
 
-def _long_run_variance(series: Floats, waves: int) -> float:
-    """The variance of a dependent series' sum, from cosine waves that each give it one degree of freedom."""
-    orders = np.arange(1, waves + 1)
+def _long_run_variance(series: Floats, terms: int) -> float:
+    """Estimate the variance of a dependent series' sum from cosine terms, each worth one degree of freedom."""
+    orders = np.arange(1, terms + 1)
     spectrum = np.fft.rfft(series, 2 * len(series))[orders]
     amplitudes = (spectrum * np.exp(-0.5j * np.pi * orders / len(series))).real
     return 2 * float((amplitudes * amplitudes).mean())
 
 
 class Jackknife:
-    """One scheme's parts. All statistics on the scheme share them, so that their shifts can be combined."""
+    """Divide a scheme's units into parts to leave out. All statistics share them, so their shifts can be combined."""
 
     def __init__(self, scheme: Scheme) -> None:
         self._scheme = scheme
@@ -136,7 +138,7 @@ class Jackknife:
         return (bits >> 40).astype(np.int64) % self._count
 
     def fill(self, batch: int, out: Weights) -> None:
-        """Weights of 1, except that each lane leaves out one part."""
+        """Fill `out` with ones, except that each lane leaves out one part."""
         out.fill(1)
         units = np.flatnonzero(self._part_of // LANES == batch)
         out[units, self._part_of[units] % LANES] = 0
@@ -153,7 +155,7 @@ class Jackknife:
         return Influence(items=len(units), groups=int(np.count_nonzero(sizes)), effective=effective)
 
     def by_shortcut(self, statistic: Statistic, value: float, counts: Influence) -> tuple[Influence, Spread] | None:
-        """From the statistic's own formula for leaving out an item, if it has one and items are the units."""
+        """Use the statistic's own leave-one-out formula, if it has one and items are the units."""
         if self._scheme.clustered or (not self._scheme.block and counts.groups < counts.items):
             return None
         if (left_out := statistic.leave_one_out()) is None:
@@ -164,7 +166,7 @@ class Jackknife:
         return influence, spread_of({self._scheme: finest})
 
     def by_parts(self, units: Codes, value: float, counts: Influence, left_out: Floats) -> tuple[Influence, Spread]:
-        """From the statistic's values under all batches of `fill`."""
+        """Use the statistic's values under all batches of `fill`."""
         influence = self._influence(counts, self._part_of[units], left_out[: self._count] - value)
         return influence, spread_of({self._scheme: influence})
 

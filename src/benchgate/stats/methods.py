@@ -36,7 +36,7 @@ _FEWEST_DOF = 4
 
 
 def closed_form_interval(form: Form | None, value: float, coverage: Coverage) -> ConfidenceInterval | None:
-    """The interval of a proportion or an AUC on independent rows, which needs neither replicates nor a jackknife."""
+    """Return the interval of a proportion or an AUC on independent rows, which needs no replicates or jackknife."""
     if is_auto(coverage) and isinstance(form, Proportion):
         return wilson(value, form.trials, criticals(coverage))
     if is_auto(coverage) and isinstance(form, Placements):
@@ -45,6 +45,7 @@ def closed_form_interval(form: Form | None, value: float, coverage: Coverage) ->
 
 
 def choose_method(point: PointEstimate, coverage: Coverage) -> Method:
+    """Return the first method that applies, in the order of the manual's table for `auto`."""
     if not is_auto(coverage):
         return partial(declared_interval, point, coverage)
     if not point.smooth:
@@ -56,7 +57,7 @@ def choose_method(point: PointEstimate, coverage: Coverage) -> Method:
 
 
 def declared_interval(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
-    """The interval that a plan names, with no adjustment."""
+    """Compute the interval that a plan names, with no adjustment."""
     if coverage.mode == "quantile":
         if coverage.interval == "bca":
             return bca(replicates, point.value, point.spread.acceleration, criticals(coverage))
@@ -69,24 +70,25 @@ def declared_interval(point: PointEstimate, coverage: Coverage, replicates: Repl
 
 
 def standard_error(point: PointEstimate, sd: float) -> float:
-    """The replicates' standard deviation, except where that runs low: over few groups, and over moving blocks."""
+    """Return the replicates' standard deviation, or the jackknife's where few groups or blocks make that run low."""
     if point.spread.se is None or not (point.has_few_groups or point.in_blocks):
         return sd
     return point.spread.se if point.has_few_groups else max(sd, point.spread.se)
 
 
 def adjusted_error(point: PointEstimate, sd: float) -> float:
-    """The standard error that a difference is tested against.
+    """Return the standard error that a difference is tested against.
 
-    It adds two imagined units of typical influence, one for either side. For two accuracies that is Bonett and Price's
+    It adds two pseudo-units of typical influence, one for either side. For two accuracies that is Bonett and Price's
     adjustment, and follows McNemar's exact test. Over few groups Student's t already allows for as much.
     """
     se = standard_error(point, sd)
-    imagined = 2 / point.spread.contributors - (6 / (point.spread.dof + 1) if point.grouped else 0)
-    return se * math.sqrt(1 + max(0.0, imagined))
+    extra = 2 / point.spread.contributors - (6 / (point.spread.dof + 1) if point.grouped else 0)
+    return se * math.sqrt(1 + max(0.0, extra))
 
 
 def paired_interval(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
+    """Compute a difference's percentile interval, widened to agree with its t test."""
     plain = percentile(replicates, criticals(coverage))
     if not replicates.sd:
         return plain
@@ -115,7 +117,7 @@ def _adjusted_bca(point: PointEstimate, coverage: Coverage, replicates: Replicat
 
 
 def _quantile_interval(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
-    """Percentiles, since a quantile's jackknife and bias correction are mostly noise."""
+    """Use percentiles, since a quantile's jackknife and bias correction are mostly noise."""
     factors = _t_over_z(point.spread.dof, coverage, math.sqrt(1 + 1 / point.spread.dof))
     interval = percentile(replicates, criticals(coverage)).stretched(point.value, factors)
     if isinstance(point.form, OrderStatistics):
@@ -129,7 +131,7 @@ def _jackknife_t(point: PointEstimate, coverage: Coverage, se: float) -> Confide
 
 
 def _t_over_z(dof: float, coverage: Coverage, ratio: float) -> Pair:
-    """The bootstrap takes its standard error as known. This is how much further Student's t would reach."""
+    """Return how much further Student's t reaches than the bootstrap, which takes its standard error as known."""
     below, above = (
         ratio * t_critical(tail, dof) / z for tail, z in zip(tails(coverage), criticals(coverage), strict=True)
     )
@@ -137,7 +139,7 @@ def _t_over_z(dof: float, coverage: Coverage, ratio: float) -> Pair:
 
 
 def _with_wilson_bound(point: PointEstimate, coverage: Coverage, interval: ConfidenceInterval) -> ConfidenceInterval:
-    """Keep an interval inside the metric's range, and do not let a share near 0 or 1 trust the few errors it saw."""
+    """Clip an interval to the metric's range, and extend that of a share with few errors to Wilson's bound."""
     value = point.value
     if point.bounds != (0.0, 1.0) or not 0 <= value <= 1:
         return interval.clipped(point.bounds)
@@ -158,7 +160,7 @@ def _with_wilson_bound(point: PointEstimate, coverage: Coverage, interval: Confi
 
 
 def _assumed_trials(point: PointEstimate) -> float:
-    """How many coin flips a share would be worth, going by the counts alone."""
+    """Return a share's effective sample size, going by the counts alone."""
     if isinstance(point.form, Placements):
         return auc_trials(point.form)
     if len(supports := point.supports):

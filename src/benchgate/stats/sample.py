@@ -34,7 +34,7 @@ class Sample:
 
 
 def save_samples(path: Path, samples: Mapping[tuple[str, ...], Sample]) -> None:
-    """One line of JSON, then the arrays that it refers to, as little-endian doubles."""
+    """Write one line of JSON, then the arrays that it refers to, as little-endian doubles."""
     arrays: list[Floats] = []
     stored = 0
 
@@ -97,7 +97,7 @@ def _restored(entry: dict[str, Any], numbers: Floats) -> Sample:
 
 
 def exact_sample(start: Estimate, bounds: Pair) -> Sample:
-    """A value that no resampling could change."""
+    """Build the sample of a value that has no sampling error."""
     return Sample(
         estimate=replace(start, lower=start.value, upper=start.value, se=0.0, interval="exact"), bounds=bounds
     )
@@ -110,7 +110,7 @@ def withheld_sample(start: Estimate, point: PointEstimate, reason: str) -> Sampl
 def finished_sample(
     start: Estimate, point: PointEstimate, outcome: ConfidenceInterval | Convergence, values: Floats
 ) -> Sample:
-    """`start` holds the value, the counts and the metric's own warnings; `values` are the replicates to keep."""
+    """Add the interval and its warnings to `start`, which has the value and counts. Keep `values` as replicates."""
     if isinstance(outcome, ConfidenceInterval):
         return _with_interval(start, point, outcome, values)
     interval, replicates = outcome.interval, outcome.replicates

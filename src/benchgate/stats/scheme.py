@@ -1,4 +1,4 @@
-"""What is resampled, and how the result is to be summarised."""
+"""Define what is resampled, and the settings of intervals and tests."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from benchgate.plan.statistics import Bootstrap, Coverage
 
 @dataclass(frozen=True)
 class Scheme:
-    """Equal schemes draw equal weights, which pairs their statistics. Unequal ones draw independent weights."""
+    """Identify a way to resample. Equal schemes draw equal weights, which pairs them; others are independent."""
 
     seed: int
     stream: tuple[str, ...]  # names the rows, such as a dataset and a split
@@ -20,7 +20,7 @@ class Scheme:
 
     @cached_property
     def key(self) -> int:
-        """The 64 bits from which all of this scheme's random numbers follow."""
+        """Return the 64 bits that seed all of this scheme's random numbers."""
         return int.from_bytes(hashlib.sha256(json.dumps(astuple(self), default=int).encode()).digest()[:8], "little")
 
     @property
@@ -29,7 +29,7 @@ class Scheme:
 
     @property
     def noun(self) -> str:
-        """What messages call the things that are drawn."""
+        """Name the resampled units, for messages."""
         return "blocks" if self.block else "clusters" if self.clustered else "rows"
 
 

@@ -1,4 +1,4 @@
-"""The one thing that resampling needs from a metric: its value under given weights."""
+"""Define what resampling needs from a metric: its value under given weights."""
 
 import math
 from abc import ABC, abstractmethod
@@ -18,7 +18,7 @@ Weights: TypeAlias = NDArray[np.uint8]
 
 @dataclass(frozen=True)
 class Proportion:
-    """The statistic is a mean of zeros and ones."""
+    """Mark a statistic as a mean of zeros and ones."""
 
     successes: int
     trials: int
@@ -26,7 +26,7 @@ class Proportion:
 
 @dataclass(frozen=True)
 class Placements:
-    """The statistic is an AUC. Each item holds the share of the other class that it is rightly ordered against."""
+    """Mark a statistic as an AUC. Each item holds the share of the other class that it is rightly ordered against."""
 
     positives: Floats
     negatives: Floats
@@ -34,7 +34,7 @@ class Placements:
 
 @dataclass(frozen=True)
 class ClassMean:
-    """The statistic is a mean over classes with these numbers of items."""
+    """Mark a statistic as a mean over classes with these numbers of items."""
 
     supports: NDArray[np.int64]
     binomial: bool = False  # each class's score is the share of its own items that are right
@@ -43,7 +43,7 @@ class ClassMean:
 
 @dataclass(frozen=True)
 class OrderStatistics:
-    """The statistic is the q-quantile of these values."""
+    """Mark a statistic as the q-quantile of these values."""
 
     ascending: Floats
     q: float
@@ -54,7 +54,7 @@ Form: TypeAlias = Proportion | Placements | ClassMean | OrderStatistics
 
 @dataclass(kw_only=True)
 class Statistic(ABC):
-    """A metric that has been prepared for one model's answers. It must be safe to evaluate from several threads."""
+    """Evaluate a metric on one model's answers. It must be safe to call from several threads."""
 
     units: Codes  # the resampled unit of each scored item, which is its row of the weights
     bounds: tuple[float, float] = (-math.inf, math.inf)
@@ -68,8 +68,8 @@ class Statistic(ABC):
 
     @abstractmethod
     def evaluate(self, weights: Weights) -> Floats:
-        """The value under each column of weights, and NaN where it is undefined."""
+        """Return the value under each column of weights, and NaN where it is undefined."""
 
     def leave_one_out(self) -> Floats | None:
-        """The value without each item in turn, if there is a shortcut to it. Only asked when items are the units."""
+        """Return the value without each item in turn, if a formula gives it. Only called when items are the units."""
         return None

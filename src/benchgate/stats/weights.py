@@ -1,4 +1,4 @@
-"""Bootstrap weights. Replicate b has a generator of its own, seeded by hashing the scheme's key with b.
+"""Draw bootstrap weights. Replicate b has a generator of its own, seeded by hashing the scheme's key with b.
 
 Scattering n draws over n units costs a cache miss each. Instead every unit gets an independent Poisson count, which
 vectorises, at a rate a little below 1. Given their total, such counts are multinomial, and so they remain when the few
@@ -34,7 +34,7 @@ def draw(scheme: Scheme, batch: int, out: Weights) -> None:
 
 @lru_cache(maxsize=64)
 def _thresholds(units: int) -> NDArray[np.int32]:
-    """The Poisson distribution function, on the scale of signed 32-bit integers."""
+    """Tabulate the Poisson distribution function, on the scale of signed 32-bit integers."""
     rate = max(0.0, 1 - _SHORTFALL / math.sqrt(units))
     shares = np.cumsum([math.exp(-rate) * rate**count / math.factorial(count) for count in range(_COUNTS)])
     return np.array(np.rint(shares * 2**32) - 2**31 - 1, np.int32)
@@ -42,7 +42,7 @@ def _thresholds(units: int) -> NDArray[np.int32]:
 
 @inline
 def _hash(seed: np.uint64, counter: int) -> np.uint64:
-    """Output number `counter` of SplitMix64."""
+    """Return output number `counter` of SplitMix64."""
     bits = seed + _u64(counter + 1) * _GOLDEN
     bits = (bits ^ (bits >> _u64(30))) * _u64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> _u64(27))) * _u64(0x94D049BB133111EB)
@@ -51,7 +51,7 @@ def _hash(seed: np.uint64, counter: int) -> np.uint64:
 
 @inline
 def _below(bits: np.uint64, limit: int) -> np.int64:
-    """The top word of bits × limit: uniform below a 32-bit limit, to one part in 2⁶⁴."""
+    """Return the top word of bits × limit, which is uniform below a 32-bit limit to one part in 2⁶⁴."""
     high, low = bits >> _u64(32), bits & _u64(0xFFFFFFFF)
     return np.int64((high * _u64(limit) + (low * _u64(limit) >> _u64(32))) >> _u64(32))
 
@@ -104,7 +104,7 @@ def _multinomial(
 
 @kernel
 def _moving_blocks(key: np.uint64, first: int, length: int, cells: NDArray[np.uint8]) -> None:
-    """Blocks wrap around the end, so that every unit is as likely as any other. The last is cut to fit."""
+    """Draw blocks that wrap around the end, so that all units are equally likely. The last is cut to fit."""
     units = cells.size // LANES
     for cell in range(cells.size):
         cells[cell] = 0
