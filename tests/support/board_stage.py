@@ -2,19 +2,23 @@
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pytest
 import yaml
 from typer.testing import CliRunner
 
 from benchgate.board import ResultsOnlyBoard, ScoringServer, create_board
 from benchgate.board.guards.keys import write_key_pair
 from benchgate.board.store.log import Entry
+from benchgate.board.submissions import archive, scorer
 from benchgate.cli.board import app
+from benchgate.core.scoring_version import CHANGES, scoring_version
 from support.scenario import write_csv
 
 LABELS = ("cat", "dog", "owl")
@@ -102,6 +106,9 @@ class Stage:
         with closing(sqlite3.connect(self.board / "board.sqlite")) as connection, connection:
             return connection.execute(statement, values).fetchall()
 
+    def kinds(self):
+        return [kind for (kind,) in self.sql("SELECT kind FROM log ORDER BY number")]
+
     def mend_chain(self):
         """What an operator who edits the log would do next."""
         previous = ""
@@ -124,3 +131,33 @@ def flipped(answers, *rows):
 def board_command(*arguments):
     """`benchgate board`, in this process. An InputError, which the entry point turns into exit code 2, is raised."""
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@contextmanager
+def later_version(*, declared=True, invert=True, widen=0.0):
+    """Simulate a later benchgate, and yield its patches. Inverted, it scores the share of wrong answers."""
+    with pytest.MonkeyPatch.context() as patch:
+        code, stripped, score_task = archive._code_version(), scorer.results_only, scorer.score_task
+        patch.setattr(archive, "_code_version", lambda: f"{code}+")
+        if declared:
+            patch.setitem(CHANGES, scoring_version() + 1, "Accuracy <b>is</b> corrected.")
+        if widen:
+            patch.setattr(scorer, "results_only", lambda found: replace(stripped(found), upper=found.upper + widen))
+        if invert:
+            patch.setattr(
+                scorer,
+                "score_task",
+                lambda plan, gold, found, **options: score_task(plan, gold, _inverted(found), **options),
+            )
+        yield patch
+
+
+def _inverted(predictions):
+    def swap(answers):
+        wrong = (answers.gold + 1) % len(answers.classes)
+        return replace(answers, predicted=np.where(answers.predicted == answers.gold, wrong, answers.gold))
+
+    return {
+        model: replace(found, runs={split: [swap(run) for run in runs] for split, runs in found.runs.items()})
+        for model, found in predictions.items()
+    }

@@ -7,6 +7,8 @@ from benchgate.core.errors import InputError
 
 Reason: TypeAlias = Literal["duplicate", "rate_limit", "context"]
 
+_LONGEST_DETAIL = 4000
+
 
 class PredictionSchemaError(InputError):
     """A bundle that cannot be scored. The message is fit for the submitter: it gives away nothing of the gold."""
@@ -14,6 +16,11 @@ class PredictionSchemaError(InputError):
     def __init__(self, message: str, kinds: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.kinds = tuple(dict.fromkeys(kinds))
+
+    @property
+    def detail(self) -> str:
+        """Describe the fault for the operator's log. The text may quote gold."""
+        return str(self.__cause__ or self)[:_LONGEST_DETAIL].encode(errors="backslashreplace").decode()
 
 
 class SubmissionRejected(Exception):  # noqa: N818
@@ -35,3 +42,7 @@ class BreachError(InputError):
 
 class ViolationError(BreachError):
     """A plan that leaks, breaks its field contract or fails a compliance check, and so cannot be released."""
+
+
+class UnreadableReleaseError(BreachError):
+    """The frozen files are intact, but this benchgate refuses their plan or their gold. The message may quote gold."""

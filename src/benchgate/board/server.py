@@ -15,11 +15,11 @@ from benchgate.board.store.names import LONGEST_TEXT, checked_name
 from benchgate.board.store.records import LeaderboardRow, Refusal, RunManifest, Withdrawal
 from benchgate.board.store.release import Release
 from benchgate.board.submissions.archive import Archive, bundle_folder
+from benchgate.board.submissions.corrections import correct
 from benchgate.core.errors import InputError, quoted
+from benchgate.core.scoring_version import scoring_version
 from benchgate.core.versions import code_sha256, library_versions
 from benchgate.scoring.samples import settings_of
-
-_LONGEST_DETAIL = 4000
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ class ScoringServer:
         with writing(self.board) as ledger:
             now, release = self.clock(), ledger.release()
             registered = _registration_id(ledger, release, model, submitter, pre_registration_id)
-            attempt = _Attempt(ledger, Archive(self.board, release, self.threads), model, submitter, now)
+            archive = Archive(self.board, release, self.threads)
+            correct(ledger, archive, lambda: now)
+            attempt = _Attempt(ledger, archive, model, submitter, now)
             try:
                 return attempt.post(predictions, registered)
             except (PredictionSchemaError, SubmissionRejected) as error:
@@ -77,7 +79,7 @@ class _Attempt:
                 prediction_bundle_hashes=fingerprint.hashes,
                 files=bundle.files,
                 data_release_hash=release.data_release_hash,
-                scoring_version=release.terms.scoring_version,
+                scoring_version=scoring_version(),
                 code=code_sha256(),
                 versions=library_versions(),
             ),
@@ -85,7 +87,7 @@ class _Attempt:
             withheld=release.terms.guards.ladder
             and not Ladder(self.ledger, archive).admits(self.submitter, sample, settings),
         )
-        archive.keep(number, bundle.files, fingerprint, sample)
+        archive.keep(row, fingerprint, sample)
         archive.drop_outdated_caches()
         for folder in (stored, stored.parent):
             _sync(folder)
@@ -94,12 +96,11 @@ class _Attempt:
 
     def record(self, error: PredictionSchemaError | SubmissionRejected) -> None:
         shutil.rmtree(bundle_folder(self.ledger.folder, self._number), ignore_errors=True)
-        detail = error.message if isinstance(error, SubmissionRejected) else str(error.__cause__ or error)
         refusal = Refusal(
             submitter=self.submitter,
             model=self.model,
             reason=error.reason if isinstance(error, SubmissionRejected) else "schema",
-            detail=detail[:_LONGEST_DETAIL].encode(errors="backslashreplace").decode(),
+            detail=error.message if isinstance(error, SubmissionRejected) else error.detail,
             rows=list(error.rows) if isinstance(error, SubmissionRejected) else [],
         )
         self.ledger.add(refusal, timestamp(self.now))

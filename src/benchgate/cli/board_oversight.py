@@ -97,7 +97,7 @@ def verify(
     if not found.passed:
         raise BreachError("\n".join(["Breaches:", *(f"  - {one_line(breach)}" for breach in found.breaches)]))
     print(f"No breach. {'; '.join(f'{what}: {count:,}' for what, count in found.checked.items())}.")
-    print(f"log_head: {found.log_head}")
+    print_lines([*map(one_line, found.notes), f"log_head: {found.log_head}"])
 
 
 def audit(

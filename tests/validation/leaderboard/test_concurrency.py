@@ -14,6 +14,7 @@ from benchgate.board.store import log
 from benchgate.board.submissions import archive, validator
 from benchgate.board.verification import verify
 from benchgate.core.errors import InputError
+from support.board_stage import later_version
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="forking after NumPy is safe only on Linux"),
@@ -82,10 +83,9 @@ STEPS = {
 }
 
 
-@pytest.mark.parametrize("step", STEPS)
-def test_kill_9_leaves_no_trace_of_the_row_and_the_retry_posts_it_once(warm, monkeypatch, step):
+def submit_and_die(stage, monkeypatch, step, folder):
     owner, name, then = STEPS[step]
-    original, folder = getattr(owner, name), warm.bundle(warm.answers(0.9))
+    original = getattr(owner, name)
 
     def fatal(*arguments):
         original(*arguments)
@@ -95,7 +95,12 @@ def test_kill_9_leaves_no_trace_of_the_row_and_the_retry_posts_it_once(warm, mon
 
     with monkeypatch.context() as patch:
         patch.setattr(owner, name, fatal)
-        assert together(warm, [(folder, "ada")]) == [-signal.SIGKILL]
+        assert together(stage, [(folder, "ada")]) == [-signal.SIGKILL]
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_kill_9_leaves_no_trace_of_the_row_and_the_retry_posts_it_once(warm, monkeypatch, step):
+    submit_and_die(warm, monkeypatch, step, folder := warm.bundle(warm.answers(0.9)))
     assert warm.ranks() == [("first", 1)]
     assert verify(warm.board).passed
     assert warm.submit(warm.answers(0.4), model="another").row == 2
@@ -133,3 +138,23 @@ def test_a_cache_that_is_dropped_under_a_reader_costs_only_the_rank_intervals(wa
     view = warm.view()
     assert [(row["rank"], row["rank_interval"]) for row in view.document()["rows"]] == [(1, None)]
     assert isinstance(view.fault, FileNotFoundError)
+
+
+def test_a_race_after_a_declared_change_logs_one_correction(warm):
+    with later_version():
+        assert together(warm, [(warm.bundle(warm.answers()), name) for name in "uvwx"]) == [POSTED] * 4
+        assert warm.kinds() == ["release", "row", "correction", *["row"] * 4]
+        assert [one.row.ood_avg.value for one in warm.view().standings] == pytest.approx([0.3] * 5)
+        assert verify(warm.board).passed
+
+
+@pytest.mark.parametrize("step", ["scoring", "caching", "logging", "committing"])
+def test_kill_9_during_a_correction_leaves_the_board_as_it_was(warm, monkeypatch, step):
+    with later_version():
+        submit_and_die(warm, monkeypatch, step, warm.bundle(warm.answers()))
+    assert warm.kinds() == ["release", "row"]
+    assert warm.sql("PRAGMA user_version") == [(1,)]
+    assert verify(warm.board).passed
+    with later_version():
+        assert warm.view().standings[0].row.ood_avg.value == pytest.approx(0.3)
+        assert verify(warm.board).passed

@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from benchgate.board import BreachError, create_board
-from benchgate.board.store import release
 from benchgate.board.submissions import archive, scorer
 from benchgate.board.verification import verify
 from benchgate.core.errors import InputError
@@ -149,13 +148,6 @@ def test_an_upgrade_that_changes_a_score_is_caught(stage, monkeypatch):
     assert not verify(stage.board).passed
     assert stage.ranks() == [("m", 1)]
     assert board_command("export", stage.board, "--out", stage.folder / "site").exit_code == 4
-
-
-def test_another_scoring_version_is_refused(stage, monkeypatch):
-    stage.open()
-    monkeypatch.setattr(release, "SCORING_VERSION", 2)
-    with pytest.raises(BreachError, match="pinned to scoring version 1"):
-        stage.submit()
 
 
 @pytest.mark.parametrize("name", ["index.json", "replicates.bin", "sketches.npz"])

@@ -60,8 +60,8 @@ def test_a_store_that_is_no_database_is_a_breach(posted):
 
 
 def test_a_newer_store_and_a_plain_folder_are_refused_clearly(posted):
-    posted.sql("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match=r"schema version 2.*Upgrade benchgate"):
+    posted.sql("PRAGMA user_version = 3")
+    with pytest.raises(InputError, match=r"schema version 3.*Upgrade benchgate"):
         verify(posted.board)
     with pytest.raises(InputError, match="is not a board"):
         verify(posted.folder)

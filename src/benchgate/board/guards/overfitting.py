@@ -24,6 +24,11 @@ def rows_by(submitter: str, rows: list[LeaderboardRow]) -> list[LeaderboardRow]:
     return [row for row in rows if identity(row.submitter) == who]
 
 
+def best_of(rows: list[LeaderboardRow]) -> LeaderboardRow | None:
+    scored = [row for row in rows if row.ood_avg.value is not None]
+    return max(scored, key=lambda row: row.ood_avg.value or 0.0, default=None)
+
+
 @dataclass(frozen=True)
 class AntiOverfit:
     """Withheld and withdrawn rows count too: they were scored."""
@@ -32,7 +37,7 @@ class AntiOverfit:
     archive: Archive
 
     def check(self, submitter: str, fingerprint: Fingerprint, now: datetime) -> None:
-        rows = self.ledger.rows(self.archive.release)
+        rows = self.ledger.scorable_rows(self.archive.release)
         # The cap comes first: past it, "duplicate" or not would tell for free whether a changed row is scored.
         self._check_rate(submitter, now)
         self.archive.catch_up(rows)
@@ -103,9 +108,8 @@ class Ladder:
     archive: Archive
 
     def step(self, submitter: str) -> LeaderboardRow | None:
-        """The submitter's best row so far."""
-        shown = [row for row in rows_by(submitter, self.ledger.rows(self.archive.release)) if not row.withheld]
-        return shown[-1] if shown else None
+        """Find the submitter's best row that was ever shown. A correction may have changed which one that is."""
+        return best_of([row for row in rows_by(submitter, self.ledger.rows(self.archive.release)) if not row.withheld])
 
     def admits(self, submitter: str, sample: Sample | None, settings: Settings) -> bool:
         best = self.step(submitter)

@@ -9,7 +9,15 @@ from benchgate.board.guards.rescoring import statement_of
 from benchgate.board.store.ledger import Ledger, read_ledger
 from benchgate.board.store.log import Entry
 from benchgate.board.store.names import identity
-from benchgate.board.store.records import LeaderboardRow, Refusal, Registration, Released, ReScoring, Withdrawal
+from benchgate.board.store.records import (
+    Correction,
+    LeaderboardRow,
+    Refusal,
+    Registration,
+    Released,
+    ReScoring,
+    Withdrawal,
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,10 @@ def _events(ledger: Ledger) -> Iterator[Event]:
     for entry, record in ledger.entries(ReScoring):
         statement = statement_of(record)
         yield _other(entry, f"rows {', '.join(map(str, sorted(statement.values)))}" if statement else "unreadable")
+    for entry, correction in ledger.entries(Correction):
+        lines = [f"release {correction.release}, scoring version {correction.scoring_version}"]
+        lines += [f"Row {row} can no longer be scored: {why}" for row, why in sorted(correction.unscorable.items())]
+        yield _other(entry, "\n".join(lines))
     for entry, withdrawal in ledger.entries(Withdrawal):
         yield _other(entry, withdrawal.reason, row=withdrawal.row)
 

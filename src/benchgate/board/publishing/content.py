@@ -1,5 +1,6 @@
 """A board in words, the same on a terminal and in every export."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchgate.board.guards.keys import key_fingerprint
@@ -33,10 +34,13 @@ def columns_of(board: ResultsOnlyBoard, *, with_tasks: bool) -> list[Column]:
     rows = [rounded(standing.row, board.digits, to_print=True) for standing in standings]
     columns = [
         Column("Rank", [_rank(board, standing) for standing in standings], is_number=True),
-        Column("Model", [Cell(standing.row.model, note=notes_on(standing)) for standing in standings]),
+        Column("Model", [Cell(standing.row.model, note=notes_on(board, standing)) for standing in standings]),
         _estimates("OOD-avg", [row.ood_avg for row in rows], best_is_highest=True),
         Column("Submitter", [Cell(row.submitter) for row in rows]),
     ]
+    if any(standing.posted for standing in standings):
+        posted = [rounded(one.posted.ood_avg, board.digits, to_print=True) if one.posted else None for one in standings]
+        columns.insert(3, _estimates("As posted", [*posted], best_is_highest=True))
     if any(task.has_real for task in tasks.values()):
         gaps = [row.sim_real_gap for row in rows]
         columns += [_estimates("Gap", [*gaps]), Column("Gap status", [Cell(gap.status if gap else "") for gap in gaps])]
@@ -58,11 +62,14 @@ def plain_lines(columns: list[Column]) -> list[list[str]]:
     return lines if any(line[-1] for line in lines[1:]) else [line[:-1] for line in lines]
 
 
-def notes_on(standing: Standing) -> str:
+def notes_on(board: ResultsOnlyBoard, standing: Standing) -> str:
+    earlier = (
+        f" under scoring version {standing.rescored_under}" if standing.rescored_under != board.scoring_version else ""
+    )
     notes = (
         standing.unranked and f"unranked: {standing.unranked}",
         standing.by_operator and not standing.unranked and "the operator's model",
-        standing.rescored and "re-scored by the co-steward",
+        standing.rescored and f"re-scored by the co-steward{earlier}",
         standing.flagged and "part of a run of probes",
     )
     return "; ".join(note for note in notes if note)
@@ -89,7 +96,24 @@ def legend_of(board: ResultsOnlyBoard) -> list[str]:
             "The gap is the scaled score on synthetic data minus that on real captures, in percentage points. "
             f"Its status says where its whole interval lies against the threshold of {exact(terms.gap_threshold)}."
         )
+    lines += _scoring_notices(board)
     return lines + [f"Row {row} was withdrawn: {reason}" for row, reason in board.withdrawn().items()]
+
+
+def _scoring_notices(board: ResultsOnlyBoard) -> Iterator[str]:
+    for entry, correction in board.ledger.corrections(board.release):
+        version, changes = correction.scoring_version, " ".join(correction.changes)
+        yield f"On {entry.at[:10]} this release was corrected to scoring version {version}. {changes}"
+    if any(standing.posted for standing in board.standings):
+        yield (
+            f"All rows are ranked by scoring version {board.scoring_version}. "
+            "As posted is the OOD-avg that a row had when it was submitted, under an earlier version."
+        )
+    if board.unreadable_under:
+        yield (
+            f"Scoring version {board.unreadable_under} cannot read this release's data, so the release takes no more "
+            f"rows. All rows keep the figures of version {board.scoring_version}, and ranks have no intervals."
+        )
 
 
 def terms_of(board: ResultsOnlyBoard) -> dict[str, str]:
@@ -111,6 +135,7 @@ def terms_of(board: ResultsOnlyBoard) -> dict[str, str]:
         "Guards": "; ".join(rule for rule in rules if rule),
         "Operator": terms.operator or "not named",
         "Co-steward's key": key_fingerprint(terms.co_steward_key) if terms.co_steward_key else "none",
+        "Scoring version": str(board.scoring_version),
         "Release hash": board.release.data_release_hash,
         "Seed commitment": terms.seed_commitment,
         "Log head": board.ledger.log.head,

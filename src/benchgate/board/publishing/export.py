@@ -18,6 +18,7 @@ from benchgate.report.text import markdown_text, one_line
 def export(board: Path, folder: Path, *, release: int | None = None) -> list[Path]:
     public = ResultsOnlyBoard(board, release)
     columns = columns_of(public, with_tasks=True)
+    _ = public.rank_intervals  # which checks the figures, and finds any fault
     if public.fault:
         raise public.fault
     texts = {
@@ -67,7 +68,7 @@ def _csv(board: ResultsOnlyBoard) -> str:
     estimates = ["ood_avg", "sim_real_gap", *(f"{name}.{metric}{side}" for name, metric, side in scores)]
     header = ["rank", "rank_lower", "rank_upper", "row", "model", "submitter"]
     header += [f"{name}{part}" for name in estimates for part in ("", "_lower", "_upper")]
-    header += ["gap_status", "timestamp", "notes", "data_release_hash"]
+    header += ["gap_status", "timestamp", "notes", "data_release_hash", "scoring_version", "posted_ood_avg"]
 
     def cells(standing: Standing) -> Iterator[object]:
         row = rounded(standing.row, board.digits)
@@ -76,7 +77,8 @@ def _csv(board: ResultsOnlyBoard) -> str:
         for estimate in (row.ood_avg, row.sim_real_gap, *by_task):
             yield from (estimate.value, estimate.lower, estimate.upper) if estimate else (None, None, None)
         yield row.sim_real_gap.status if row.sim_real_gap else None
-        yield from (row.timestamp, notes_on(standing), row.data_release_hash)
+        yield from (row.timestamp, notes_on(board, standing), row.data_release_hash, board.scoring_version)
+        yield standing.posted and rounded(standing.posted.ood_avg.value, board.digits)
 
     text = io.StringIO()
     lines = (header, *map(cells, board.standings))

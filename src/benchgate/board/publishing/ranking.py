@@ -7,12 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from benchgate.board.errors import BreachError
+from benchgate.board.errors import BreachError, UnreadableReleaseError
 from benchgate.board.guards.keys import key_fingerprint
 from benchgate.board.guards.neutrality import Neutrality
 from benchgate.board.store.ledger import read_ledger
+from benchgate.board.store.log import Clock, system_clock
 from benchgate.board.store.records import LeaderboardRow, Scores, rounded
+from benchgate.board.store.release import refuse_older_scoring
 from benchgate.board.submissions.archive import Archive
+from benchgate.board.submissions.corrections import corrected_ledger
+from benchgate.core.errors import InputError
+from benchgate.core.scoring_version import scoring_version
 from benchgate.core.storage import plain
 from benchgate.scoring.samples import settings_of
 from benchgate.stats.compare import compare
@@ -30,22 +35,38 @@ class Standing:
     by_operator: bool
     rescored: bool  # the co-steward found the same scores
     flagged: bool  # it is part of a run of probes
+    rescored_under: int | None  # the scoring version that the co-steward used
+    posted: LeaderboardRow | None  # the row as it was first posted, if a correction has replaced its figures
 
 
 class ResultsOnlyBoard:
     """One release, at the moment that this was made. Its rows are exact: `document` rounds them for publishing."""
 
-    def __init__(self, board: Path, release: int | None = None) -> None:
+    def __init__(self, board: Path, release: int | None = None, *, clock: Clock = system_clock) -> None:
+        """Read the release, after correcting it if this benchgate has a later scoring version."""
         self.ledger = read_ledger(board)
         self.release = self.ledger.release(release)
         self.digits = self.release.terms.guards.digits
-        self.fault: Exception | None = None  # why `rank_intervals` came out empty
+        self.fault: Exception | None = None  # why `rank_intervals` came out empty, and nothing may be exported
+        self.unreadable_under: int | None = None  # the scoring version that cannot read this release's gold
+        try:
+            if self.ledger.awaits_correction(self.release):
+                self.ledger = corrected_ledger(board, self.release, clock)
+        except UnreadableReleaseError:
+            self.unreadable_under = scoring_version()
+        except InputError as error:
+            kind = BreachError if isinstance(error, BreachError) else InputError
+            self.fault = kind(f"The rows could not be corrected to scoring version {scoring_version()}. {error}")
+        self.scoring_version = self.ledger.version_of(self.release)
 
     @cached_property
     def standings(self) -> list[Standing]:
         """The ranked rows in order, then the others as they came."""
         neutrality, rows = Neutrality(self.ledger, self.release), self.ledger.standing_rows(self.release)
-        objections = {row.row: neutrality.objection(row) or _lacking(row) for row in rows}
+        posted = {row.row: row for row in self.ledger.posted_rows(self.release)}
+        refusal = f"scoring version {self.scoring_version} can no longer score its files"
+        unscorable = dict.fromkeys(self.ledger.unscorable(self.release), refusal)
+        objections = {row.row: unscorable.get(row.row) or neutrality.objection(row) or _lacking(row) for row in rows}
         eligible = [row for row in rows if not objections[row.row]]
         ranked = in_rank_order(eligible, absolute_gap=self.release.terms.gap_order == "absolute")
         flagged = self.ledger.flagged()
@@ -57,6 +78,8 @@ class ResultsOnlyBoard:
                 by_operator=self.release.is_operator(row.submitter),
                 rescored=neutrality.rescorings.disagreements(row) == [],
                 flagged=row.row in flagged,
+                rescored_under=neutrality.rescorings.version_of(row),
+                posted=None if row.manifest.scoring_version == self.scoring_version else posted[row.row],
             )
             for place, row in enumerate([*ranked, *(row for row in rows if objections[row.row])], 1)
         ]
@@ -64,13 +87,16 @@ class ResultsOnlyBoard:
     @cached_property
     def rank_intervals(self) -> dict[int, tuple[int, int]]:
         """By row: the ranks that paired comparisons of OOD-avg cannot rule out."""
+        if self.ledger.awaits_correction(self.release):
+            return {}  # this benchgate's replicates do not belong with those figures
         rows = [standing.row for standing in self.standings if standing.rank]
         archive = Archive(self.ledger.folder, self.release)
         try:
+            refuse_older_scoring(self.scoring_version)
             archive.catch_up(rows)
             samples = {str(row.row): archive.replicates(row) for row in rows}  # a newer benchgate may drop this cache
             settings = settings_of(self.release.load_plan())
-        except (BreachError, OSError) as error:
+        except (InputError, OSError) as error:
             self.fault = error
             return {}
         _, ranks = compare("ood_avg", samples, settings, merit=lambda value: value)
@@ -86,6 +112,12 @@ class ResultsOnlyBoard:
             **terms.model_dump(mode="json", exclude={"files"}),
             "co_steward_key": terms.co_steward_key and key_fingerprint(terms.co_steward_key),
             "data_release_hash": self.release.data_release_hash,
+            "scoring_version": self.scoring_version,
+            "corrections": [
+                {"scoring_version": correction.scoring_version, "at": entry.at, "changes": correction.changes}
+                for entry, correction in self.ledger.corrections(self.release)
+            ],
+            "unreadable_under": self.unreadable_under,
             "log_head": self.ledger.log.head,
             "rows": [self._row_document(standing, exact) for standing in self.standings],
             "withdrawn": [{"row": row, "reason": reason} for row, reason in self.withdrawn().items()],
@@ -103,6 +135,9 @@ class ResultsOnlyBoard:
         facts = {
             name: value for name, value in (vars(row) | vars(standing)).items() if name not in (*first, "withheld")
         }
+        if standing.posted:
+            posted = standing.posted.scores_only()
+            facts["posted"] = posted if exact else rounded(posted, self.digits)
         document: dict[str, Any] = plain(first | facts)
         return document
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from benchgate.board.guards.keys import key_fingerprint
+from benchgate.board.guards.overfitting import best_of, rows_by
 from benchgate.board.guards.query_audit import QueryAudit
 from benchgate.board.publishing.content import columns_of, legend_of, plain_lines, title_of
 from benchgate.board.publishing.ranking import ResultsOnlyBoard
-from benchgate.board.store.names import identity
 from benchgate.board.store.records import LeaderboardRow, rounded
 from benchgate.core.errors import listed, quoted
 from benchgate.report.numbers import MISSING, estimate_text, exact, fixed, p_text
@@ -36,9 +36,9 @@ def receipt_lines(board: ResultsOnlyBoard, posted: LeaderboardRow) -> Iterator[s
     standing = next((standing for standing in board.standings if standing.row.row == posted.row), None)
     if standing is None:
         yield f"Row {posted.row} is scored and withheld: the Ladder shows a score only if it is a significant gain."
-        for best in [one for one in board.standings if identity(one.row.submitter) == identity(posted.submitter)][-1:]:
-            average = rounded(best.row.ood_avg, board.digits, to_print=True)
-            yield f"The public score stays that of row {best.row.row}: OOD-avg {estimate_text(average)}."
+        if best := best_of(rows_by(posted.submitter, [one.row for one in board.standings])):
+            average = rounded(best.ood_avg, board.digits, to_print=True)
+            yield f"The public score stays that of row {best.row}: OOD-avg {estimate_text(average)}."
         return
     row = rounded(standing.row, board.digits, to_print=True)
     ranked = sum(one.rank is not None for one in board.standings)
@@ -88,7 +88,7 @@ def _capacity_line(capacity: "Capacity", threshold: float) -> str:
 
 def stability_lines(shifts: Sequence["Shift"]) -> Iterator[str]:
     if not shifts:
-        yield "There is nothing to compare: the release before has no rows, or other tasks or anchors."
+        yield "There is nothing to compare: the release before has no rows, other tasks or anchors, or unreadable gold."
         return
     verdicts = {True: "stable", False: "shifted", None: "unknown"}
     yield "OOD-avg across the two releases:"
@@ -112,8 +112,11 @@ def stability_lines(shifts: Sequence["Shift"]) -> Iterator[str]:
         yield "Once the awaited models are submitted again, run `benchgate board rotate --report`."
 
 
-def rescoring_lines(findings: Sequence[tuple[LeaderboardRow, list[str]]]) -> Iterator[str]:
+def rescoring_lines(findings: Sequence[tuple[LeaderboardRow, list[str] | None]]) -> Iterator[str]:
     for row, disagreements in findings:
+        if disagreements is None:
+            yield f"Row {row.row} ({quoted(row.model)}) is signed. This copy is not corrected yet: --import compares."
+            continue
         yield f"Row {row.row} ({quoted(row.model)}) {'DISAGREES:' if disagreements else 'agrees on every metric.'}"
         yield from (f"  - {one_line(disagreement)}" for disagreement in disagreements)
 

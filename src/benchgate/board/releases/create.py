@@ -13,6 +13,7 @@ from benchgate.board.guards.keys import read_public_key
 from benchgate.board.releases.capacity import Capacity, capacity_of
 from benchgate.board.releases.freezing import Freezer
 from benchgate.board.releases.redraw import RESERVE, Draw, commitment_to, redraw
+from benchgate.board.store.integrity import FileWatch
 from benchgate.board.store.ledger import Ledger, writing
 from benchgate.board.store.log import FILE, Clock, new_log, system_clock, timestamp
 from benchgate.board.store.names import checked_name
@@ -80,6 +81,7 @@ def rotate(
 ) -> NewRelease:
     """Freezes `plan_file`, or else the current plan. With a `seed`, its holdout is re-drawn from itself and `pool`."""
     with writing(board) as ledger:
+        ledger.refuse_older_scoring()
         last = ledger.release()
         terms = Terms(
             release=last.number + 1,
@@ -90,10 +92,11 @@ def rotate(
             guards=_guards(last.terms.guards, guards),
             seed_commitment=None if seed is None else commitment_to(seed),
         )
+        sources = FileWatch(last.folder, () if plan_file else last.terms.files)
         plan = load_plan(plan_file) if plan_file else last.load_plan()
         folder = release_folder(board, terms.release)
         shutil.rmtree(folder, ignore_errors=True)  # what a crash left
-        with _undone_on_error(folder):
+        with _undone_on_error(folder), sources:
             made = _freeze(plan, folder, terms, seed, [split_name(name) for name in pool])
         _record(ledger, made.release, clock)
     return made
@@ -146,6 +149,8 @@ def _guards(base: Guards, changes: Mapping[str, Any] | None) -> Guards:
 
 def _record(ledger: Ledger, release: Release, clock: Clock) -> None:
     ledger.add(Released(release=release.number, data_release_hash=release.data_release_hash), timestamp(clock()))
+    if release.terms.scoring_version > 1:
+        ledger.log.lock_out_schema_1()
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchgate.board.errors import ViolationError
+from benchgate.board.store.integrity import FileWatch
 from benchgate.board.store.release import PLAN_FILE, TERMS_FILE, Release, TaskTerms, Terms
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.storage import atomic_path, file_name, file_sha256, write_json, write_text
@@ -56,7 +57,9 @@ class Freezer:
     def seal(self, terms: Terms) -> tuple[Release, Inputs, Audit]:
         """What is audited is the copy, which is what will be scored against."""
         write_text(self.folder / PLAN_FILE, json.dumps(self.content, indent=1, ensure_ascii=False) + "\n")
-        with self._original_names():
+        names = (PLAN_FILE, *self._originals)
+        with FileWatch(self.folder, names), self._original_names():
+            files = {name: file_sha256(self.folder / name) for name in names}
             inputs = Inputs(plan_from(json.loads((self.folder / PLAN_FILE).read_bytes()), self.folder / PLAN_FILE))
             _require_rankable(inputs.plan)
             audited = audit(inputs)
@@ -72,7 +75,6 @@ class Freezer:
             )
             for task in plan.tasks
         }
-        files = {name: file_sha256(self.folder / name) for name in (PLAN_FILE, *self._originals)}
         pinned = {"title": plan.title, "gap_threshold": plan.gap_threshold, "tasks": tasks, "files": files}
         terms = terms.model_copy(update=pinned)
         write_json(self.folder / TERMS_FILE, terms.model_dump(mode="json"))

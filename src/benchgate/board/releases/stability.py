@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from benchgate.board.errors import PredictionSchemaError
+from benchgate.board.errors import PredictionSchemaError, UnreadableReleaseError
 from benchgate.board.store.ledger import read_ledger
+from benchgate.board.store.log import Clock, system_clock
 from benchgate.board.store.names import identity
 from benchgate.board.store.records import LeaderboardRow, OODAvg
 from benchgate.board.store.release import Release
 from benchgate.board.submissions.archive import Archive
+from benchgate.board.submissions.corrections import corrected_ledger
 from benchgate.core.errors import InputError
 from benchgate.stats.compare import adjust_p_values
 from benchgate.stats.distributions import normal_tail, tails
@@ -34,15 +36,23 @@ class Shift:
         return self.after.value - self.before.value
 
 
-def stability(board: Path, *, threads: int = 1) -> list[Shift]:
+def stability(board: Path, *, threads: int = 1, clock: Clock = system_clock) -> list[Shift]:
     """Each model's last row of the release before, against the current release. Nothing is posted."""
     ledger = read_ledger(board)
     current = ledger.release()
     if current.number == 1:
         raise InputError(f"{board} has had one release, so there is nothing to compare. Rotate it first.")
-    archive = Archive(board, current, threads)
-    previous = ledger.release(current.number - 1)
-    earlier = _latest(ledger.standing_rows(previous)) if _scale(previous) == _scale(current) else {}
+    archive, previous = Archive(board, current, threads), ledger.release(current.number - 1)
+    ledger.refuse_older_scoring()
+    archive.require_scorable()
+    if _scale(previous) != _scale(current):
+        return []
+    try:
+        for release in filter(ledger.awaits_correction, (current, previous)):
+            ledger = corrected_ledger(board, release, clock, threads)
+    except UnreadableReleaseError:
+        return []  # a change of scoring would pass for a shift
+    earlier = _latest([row for row in ledger.standing_rows(previous) if row.row not in ledger.unscorable(previous)])
     later = _latest([row for row in ledger.rows(current) if row.row not in ledger.withdrawn()])
     after = {key: later[key].ood_avg if key in later else _from_store(archive, row) for key, row in earlier.items()}
     p_values = adjust_p_values([_p(row.ood_avg, after[key]) for key, row in earlier.items()], "holm")

@@ -11,9 +11,18 @@ from pydantic import TypeAdapter, ValidationError
 
 from benchgate.board.errors import BreachError
 from benchgate.board.store.log import FILE, Entry, Log, transaction
-from benchgate.board.store.records import LeaderboardRow, Refusal, Registration, Released, ReScoring, Withdrawal
-from benchgate.board.store.release import Release
+from benchgate.board.store.records import (
+    Correction,
+    LeaderboardRow,
+    Refusal,
+    Registration,
+    Released,
+    ReScoring,
+    Withdrawal,
+)
+from benchgate.board.store.release import Release, refuse_older_scoring
 from benchgate.core.errors import InputError
+from benchgate.core.scoring_version import scoring_version
 
 _Record = TypeVar("_Record")
 KINDS: dict[type, str] = {
@@ -23,6 +32,7 @@ KINDS: dict[type, str] = {
     Registration: "registration",
     ReScoring: "rescoring",
     Withdrawal: "withdrawal",
+    Correction: "correction",
 }
 
 
@@ -60,8 +70,62 @@ class Ledger:
         chosen = released[-1 if number is None else number - 1]
         return Release.open(self.folder, chosen.release, chosen.data_release_hash)
 
-    def rows(self, release: Release) -> list[LeaderboardRow]:
+    def posted_rows(self, release: Release) -> list[LeaderboardRow]:
+        """List the release's rows with the figures that they were first posted with."""
         return [row for row in self.records(LeaderboardRow) if row.data_release_hash == release.data_release_hash]
+
+    def rows(self, release: Release) -> list[LeaderboardRow]:
+        """List the release's rows, all with the figures of its latest scoring version."""
+        version, posted = self.version_of(release), self.posted_rows(release)
+        found = self.rows_under(release, version)
+        if missing := [row.row for row in posted if row.row not in found]:
+            raise BreachError(
+                f"{FILE}: row {missing[0]} has no figures under its release's scoring version, {version}. "
+                "Restore a backup."
+            )
+        return list(found.values())
+
+    def rows_under(self, release: Release, version: int) -> dict[int, LeaderboardRow]:
+        """Map row numbers to rows with the figures of one scoring version, for those that have such figures."""
+        correction = next((one for _, one in self.corrections(release) if one.scoring_version == version), None)
+        found = {}
+        for row in self.posted_rows(release):
+            if row.manifest.scoring_version == version:
+                found[row.row] = row
+            elif correction and row.row in correction.unscorable:
+                found[row.row] = row.with_scores(row.undefined())
+            elif correction and row.row in correction.scores:
+                found[row.row] = row.with_scores(correction.scores[row.row])
+        return found
+
+    def scorable_rows(self, release: Release) -> list[LeaderboardRow]:
+        unscorable = self.unscorable(release)
+        return [row for row in self.rows(release) if row.row not in unscorable]
+
+    def unscorable(self, release: Release) -> set[int]:
+        """Find the rows whose files the release's latest scoring version refuses."""
+        return {row for _, latest in self.corrections(release)[-1:] for row in latest.unscorable}
+
+    def corrections(self, release: Release) -> list[tuple[Entry, Correction]]:
+        found = [(entry, one) for entry, one in self.entries(Correction) if one.release == release.number]
+        versions = [release.terms.scoring_version, *(one.scoring_version for _, one in found)]
+        if versions != sorted(set(versions)):
+            raise BreachError(
+                f"{FILE}: release {release.number} was corrected with no new scoring version. Restore a backup."
+            )
+        return found
+
+    def version_of(self, release: Release) -> int:
+        """Return the scoring version by which the release's rows are ranked."""
+        return max([release.terms.scoring_version, *(one.scoring_version for _, one in self.corrections(release))])
+
+    def awaits_correction(self, release: Release) -> bool:
+        return self.version_of(release) < scoring_version()
+
+    def refuse_older_scoring(self) -> None:
+        """Raise BreachError if any part of the board has a later scoring version than this benchgate."""
+        corrected = (one.scoring_version for one in self.records(Correction))
+        refuse_older_scoring(max([self.release().terms.scoring_version, *corrected]))
 
     def standing_rows(self, release: Release) -> list[LeaderboardRow]:
         """Those that are neither withheld nor withdrawn."""

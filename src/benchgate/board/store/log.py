@@ -17,13 +17,13 @@ from benchgate.core.storage import atomic_path, plain
 Clock: TypeAlias = Callable[[], datetime]
 
 FILE = "board.sqlite"
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2  # the same table as 1, but the log may hold later scoring versions
 _APPLICATION_ID = int.from_bytes(b"bngt")
 _PATIENCE_S = 3600  # a submission waits for all those ahead of it to be scored
 # The default rollback journal, unlike WAL, keeps the store in one file and works on network disks.
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION};
+PRAGMA user_version = 1;
 CREATE TABLE log (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     at TEXT NOT NULL,
@@ -76,6 +76,10 @@ class Log:
         self._connection.execute("INSERT INTO log VALUES (:number, :at, :kind, :body, :hash)", vars(entry))
         self.entries.append(entry)
         return entry
+
+    def lock_out_schema_1(self) -> None:
+        """Stop the benchgate that knows no corrections, which would skip them and post rows of its own scoring."""
+        self._connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
     def _check_chain(self) -> None:
         previous = ""

@@ -2,10 +2,12 @@
 
 import hashlib
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self, TypeVar, cast
 
 from benchgate.board.store.log import canonical_json
+from benchgate.core.storage import plain
 from benchgate.scoring.results import GapStatus, ModelGap
 from benchgate.stats.estimate import Estimate
 
@@ -77,15 +79,8 @@ class Scores:
     sim_real_gap: SimToRealGap | None  # None if no task has real captures
 
     def values(self) -> dict[str, float | None]:
-        """Every number that a re-scoring must reproduce."""
-        found = {
-            f"{task}.{metric}{side}": estimate.value
-            for side, scores in (("", self.task_scores), (" (real)", self.real_scores))
-            for task, metrics in scores.items()
-            for metric, estimate in metrics.items()
-        }
-        gap = self.sim_real_gap.value if self.sim_real_gap else None
-        return found | {"ood_avg": self.ood_avg.value, "sim_real_gap": gap}
+        """List every number that a co-steward signs."""
+        return {name: estimate.value if estimate else None for name, estimate in self._estimates().items()}
 
     def disagreements(self, rescored: dict[str, float | None]) -> list[str]:
         posted = self.values()
@@ -94,6 +89,44 @@ class Scores:
             for name in sorted(posted.keys() | rescored.keys())
             if not _agree(posted.get(name), rescored.get(name))
         ]
+
+    def drift(self, rescored: "Scores") -> list[str]:
+        """List the values, then the bounds and standard errors, that `rescored` does not reproduce."""
+        return [*self.disagreements(plain(rescored.values())), *self._interval_drift(rescored)]
+
+    def scores_only(self) -> "Scores":
+        return Scores(**{one.name: getattr(self, one.name) for one in fields(Scores)})
+
+    def undefined(self) -> "Scores":
+        """Return scores of the same shape with no numbers, for a row that can no longer be scored."""
+        blank = Estimate(value=None, n=0, groups=0, coverage=self.ood_avg.coverage, reason="can no longer be scored")
+        return Scores(
+            task_scores={task: dict.fromkeys(metrics, blank) for task, metrics in self.task_scores.items()},
+            real_scores={task: dict.fromkeys(metrics, blank) for task, metrics in self.real_scores.items()},
+            ood_avg=OODAvg(**vars(blank), normalised=dict.fromkeys(self.ood_avg.normalised)),
+            sim_real_gap=None,
+        )
+
+    def _estimates(self) -> dict[str, Estimate | None]:
+        by_task = {
+            f"{task}.{metric}{side}": estimate
+            for side, scores in (("", self.task_scores), (" (real)", self.real_scores))
+            for task, metrics in scores.items()
+            for metric, estimate in metrics.items()
+        }
+        return {**by_task, "ood_avg": self.ood_avg, "sim_real_gap": self.sim_real_gap}
+
+    def _interval_drift(self, rescored: "Scores") -> Iterator[str]:
+        found = rescored._estimates()
+        for name, old in self._estimates().items():
+            if old is None or (new := found.get(name)) is None:
+                continue
+            # A bound near zero carries the rounding error of the whole interval.
+            slack = RELATIVE_TOLERANCE * max(abs(number or 0.0) for number in (old.value, old.lower, old.upper))
+            for part, title in (("lower", "lower bound"), ("upper", "upper bound"), ("se", "standard error")):
+                a, b = plain([getattr(old, part), getattr(new, part)])  # the log stores an infinity as null
+                if not _agree(a, b) and (a is None or b is None or abs(a - b) > slack):
+                    yield f"the {title} of {name} was posted as {a} and re-scored as {b}"
 
 
 def _agree(a: float | None, b: float | None) -> bool:
@@ -131,6 +164,22 @@ class LeaderboardRow(Scores):
     manifest: RunManifest
     pre_registration_id: str | None = None
     withheld: bool = False  # the Ladder saw no significant gain, so its scores are never shown
+
+    def with_scores(self, scores: Scores) -> Self:
+        return replace(self, **vars(scores))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction:
+    """The figures of all of a release's rows so far under a later scoring version. The posted rows stay as they are."""
+
+    release: int
+    scoring_version: int
+    changes: list[str]  # what was declared since the release's previous version
+    scores: dict[int, Scores]  # by row
+    unscorable: dict[int, str]  # by row: why, for the operator, since it may name gold
+    code: str
+    versions: dict[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,6 +219,7 @@ class Statement:
     log_head: str
     values: dict[int, dict[str, float | None]]  # by row
     versions: dict[str, str]
+    scoring_version: int = 1
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,15 +9,15 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from benchgate.board.errors import BreachError
+from benchgate.board.store.integrity import FileWatch, file_faults, require_intact
 from benchgate.board.store.log import canonical_json
 from benchgate.board.store.names import identity
 from benchgate.core.errors import InputError
+from benchgate.core.scoring_version import scoring_version
 from benchgate.core.section import Section
-from benchgate.core.storage import FORMAT, file_sha256
+from benchgate.core.storage import FORMAT
 from benchgate.plan import Plan, plan_from
 
-# Raise this when a metric, OOD-avg or the gap is redefined on purpose. Archive.catch_up finds every other change.
-SCORING_VERSION = 1
 TERMS_FILE = "release.json"
 PLAN_FILE = "plan.json"
 
@@ -50,7 +50,7 @@ class Terms(Section):
     release: int = 1
     previous: str | None = None
     title: str | None = None
-    scoring_version: int = SCORING_VERSION
+    scoring_version: int = Field(default_factory=scoring_version)
     guards: Guards = Field(default_factory=Guards)
     gap_threshold: float = 10.0
     gap_order: Literal["signed", "absolute"] = "signed"
@@ -74,9 +74,9 @@ class Release:
     @classmethod
     def open(cls, board: Path, number: int, data_release_hash: str) -> Self:
         folder = release_folder(board, number)
-        if fault := changed(folder / TERMS_FILE, data_release_hash):
-            raise BreachError(f"{fault} Restore it from a backup.")
-        content = json.loads((folder / TERMS_FILE).read_bytes())
+        with FileWatch(folder, [TERMS_FILE]):
+            require_intact(folder, {TERMS_FILE: data_release_hash})
+            content = json.loads((folder / TERMS_FILE).read_bytes())
         if content.pop("format") > FORMAT:
             raise InputError(f"{folder / TERMS_FILE} was written by a later benchgate. Upgrade benchgate.")
         return cls(folder, Terms.model_validate(content), data_release_hash)
@@ -94,28 +94,23 @@ class Release:
         return self.terms.operator is not None and identity(submitter) == identity(self.terms.operator)
 
     def drift(self) -> list[str]:
-        """Each frozen file that is not, byte for byte, what was released."""
-        return [fault for name, sha256 in self.terms.files.items() if (fault := changed(self.folder / name, sha256))]
+        """List the frozen files that are not, byte for byte, what was released."""
+        return file_faults(self.folder, self.terms.files)
 
     def load_plan(self) -> Plan:
-        """The frozen plan. Its files are verified first, since loading it runs its plugins."""
-        if faults := self.drift():
-            raise BreachError("\n".join([*faults, "Nothing is scored until that is restored from a backup."]))
-        return plan_from(json.loads((self.folder / PLAN_FILE).read_bytes()), self.folder / PLAN_FILE)
+        """Verify the frozen files, then load the plan, which runs its plugins."""
+        with FileWatch(self.folder, self.terms.files):
+            require_intact(self.folder, self.terms.files)
+            return plan_from(json.loads((self.folder / PLAN_FILE).read_bytes()), self.folder / PLAN_FILE)
 
     def plan_for_scoring(self) -> Plan:
-        if self.terms.scoring_version != SCORING_VERSION:
-            raise BreachError(
-                f"Release {self.number} is pinned to scoring version {self.terms.scoring_version}, and this benchgate "
-                f"has version {SCORING_VERSION}. Install the benchgate that made the release, or start another with "
-                "`benchgate board rotate`."
-            )
+        refuse_older_scoring(self.terms.scoring_version)
         return self.load_plan()
 
 
-def changed(file: Path, sha256: str) -> str | None:
-    """What is wrong with a stored file, if anything."""
-    try:
-        return None if file_sha256(file) == sha256 else f"{file} has changed since it was stored."
-    except OSError as error:
-        return f"{file} cannot be read: {error.strerror}."
+def refuse_older_scoring(board_version: int) -> None:
+    if board_version > scoring_version():
+        raise BreachError(
+            f"This board is at scoring version {board_version}, and this benchgate has version {scoring_version()}. "
+            "Upgrade benchgate."
+        )

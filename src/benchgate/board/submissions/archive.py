@@ -16,10 +16,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from benchgate.board.errors import BreachError, PredictionSchemaError
+from benchgate.board.store.integrity import file_faults
 from benchgate.board.store.log import canonical_json
 from benchgate.board.store.records import LeaderboardRow, Scores
-from benchgate.board.store.release import Release, changed
+from benchgate.board.store.release import Release
 from benchgate.board.submissions.sketch import Sketch
+from benchgate.core.scoring_version import scoring_version
 from benchgate.core.storage import atomic_path, write_json
 from benchgate.core.versions import code_sha256, library_versions
 from benchgate.stats.sample import Sample, load_samples, save_samples
@@ -36,8 +38,7 @@ def bundle_folder(board: Path, row: int) -> Path:
 
 
 def bundle_faults(board: Path, row: LeaderboardRow) -> list[str]:
-    folder = bundle_folder(board, row.row)
-    return [fault for name, sha256 in row.manifest.files.items() if (fault := changed(folder / name, sha256))]
+    return file_faults(bundle_folder(board, row.row), row.manifest.files)
 
 
 @cache
@@ -45,10 +46,15 @@ def _code_version() -> str:
     return hashlib.sha256(canonical_json([code_sha256(), library_versions()]).encode()).hexdigest()[:16]
 
 
+def _digest(row: LeaderboardRow) -> str:
+    """Tie a cache entry to a row's files and figures, since a crash can leave one for unlogged figures."""
+    return hashlib.sha256(canonical_json([row.manifest.files, row.scores_only()]).encode()).hexdigest()
+
+
 class Archive:
     def __init__(self, board: Path, release: Release, threads: int = 1) -> None:
         self.board, self.release, self.threads = board, release, threads
-        self._cache = board / "cache" / f"{release.data_release_hash[:16]}-{_code_version()}"
+        self._cache = board / "cache" / f"{release.data_release_hash[:16]}-{scoring_version()}-{_code_version()}"
 
     @cached_property
     def validator(self) -> "SubmissionValidator":
@@ -56,6 +62,10 @@ class Archive:
         from benchgate.board.submissions.validator import SubmissionValidator
 
         return SubmissionValidator(self.release)
+
+    def require_scorable(self) -> None:
+        """Raise BreachError unless the frozen files are intact and this benchgate can read them."""
+        _ = self.validator
 
     def fingerprint(self, bundle: "Bundle") -> "Fingerprint":
         from benchgate.board.submissions.fingerprint import Fingerprint
@@ -69,8 +79,6 @@ class Archive:
 
     def bundle(self, row: LeaderboardRow) -> "Bundle":
         """A row's stored files, read against this release, which need not be the row's own."""
-        if faults := bundle_faults(self.board, row):
-            raise BreachError("\n".join([*faults, "Restore it from a backup."]))
         return self.validator.stored(bundle_folder(self.board, row.row), row.manifest.files)
 
     def reproduce(self, row: LeaderboardRow) -> tuple["Bundle", Sample | None]:
@@ -78,14 +86,14 @@ class Archive:
         try:
             bundle = self.bundle(row)
             scores, sample = self.score(bundle)
-            faults = row.disagreements(scores.values())
+            faults = row.drift(scores)
         except PredictionSchemaError:
             faults = ["its files are now refused"]
         if faults:
             raise BreachError(
-                f"Row {row.row} does not score as it was posted, under benchgate {row.manifest.versions['benchgate']}: "
-                f"{faults[0]}. Go back to the versions in its manifest, or start a new release with "
-                "`benchgate board rotate`."
+                f"Row {row.row} does not score as it was posted, and no new scoring version declares the change: "
+                f"{faults[0]}. Go back to the versions that scored it, which the log records, or start a new release "
+                "with `benchgate board rotate`."
             )
         return bundle, sample
 
@@ -93,10 +101,10 @@ class Archive:
         for row in rows:
             if not self._is_cached(row):
                 bundle, sample = self.reproduce(row)
-                self.keep(row.row, row.manifest.files, self.fingerprint(bundle), sample)
+                self.keep(row, self.fingerprint(bundle), sample)
 
-    def keep(self, row: int, files: dict[str, str], fingerprint: "Fingerprint", sample: Sample | None) -> None:
-        folder = self._cache / str(row)
+    def keep(self, row: LeaderboardRow, fingerprint: "Fingerprint", sample: Sample | None) -> None:
+        folder = self._cache / str(row.row)
         arrays = {
             f"{name}.{key}": np.asarray(value)
             for name, sketch in fingerprint.sketches.items()
@@ -106,7 +114,7 @@ class Archive:
             np.savez(file, **arrays)  # type: ignore[arg-type]
         save_samples(folder / _REPLICATES, {("ood_avg",): sample} if sample else {})
         sizes = {name: (folder / name).stat().st_size for name in (_SKETCHES, _REPLICATES)}
-        write_json(folder / _INDEX, {"files": files, "sizes": sizes, "hashes": fingerprint.hashes})
+        write_json(folder / _INDEX, {"row": _digest(row), "sizes": sizes, "hashes": fingerprint.hashes})
 
     def drop_outdated_caches(self) -> None:
         for folder in self._cache.parent.glob("*"):
@@ -133,5 +141,5 @@ class Archive:
         with suppress(OSError, ValueError, KeyError):
             index = json.loads((folder / _INDEX).read_bytes())
             is_whole = all((folder / name).stat().st_size == size for name, size in index["sizes"].items())
-            return is_whole and index["files"] == row.manifest.files
+            return is_whole and index["row"] == _digest(row)
         return False

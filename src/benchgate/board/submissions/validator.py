@@ -1,6 +1,8 @@
 """Copy a submitter's files and read them, with errors that give away no gold."""
 
 import gzip
+import hashlib
+import os
 import re
 import unicodedata
 import zipfile
@@ -10,13 +12,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchgate.board.errors import BreachError, PredictionSchemaError
+from benchgate.board.errors import BreachError, PredictionSchemaError, UnreadableReleaseError
+from benchgate.board.store.integrity import FileWatch, require_intact
 from benchgate.board.store.release import Release
 from benchgate.board.submissions.advice import for_submitter
 from benchgate.core.errors import InputError, listed, quoted
-from benchgate.core.storage import file_name, file_sha256, write_bytes
+from benchgate.core.storage import file_name, write_bytes
 from benchgate.plan import Source, Task
 from benchgate.scoring.audit import Inputs
+from benchgate.scoring.design import design_of
 from benchgate.scoring.predictions import Predictions, read_model
 from benchgate.tables import names
 from benchgate.tables.answer_columns import LIKE_A_PREDICTION
@@ -39,7 +43,9 @@ class SubmissionValidator:
 
     def __init__(self, release: Release) -> None:
         self.release = release
-        self.inputs = Inputs(release.plan_for_scoring())
+        self._frozen = FileWatch(release.folder, release.terms.files)
+        with self._frozen:
+            self.inputs = _read_release(release)
 
     def validate(self, folder: Path, keep_in: Path | None = None) -> Bundle:
         """Reads copies, which stay in `keep_in`. The error's `__cause__` has the details, for the operator alone."""
@@ -47,30 +53,35 @@ class SubmissionValidator:
             with TemporaryDirectory() as scratch:
                 return self.validate(folder, Path(scratch))
         listing, predictions, faults = list_folder(folder), {}, []
+        hashes: dict[str, str] = {}
         for task in self.inputs.plan.tasks:
             try:
                 files = files_of(task, listing)
-                for name in sorted(set(files.values())):
-                    take_copy(folder / name, keep_in / name, self.release.terms.guards.max_file_mb)
-                predictions[task.id] = self._read(task, keep_in, files)
+                for name in sorted(set(files.values()) - hashes.keys()):
+                    hashes[name] = take_copy(folder / name, keep_in / name, self.release.terms.guards.max_file_mb)
+                predictions[task.id] = self._read_verified(task, keep_in, files, hashes)
             except PredictionSchemaError as error:
                 faults.append(error)
         if faults:
             kinds = [kind for fault in faults for kind in fault.kinds]
             details = InputError("\n".join(str(fault.__cause__ or fault) for fault in faults))
             raise PredictionSchemaError("\n".join(map(str, faults)), kinds) from details
-        return Bundle(predictions, {file.name: file_sha256(file) for file in sorted(keep_in.iterdir())})
+        return Bundle(predictions, dict(sorted(hashes.items())))
 
     def stored(self, folder: Path, files: dict[str, str]) -> Bundle:
         """A bundle that the board holds already."""
         tasks = self.inputs.plan.tasks
-        return Bundle({task.id: self._read(task, folder, files_of(task, files)) for task in tasks}, files)
+        return Bundle(
+            {task.id: self._read_verified(task, folder, files_of(task, files), files) for task in tasks}, files
+        )
+
+    def _read_verified(self, task: Task, folder: Path, files: dict[str, str], hashes: dict[str, str]) -> Predictions:
+        with self._frozen, FileWatch(folder, files.values()):
+            require_intact(folder, {name: hashes[name] for name in files.values()})
+            return self._read(task, folder, files)
 
     def _read(self, task: Task, folder: Path, files: dict[str, str]) -> Predictions:
-        try:
-            gold = self.inputs.gold(task)
-        except InputError as error:
-            raise BreachError(f"This benchgate cannot read the gold that was released. {error}") from None
+        gold = self.inputs.gold(task)
         sources = {
             split: [Source.model_validate({"path": name}, context={"folder": folder})] for split, name in files.items()
         }
@@ -100,6 +111,23 @@ class SubmissionValidator:
                 "and name a single column of them `prediction`.",
                 ["wrong_columns"],
             )
+
+
+def _read_release(release: Release) -> Inputs:
+    """Read all of the gold now, so that a fault in it is never blamed on a bundle."""
+    try:
+        inputs = Inputs(release.plan_for_scoring())
+        for task in inputs.plan.tasks:
+            for split in task.scored_splits:
+                design_of(inputs.gold(task), split, inputs.plan.seed)
+    except BreachError:
+        raise
+    except InputError as error:
+        raise UnreadableReleaseError(
+            f"This benchgate cannot read the plan or the gold of release {release.number}. {error}\n"
+            "Mend a copy of them, and start a new release with `benchgate board rotate --plan`."
+        ) from None
+    return inputs
 
 
 def _compared_with_gold(task: Task, table: Table) -> list[str]:
@@ -160,16 +188,24 @@ def list_folder(folder: Path) -> list[str]:
         ) from None
 
 
-def take_copy(file: Path, copy: Path, max_mb: float) -> None:
+def take_copy(file: Path, copy: Path, max_mb: float) -> str:
+    """Copy a submitter's file into the board, and return the SHA-256 of the bytes that were copied."""
     # A link could name the board's own gold, or a rival's bundle.
     if file.is_symlink() or not file.is_file():
         raise PredictionSchemaError(f"{file.name} is a link or a device. Hand in the file itself.", ["unreadable"])
     limit = int(max_mb * _MIB)
     try:
         with file.open("rb") as opened:
-            content = opened.read(min(limit, file.stat().st_size) + 1)
+            before = os.fstat(opened.fileno())
+            content = opened.read(min(limit, before.st_size) + 1)
+            after = file.lstat()
     except OSError as error:
         raise PredictionSchemaError(f"{file.name}: {error.strerror}. Make it readable.", ["unreadable"]) from None
+    if not os.path.samestat(before, after) or (before.st_size, before.st_mtime_ns) != (
+        after.st_size,
+        after.st_mtime_ns,
+    ):
+        raise PredictionSchemaError(f"{file.name} changed while it was being read. Submit it again.", ["unreadable"])
     write_bytes(copy, content)
     if len(content) > limit or _unzips_past(copy, limit):
         raise PredictionSchemaError(
@@ -177,6 +213,7 @@ def take_copy(file: Path, copy: Path, max_mb: float) -> None:
             "Leave out the columns that are not predictions.",
             ["oversized"],
         )
+    return hashlib.sha256(content).hexdigest()
 
 
 def _unzips_past(file: Path, limit: int) -> bool:
