@@ -2,6 +2,7 @@
 
 import os
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -18,14 +19,13 @@ GOLD = "releases/1/files/1/gold.jsonl"
 
 @contextmanager
 def swapped(file):
-    """Exchange two labels, then restore the bytes and the modification time."""
-    original, status = file.read_bytes(), file.stat()
+    """Exchange two labels, then restore the file."""
+    original = file.read_bytes()
     file.write_bytes(original.replace(b"cat", b"dog"))
     try:
         yield
     finally:
         file.write_bytes(original)
-        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def swap_during(monkeypatch, owner, name, file):
@@ -64,7 +64,8 @@ def test_a_file_that_is_replaced_while_it_is_copied_is_refused(stage, monkeypatc
     ("owner", "step", "name"), [(Inputs, "dataset", GOLD), (validator, "read_model", "bundles/1/topic.csv")]
 )
 def test_a_stored_file_that_is_swapped_during_scoring_posts_nothing(stage, monkeypatch, owner, step, name):
-    stage.open()
+    monkeypatch.chdir(stage.open().folder)
+    stage.board = Path("board")  # a plan's paths are absolute, whatever the board's is
     swap_during(monkeypatch, owner, step, stage.board / name)
     with pytest.raises(BreachError, match="changed while it was being read"):
         stage.submit()

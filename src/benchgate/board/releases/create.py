@@ -13,7 +13,6 @@ from benchgate.board.guards.keys import read_public_key
 from benchgate.board.releases.capacity import Capacity, capacity_of
 from benchgate.board.releases.freezing import Freezer
 from benchgate.board.releases.redraw import RESERVE, Draw, commitment_to, redraw
-from benchgate.board.store.integrity import FileWatch
 from benchgate.board.store.ledger import Ledger, writing
 from benchgate.board.store.log import FILE, Clock, new_log, system_clock, timestamp
 from benchgate.board.store.names import checked_name
@@ -92,11 +91,10 @@ def rotate(
             guards=_guards(last.terms.guards, guards),
             seed_commitment=None if seed is None else commitment_to(seed),
         )
-        sources = FileWatch(last.folder, () if plan_file else last.terms.files)
         plan = load_plan(plan_file) if plan_file else last.load_plan()
         folder = release_folder(board, terms.release)
         shutil.rmtree(folder, ignore_errors=True)  # what a crash left
-        with _undone_on_error(folder), sources:
+        with _undone_on_error(folder), last.pinned():
             made = _freeze(plan, folder, terms, seed, [split_name(name) for name in pool])
         _record(ledger, made.release, clock)
     return made

@@ -1,17 +1,17 @@
 """Copying what a plan needs into a release, so that the board depends on nothing outside its folder."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from benchgate.board.errors import ViolationError
-from benchgate.board.store.integrity import FileWatch
+from benchgate.board.store.integrity import pinned
 from benchgate.board.store.release import PLAN_FILE, TERMS_FILE, Release, TaskTerms, Terms
 from benchgate.core.errors import InputError, quoted
-from benchgate.core.storage import atomic_path, file_name, file_sha256, write_json, write_text
+from benchgate.core.reads import copy_input, read_input
+from benchgate.core.storage import file_name, file_sha256, write_json, write_text
 from benchgate.plan import Plan, Source, plan_from
 from benchgate.scoring.audit import Audit, Inputs, audit
 from benchgate.scoring.normalised import anchors_of
@@ -57,10 +57,9 @@ class Freezer:
     def seal(self, terms: Terms) -> tuple[Release, Inputs, Audit]:
         """What is audited is the copy, which is what will be scored against."""
         write_text(self.folder / PLAN_FILE, json.dumps(self.content, indent=1, ensure_ascii=False) + "\n")
-        names = (PLAN_FILE, *self._originals)
-        with FileWatch(self.folder, names), self._original_names():
-            files = {name: file_sha256(self.folder / name) for name in names}
-            inputs = Inputs(plan_from(json.loads((self.folder / PLAN_FILE).read_bytes()), self.folder / PLAN_FILE))
+        files = {name: file_sha256(self.folder / name) for name in (PLAN_FILE, *self._originals)}
+        with pinned(self.folder, files), self._original_names():
+            inputs = Inputs(plan_from(json.loads(read_input(self.folder / PLAN_FILE)), self.folder / PLAN_FILE))
             _require_rankable(inputs.plan)
             audited = audit(inputs)
             if violations := audited.validation.violations:
@@ -75,8 +74,8 @@ class Freezer:
             )
             for task in plan.tasks
         }
-        pinned = {"title": plan.title, "gap_threshold": plan.gap_threshold, "tasks": tasks, "files": files}
-        terms = terms.model_copy(update=pinned)
+        facts = {"title": plan.title, "gap_threshold": plan.gap_threshold, "tasks": tasks, "files": files}
+        terms = terms.model_copy(update=facts)
         write_json(self.folder / TERMS_FILE, terms.model_dump(mode="json"))
         return Release(self.folder, terms, file_sha256(self.folder / TERMS_FILE)), inputs, audited
 
@@ -87,8 +86,7 @@ class Freezer:
                 raise InputError(f"{source.path} does not exist. A path in a plan is relative to the plan's folder.")
             path = self._copies[original] = self.reserve(Path(source.path).name)
             self._originals[path] = source.path
-            with atomic_path(self.folder / path) as scratch:
-                shutil.copyfile(original, scratch)
+            copy_input(source.location, self.folder / path)
         return source.model_dump(mode="json", exclude_unset=True) | {"path": self._copies[original]}
 
     @contextmanager

@@ -1,9 +1,11 @@
-"""Check that stored files have their recorded hashes, and that they stay the same while they are read."""
+"""Check that stored files have their recorded hashes, and that those are the bytes that are read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchgate.board.errors import BreachError
+from benchgate.core.reads import tracking_reads
 from benchgate.core.storage import file_sha256
 
 
@@ -23,28 +25,14 @@ def require_intact(folder: Path, hashes: Mapping[str, str]) -> None:
         raise BreachError("\n".join([*faults, "Nothing is scored until that is restored from a backup."]))
 
 
-class FileWatch:
-    """Raise BreachError at the end of a block if a file was written or replaced since the watch was made.
-
-    Hash and read the files after making it. A second hash would miss a file that was swapped and put back, but its
-    status-change time cannot be put back.
-    """
-
-    def __init__(self, folder: Path, names: Iterable[str]) -> None:
-        self._states = {folder / name: _state(folder / name) for name in names}
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *_: object) -> None:
-        for file, state in self._states.items():
-            if _state(file) != state:
-                raise BreachError(f"{file} was changed while it was being read. Run `benchgate board verify`.")
-
-
-def _state(file: Path) -> tuple[int, ...] | None:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+@contextmanager
+def pinned(folder: Path, hashes: Mapping[str, str]) -> Iterator[None]:
+    """Raise BreachError if the block reads other bytes from these files, even if they are put back afterwards."""
+    expected = {file: sha256 for name, sha256 in hashes.items() for file in (folder / name, folder.absolute() / name)}
+    with tracking_reads(dict(expected)) as read:
+        try:
+            yield
+        finally:
+            for file, sha256 in read.items():
+                if sha256 != expected.get(file, sha256):
+                    raise BreachError(f"{file} was changed while it was being read. Run `benchgate board verify`.")

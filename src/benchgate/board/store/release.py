@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -9,10 +10,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from benchgate.board.errors import BreachError
-from benchgate.board.store.integrity import FileWatch, file_faults, require_intact
+from benchgate.board.store.integrity import file_faults, pinned, require_intact
 from benchgate.board.store.log import canonical_json
 from benchgate.board.store.names import identity
 from benchgate.core.errors import InputError
+from benchgate.core.reads import read_input
 from benchgate.core.scoring_version import scoring_version
 from benchgate.core.section import Section
 from benchgate.core.storage import FORMAT
@@ -74,9 +76,9 @@ class Release:
     @classmethod
     def open(cls, board: Path, number: int, data_release_hash: str) -> Self:
         folder = release_folder(board, number)
-        with FileWatch(folder, [TERMS_FILE]):
-            require_intact(folder, {TERMS_FILE: data_release_hash})
-            content = json.loads((folder / TERMS_FILE).read_bytes())
+        require_intact(folder, hashes := {TERMS_FILE: data_release_hash})
+        with pinned(folder, hashes):
+            content = json.loads(read_input(folder / TERMS_FILE))
         if content.pop("format") > FORMAT:
             raise InputError(f"{folder / TERMS_FILE} was written by a later benchgate. Upgrade benchgate.")
         return cls(folder, Terms.model_validate(content), data_release_hash)
@@ -97,11 +99,15 @@ class Release:
         """List the frozen files that are not, byte for byte, what was released."""
         return file_faults(self.folder, self.terms.files)
 
+    def pinned(self) -> AbstractContextManager[None]:
+        """Hold a block's reads of the frozen files to their hashes."""
+        return pinned(self.folder, self.terms.files)
+
     def load_plan(self) -> Plan:
         """Verify the frozen files, then load the plan, which runs its plugins."""
-        with FileWatch(self.folder, self.terms.files):
-            require_intact(self.folder, self.terms.files)
-            return plan_from(json.loads((self.folder / PLAN_FILE).read_bytes()), self.folder / PLAN_FILE)
+        require_intact(self.folder, self.terms.files)
+        with self.pinned():
+            return plan_from(json.loads(read_input(self.folder / PLAN_FILE)), self.folder / PLAN_FILE)
 
     def plan_for_scoring(self) -> Plan:
         refuse_older_scoring(self.terms.scoring_version)

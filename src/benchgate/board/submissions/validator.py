@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchgate.board.errors import BreachError, PredictionSchemaError, UnreadableReleaseError
-from benchgate.board.store.integrity import FileWatch, require_intact
+from benchgate.board.store.integrity import pinned, require_intact
 from benchgate.board.store.release import Release
 from benchgate.board.submissions.advice import for_submitter
 from benchgate.core.errors import InputError, listed, quoted
@@ -43,8 +43,7 @@ class SubmissionValidator:
 
     def __init__(self, release: Release) -> None:
         self.release = release
-        self._frozen = FileWatch(release.folder, release.terms.files)
-        with self._frozen:
+        with release.pinned():
             self.inputs = _read_release(release)
 
     def validate(self, folder: Path, keep_in: Path | None = None) -> Bundle:
@@ -59,7 +58,7 @@ class SubmissionValidator:
                 files = files_of(task, listing)
                 for name in sorted(set(files.values()) - hashes.keys()):
                     hashes[name] = take_copy(folder / name, keep_in / name, self.release.terms.guards.max_file_mb)
-                predictions[task.id] = self._read_verified(task, keep_in, files, hashes)
+                predictions[task.id] = self._read(task, keep_in, files, hashes)
             except PredictionSchemaError as error:
                 faults.append(error)
         if faults:
@@ -70,27 +69,22 @@ class SubmissionValidator:
 
     def stored(self, folder: Path, files: dict[str, str]) -> Bundle:
         """A bundle that the board holds already."""
+        require_intact(folder, files)
         tasks = self.inputs.plan.tasks
-        return Bundle(
-            {task.id: self._read_verified(task, folder, files_of(task, files), files) for task in tasks}, files
-        )
+        return Bundle({task.id: self._read(task, folder, files_of(task, files), files) for task in tasks}, files)
 
-    def _read_verified(self, task: Task, folder: Path, files: dict[str, str], hashes: dict[str, str]) -> Predictions:
-        with self._frozen, FileWatch(folder, files.values()):
-            require_intact(folder, {name: hashes[name] for name in files.values()})
-            return self._read(task, folder, files)
-
-    def _read(self, task: Task, folder: Path, files: dict[str, str]) -> Predictions:
+    def _read(self, task: Task, folder: Path, files: dict[str, str], hashes: dict[str, str]) -> Predictions:
         gold = self.inputs.gold(task)
         sources = {
             split: [Source.model_validate({"path": name}, context={"folder": folder})] for split, name in files.items()
         }
         try:
-            if task.missing == "wrong" or (task.paired and task.inputs):
-                for (source,) in sources.values():
-                    self._screen(task, _table(source))
-            return read_model(self.inputs.plan, gold, sources)
-        except PredictionSchemaError:
+            with self.release.pinned(), pinned(folder, hashes):
+                if task.missing == "wrong" or (task.paired and task.inputs):
+                    for (source,) in sources.values():
+                        self._screen(task, _table(source))
+                return read_model(self.inputs.plan, gold, sources)
+        except (PredictionSchemaError, BreachError):
             raise
         except InputError as error:
             for (source,) in sources.values():
