@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from benchgate.board import ResultsOnlyBoard, ScoringServer, create_board
 from benchgate.board.guards.keys import write_key_pair
-from benchgate.board.store.log import Entry
+from benchgate.board.store.log import LogEntry
 from benchgate.board.submissions import archive, scorer
 from benchgate.cli.board import app
 from benchgate.core.scoring_version import CHANGES, scoring_version
@@ -112,7 +112,7 @@ class Stage:
     def mend_chain(self):
         """What an operator who edits the log would do next."""
         previous = ""
-        for entry in [Entry(*row) for row in self.sql("SELECT * FROM log ORDER BY number")]:
+        for entry in [LogEntry(*row) for row in self.sql("SELECT * FROM log ORDER BY number")]:
             previous = entry.hash_after(previous)
             self.sql("UPDATE log SET hash = ? WHERE number = ?", previous, entry.number)
 

@@ -1,4 +1,4 @@
-"""A results-only leaderboard that resists gaming and self-grading."""
+"""Run a results-only leaderboard that resists gaming and self-grading."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""The ways in which a board says no."""
+"""Define the errors with which a board refuses a bundle or reports a breach."""
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias

@@ -1,4 +1,4 @@
-"""Taking a submission: validate, check, score and post, all in one transaction."""
+"""Post and withdraw rows. A submission is validated, checked, scored and logged in one transaction."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ from benchgate.board.guards.overfitting import AntiOverfit, Ladder
 from benchgate.board.store.ledger import Ledger, writing
 from benchgate.board.store.log import Clock, system_clock, timestamp
 from benchgate.board.store.names import LONGEST_TEXT, checked_name
-from benchgate.board.store.records import LeaderboardRow, Refusal, RunManifest, Withdrawal
+from benchgate.board.store.records import LeaderboardRow, RefusedSubmission, RunManifest, Withdrawal
 from benchgate.board.store.release import Release
 from benchgate.board.submissions.archive import Archive, bundle_folder
 from benchgate.board.submissions.corrections import correct
@@ -31,7 +31,7 @@ class ScoringServer:
     def submit(
         self, predictions: Path, *, model: str, submitter: str, pre_registration_id: str | None = None
     ) -> LeaderboardRow:
-        """The row holds exact scores, even if it is withheld. Show a submitter only its `receipt`."""
+        """Score and post a bundle. The returned row is exact, even if withheld: do not show it to the submitter."""
         model, submitter = checked_name(model, "model's name"), checked_name(submitter, "submitter's name")
         with writing(self.board) as ledger:
             now, release = self.clock(), ledger.release()
@@ -56,7 +56,7 @@ class _Attempt:
     now: datetime
 
     def post(self, predictions: Path, pre_registration_id: str | None) -> LeaderboardRow:
-        """Files are written first and the log last. What a crash leaves, the next row of this number replaces."""
+        """Write the files first and the log last. The next row of this number replaces what a crash leaves."""
         archive, release, number = self.archive, self.archive.release, self._number
         validator, stored = archive.validator, bundle_folder(self.ledger.folder, number)
         if predictions.resolve() == stored.resolve():
@@ -96,7 +96,7 @@ class _Attempt:
 
     def record(self, error: PredictionSchemaError | SubmissionRejected) -> None:
         shutil.rmtree(bundle_folder(self.ledger.folder, self._number), ignore_errors=True)
-        refusal = Refusal(
+        refusal = RefusedSubmission(
             submitter=self.submitter,
             model=self.model,
             reason=error.reason if isinstance(error, SubmissionRejected) else "schema",
@@ -122,7 +122,7 @@ def _registration_id(ledger: Ledger, release: Release, model: str, submitter: st
 
 
 def _sync(folder: Path) -> None:
-    """So that a power cut cannot keep a row and lose the names of its files. Windows has no such call."""
+    """Flush a folder, so that a power cut cannot keep a row and lose its files. Windows has no such call."""
     if hasattr(os, "O_DIRECTORY"):
         descriptor = os.open(folder, os.O_DIRECTORY)
         try:
@@ -132,7 +132,7 @@ def _sync(folder: Path) -> None:
 
 
 def withdraw(board: Path, row: int, reason: str, *, clock: Clock = system_clock) -> None:
-    """The row stays in the log, and the public board says that it was withdrawn, and why."""
+    """Take a row off the board, with a public reason. It stays in the log."""
     reason = checked_name(reason, "reason", LONGEST_TEXT)
     with writing(board) as ledger:
         if not 1 <= row <= len(ledger.records(LeaderboardRow)):

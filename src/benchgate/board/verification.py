@@ -1,4 +1,4 @@
-"""Everything about a board that can be checked from its folder."""
+"""Check a board's log, files, signatures and scores."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

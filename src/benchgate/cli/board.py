@@ -1,4 +1,4 @@
-"""benchgate board"""
+"""Assemble `benchgate board`, and turn its refusals into exit codes."""
 
 import sys
 from typing import Any

@@ -1,4 +1,4 @@
-"""What the commands of `benchgate board` share."""
+"""Define the options that the commands of `benchgate board` share."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +8,7 @@ import typer
 
 
 def option(metavar: str, help: str, *names: str) -> Any:
+    """Make an option whose help shows its default."""
     return typer.Option(*names, metavar=metavar, help=help)
 
 

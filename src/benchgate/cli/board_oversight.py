@@ -1,4 +1,4 @@
-"""The commands of `benchgate board` that keep the operator and the submitters honest."""
+"""Define the commands that check the operator and the submitters: keygen, register, rescore, verify and audit."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The commands of `benchgate board` that start a release."""
+"""Define the commands that start a release: init and rotate."""
 
 import sys
 from pathlib import Path
@@ -121,7 +121,7 @@ def rotate(
 
 
 def _guards(options: dict[str, Any]) -> dict[str, Any]:
-    """Those of a command's options that set a guard."""
+    """Pick the options that set a guard."""
     from benchgate.board.store.release import Guards
 
     return {name: options[name] for name in Guards.model_fields if options[name] is not None}

@@ -1,4 +1,4 @@
-"""The commands of `benchgate board` that post, list and withdraw rows."""
+"""Define the commands that post, show, export and withdraw rows."""
 
 import sys
 from pathlib import Path

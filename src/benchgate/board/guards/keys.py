@@ -1,4 +1,4 @@
-"""The co-steward's Ed25519 key."""
+"""Make and read the co-steward's Ed25519 keys, and sign and verify with them."""
 
 import base64
 import hashlib
@@ -18,7 +18,7 @@ _MAKE_ONE = "The co-steward makes a pair with `benchgate board keygen FILE`."
 
 
 def write_key_pair(private: Path) -> Path:
-    """Returns the public key's file. The private key is encrypted if a passphrase is set."""
+    """Write a new pair and return the public key's file. Encrypt the private key if a passphrase is set."""
     public = private.with_name(f"{private.name}.pub")
     for file in (private, public):
         if file.exists():
@@ -40,7 +40,7 @@ def public_text(key: Ed25519PublicKey) -> str:
 
 
 def key_fingerprint(public: str) -> str:
-    """As `ssh-keygen -l` prints it."""
+    """Return the fingerprint that `ssh-keygen -l` prints."""
     digest = hashlib.sha256(base64.b64decode(public.split()[1])).digest()
     return "SHA256:" + base64.b64encode(digest).decode().rstrip("=")
 

@@ -1,4 +1,4 @@
-"""The operator holds the gold, so the operator's own rows are ranked only on someone else's word."""
+"""Rank the operator's own rows only if they were pre-registered and re-scored by the co-steward."""
 
 import hashlib
 from pathlib import Path
@@ -20,7 +20,7 @@ class Neutrality:
         self.rescorings = ReScoringLog(ledger, release)
 
     def registration(self, model: str) -> Registration | None:
-        """The one that was made before the operator's model was first scored, on whichever release."""
+        """Find the registration made before the operator's model was first scored, on any release."""
         scored = self.first_scored(model)
         for entry, registration in self._ledger.entries(Registration):
             if identity(registration.model) == identity(model) and (scored is None or entry.number < scored):
@@ -28,14 +28,14 @@ class Neutrality:
         return None
 
     def first_scored(self, model: str) -> int | None:
-        """The number of the log's entry."""
+        """Return the number of the log entry that first scored the operator's model."""
         for entry, row in self._ledger.entries(LeaderboardRow):
             if self._release.is_operator(row.submitter) and identity(row.model) == identity(model):
                 return entry.number
         return None
 
     def objection(self, row: LeaderboardRow) -> str | None:
-        """Why the row may not be ranked. The wording is public."""
+        """Say why the row may not be ranked, in words fit for the public."""
         disagreements = self.rescorings.disagreements(row)
         if disagreements:
             return "the co-steward's re-scoring disagrees"
@@ -57,7 +57,7 @@ def register(
     artefact: Path | None = None,
     clock: Clock = system_clock,
 ) -> Registration:
-    """Announces one of the operator's own models. `artefact`, such as its weights, is recorded by its hash."""
+    """Pre-register one of the operator's models. `artefact`, such as its weights, is recorded by its hash."""
     model = checked_name(model, "model's name")
     description = description and checked_name(description, "description", LONGEST_TEXT)
     digest = file_sha256(artefact) if artefact else None

@@ -1,4 +1,4 @@
-"""What stands between a submitter and the holdout."""
+"""Guard the holdout against overfitting by repeated submissions."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -31,7 +31,7 @@ def best_of(rows: list[LeaderboardRow]) -> LeaderboardRow | None:
 
 @dataclass(frozen=True)
 class AntiOverfit:
-    """Withheld and withdrawn rows count too: they were scored."""
+    """Reject repeated, too frequent and probing submissions. Withheld and withdrawn rows count too."""
 
     ledger: Ledger
     archive: Archive
@@ -51,7 +51,7 @@ class AntiOverfit:
                 raise SubmissionRejected("duplicate", message, [row.row])
 
     def _check_rate(self, submitter: str, now: datetime) -> None:
-        """Over all releases, so that a rotation hands out no extra turns."""
+        """Apply the daily cap over all releases, so that a rotation hands out no extra turns."""
         cap = self.archive.release.terms.guards.max_submissions_per_day
         times = [
             datetime.fromisoformat(row.timestamp) for row in rows_by(submitter, self.ledger.records(LeaderboardRow))
@@ -66,7 +66,7 @@ class AntiOverfit:
             )
 
     def _check_context(self, rows: list[LeaderboardRow], fingerprint: Fingerprint) -> None:
-        """Each task and split is judged alone, so that churning one does not hide probes of another."""
+        """Look for probes in each task and split alone, so that large changes to one do not hide them."""
         guards = self.archive.release.terms.guards
         if not guards.probe_distance or len(rows) + 1 < guards.probe_run:
             return
@@ -85,7 +85,7 @@ class AntiOverfit:
 
 
 def _run_before(new: Sketch, earlier: dict[int, Sketch], distance: float) -> list[int]:
-    """The rows that a chain of small changes links to `new`. Answers that were merely repeated reveal nothing."""
+    """Find the rows that a chain of small changes links to `new`. Exact repeats reveal nothing, and do not count."""
     if any(new.is_same(sketch) for sketch in earlier.values()):
         return []
     run: dict[int, Sketch] = {}
@@ -102,7 +102,7 @@ def _run_before(new: Sketch, earlier: dict[int, Sketch], distance: float) -> lis
 
 @dataclass(frozen=True)
 class Ladder:
-    """Blum and Hardt (2015): a score that is no significant gain is never shown, and so teaches nothing."""
+    """Withhold a score that is no significant gain on its submitter's best (Blum and Hardt, 2015)."""
 
     ledger: Ledger
     archive: Archive

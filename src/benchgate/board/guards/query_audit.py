@@ -1,4 +1,4 @@
-"""The query audit: who has asked what of the holdout. It is for the operator, since refusals may quote gold."""
+"""List every query of the holdout. This is for the operator alone, since refusals may quote gold."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,12 +7,12 @@ from pathlib import Path
 
 from benchgate.board.guards.rescoring import statement_of
 from benchgate.board.store.ledger import Ledger, read_ledger
-from benchgate.board.store.log import Entry
+from benchgate.board.store.log import LogEntry
 from benchgate.board.store.names import identity
 from benchgate.board.store.records import (
     Correction,
     LeaderboardRow,
-    Refusal,
+    RefusedSubmission,
     Registration,
     Released,
     ReScoring,
@@ -46,7 +46,7 @@ class QueryAudit:
 
 
 def audit_queries(board: Path, submitter: str | None = None) -> QueryAudit:
-    """Over all releases."""
+    """List the events of all releases, and count each submitter's outcomes."""
     events = sorted(_events(read_ledger(board)), key=lambda event: event.entry)
     if submitter is not None:
         events = [event for event in events if identity(event.submitter or "") == identity(submitter)]
@@ -70,7 +70,7 @@ def _events(ledger: Ledger) -> Iterator[Event]:
     for entry, row in ledger.entries(LeaderboardRow):
         outcome = "withheld" if row.withheld else "posted"
         yield Event(entry.number, entry.at, outcome, "", row.submitter, row.model, row.row, row.row in flagged)
-    for entry, refusal in ledger.entries(Refusal):
+    for entry, refusal in ledger.entries(RefusedSubmission):
         yield Event(entry.number, entry.at, refusal.reason, refusal.detail, refusal.submitter, refusal.model)
     for entry, released in ledger.entries(Released):
         yield _other(entry, f"release {released.release}, {released.data_release_hash}")
@@ -88,5 +88,5 @@ def _events(ledger: Ledger) -> Iterator[Event]:
         yield _other(entry, withdrawal.reason, row=withdrawal.row)
 
 
-def _other(entry: Entry, detail: str, model: str | None = None, row: int | None = None) -> Event:
+def _other(entry: LogEntry, detail: str, model: str | None = None, row: int | None = None) -> Event:
     return Event(entry.number, entry.at, entry.kind, detail, model=model, row=row)

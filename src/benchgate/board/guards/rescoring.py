@@ -32,13 +32,13 @@ def statement_of(record: ReScoring) -> Statement | None:
 
 @dataclass(frozen=True)
 class ReScoringLog:
-    """The co-steward's statements on one release. Signatures are checked on every reading, not only on import."""
+    """Read the co-steward's statements on one release, checking their signatures every time."""
 
     ledger: Ledger
     release: Release
 
     def fault(self, record: ReScoring) -> str | None:
-        """Why a record counts for nothing."""
+        """Say why a record is invalid, if it is."""
         key, statement = self.release.terms.co_steward_key, statement_of(record)
         if key is None:
             return f"release {self.release.number} pins no co-steward's key"
@@ -102,7 +102,7 @@ def _findings(ledger: Ledger, release: Release, statement: Statement) -> Finding
 def rescore(
     copy: Path, key_file: Path, out: Path, *, release: int | None = None, every_row: bool = False, threads: int = 1
 ) -> Findings:
-    """The co-steward's part: scores the operator's stored bundles afresh, and signs whatever comes out."""
+    """Score the operator's stored bundles as the co-steward, and sign the values, whether or not they agree."""
     ledger, key = read_ledger(copy), read_private_key(key_file)
     ledger.refuse_older_scoring()
     chosen = ledger.release(release)
@@ -140,7 +140,7 @@ def _values(archive: Archive, row: LeaderboardRow) -> dict[str, float | None]:
 
 
 def import_rescoring(board: Path, file: Path, *, clock: Clock = system_clock) -> Findings:
-    """A record that disagrees is logged too, and unranks the row."""
+    """Add a signed record to the log. One that disagrees is logged too, and unranks the row."""
     try:
         record = parse(ReScoring, file.read_bytes().removeprefix(b"\xef\xbb\xbf"))
     except ValidationError:

@@ -1,10 +1,10 @@
-"""A board in words, the same on a terminal and in every export."""
+"""Build the columns, legend and terms that the terminal and every export share."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchgate.board.guards.keys import key_fingerprint
-from benchgate.board.publishing.ranking import ResultsOnlyBoard, Standing
+from benchgate.board.publishing.ranking import Placement, ResultsOnlyBoard
 from benchgate.board.store.records import rounded
 from benchgate.report.numbers import MISSING, Scale, coverage_text, exact
 from benchgate.report.text import counted
@@ -22,47 +22,50 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Column:
+class BoardColumn:
     title: str
     cells: list[Cell]
     is_number: bool = False
     best_is_highest: bool = False
 
 
-def columns_of(board: ResultsOnlyBoard, *, with_tasks: bool) -> list[Column]:
+def columns_of(board: ResultsOnlyBoard, *, with_tasks: bool) -> list[BoardColumn]:
     standings, tasks = board.standings, board.release.terms.tasks
     rows = [rounded(standing.row, board.digits, to_print=True) for standing in standings]
     columns = [
-        Column("Rank", [_rank(board, standing) for standing in standings], is_number=True),
-        Column("Model", [Cell(standing.row.model, note=notes_on(board, standing)) for standing in standings]),
+        BoardColumn("Rank", [_rank(board, standing) for standing in standings], is_number=True),
+        BoardColumn("Model", [Cell(standing.row.model, note=notes_on(board, standing)) for standing in standings]),
         _estimates("OOD-avg", [row.ood_avg for row in rows], best_is_highest=True),
-        Column("Submitter", [Cell(row.submitter) for row in rows]),
+        BoardColumn("Submitter", [Cell(row.submitter) for row in rows]),
     ]
     if any(standing.posted for standing in standings):
         posted = [rounded(one.posted.ood_avg, board.digits, to_print=True) if one.posted else None for one in standings]
         columns.insert(3, _estimates("As posted", [*posted], best_is_highest=True))
     if any(task.has_real for task in tasks.values()):
         gaps = [row.sim_real_gap for row in rows]
-        columns += [_estimates("Gap", [*gaps]), Column("Gap status", [Cell(gap.status if gap else "") for gap in gaps])]
+        columns += [
+            _estimates("Gap", [*gaps]),
+            BoardColumn("Gap status", [Cell(gap.status if gap else "") for gap in gaps]),
+        ]
     for name, task in tasks.items() if with_tasks else ():
         metric, rises = task.metrics[0], bool(task.anchors and task.anchors[1] > task.anchors[0])
         columns.append(_estimates(f"{name} {metric}", [row.task_scores[name][metric] for row in rows], rises))
     columns += [
-        Column("Posted (UTC)", [Cell(row.timestamp[:16].replace("T", " ")) for row in rows]),
-        Column("Row", [Cell(str(row.row), order=row.row) for row in rows], is_number=True),
+        BoardColumn("Posted (UTC)", [Cell(row.timestamp[:16].replace("T", " ")) for row in rows]),
+        BoardColumn("Row", [Cell(str(row.row), order=row.row) for row in rows], is_number=True),
     ]
     return columns
 
 
-def plain_lines(columns: list[Column]) -> list[list[str]]:
-    """The header and the rows, for a format whose cells have one line. Notes get a column of their own."""
+def plain_lines(columns: list[BoardColumn]) -> list[list[str]]:
+    """Lay out the header and rows with one line to a cell. Notes get a column of their own."""
     lines = [[column.title for column in columns] + ["Notes"]]
     for cells in zip(*(column.cells for column in columns), strict=True):
         lines.append([f"{cell.text} {cell.aside}".rstrip() for cell in cells] + ["".join(cell.note for cell in cells)])
     return lines if any(line[-1] for line in lines[1:]) else [line[:-1] for line in lines]
 
 
-def notes_on(board: ResultsOnlyBoard, standing: Standing) -> str:
+def notes_on(board: ResultsOnlyBoard, standing: Placement) -> str:
     earlier = (
         f" under scoring version {standing.rescored_under}" if standing.rescored_under != board.scoring_version else ""
     )
@@ -143,14 +146,14 @@ def terms_of(board: ResultsOnlyBoard) -> dict[str, str]:
     return {name: fact for name, fact in facts.items() if fact}
 
 
-def _rank(board: ResultsOnlyBoard, standing: Standing) -> Cell:
+def _rank(board: ResultsOnlyBoard, standing: Placement) -> Cell:
     if standing.rank is None:
         return Cell(MISSING)
     interval = board.rank_intervals.get(standing.row.row)
     return Cell(str(standing.rank), f"[{interval[0]}, {interval[1]}]" if interval else "", order=standing.rank)
 
 
-def _estimates(title: str, estimates: list[Estimate | None], best_is_highest: bool = False) -> Column:
+def _estimates(title: str, estimates: list[Estimate | None], best_is_highest: bool = False) -> BoardColumn:
     scale, cells = Scale.of(filter(None, estimates)), []
     for estimate in estimates:
         if estimate is None:
@@ -158,4 +161,4 @@ def _estimates(title: str, estimates: list[Estimate | None], best_is_highest: bo
         else:
             value, lower, upper = scale.estimate(estimate)
             cells.append(Cell(value, f"[{lower}, {upper}]" if lower else "", order=rounded(estimate.value, _SORTED_BY)))
-    return Column(scale.titled(title), cells, True, best_is_highest)
+    return BoardColumn(scale.titled(title), cells, True, best_is_highest)

@@ -1,4 +1,4 @@
-"""The files that may be published."""
+"""Write the public board as HTML, Markdown, CSV and JSON."""
 
 import csv
 import io
@@ -8,8 +8,16 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from benchgate.board.publishing.content import Column, columns_of, legend_of, notes_on, plain_lines, terms_of, title_of
-from benchgate.board.publishing.ranking import ResultsOnlyBoard, Standing
+from benchgate.board.publishing.content import (
+    BoardColumn,
+    columns_of,
+    legend_of,
+    notes_on,
+    plain_lines,
+    terms_of,
+    title_of,
+)
+from benchgate.board.publishing.ranking import Placement, ResultsOnlyBoard
 from benchgate.board.store.records import rounded
 from benchgate.core.storage import csv_text, json_text, write_text
 from benchgate.report.text import markdown_text, one_line
@@ -32,7 +40,7 @@ def export(board: Path, folder: Path, *, release: int | None = None) -> list[Pat
     return [folder / name for name in texts]
 
 
-def _html(board: ResultsOnlyBoard, columns: list[Column]) -> str:
+def _html(board: ResultsOnlyBoard, columns: list[BoardColumn]) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     return template.render(
@@ -44,7 +52,7 @@ def _html(board: ResultsOnlyBoard, columns: list[Column]) -> str:
     )
 
 
-def _markdown(board: ResultsOnlyBoard, columns: list[Column]) -> Iterator[str]:
+def _markdown(board: ResultsOnlyBoard, columns: list[BoardColumn]) -> Iterator[str]:
     yield f"# {markdown_text(title_of(board))}\n"
     if board.standings:
         header, *rows = ([markdown_text(cell) for cell in line] for line in plain_lines(columns))
@@ -70,7 +78,7 @@ def _csv(board: ResultsOnlyBoard) -> str:
     header += [f"{name}{part}" for name in estimates for part in ("", "_lower", "_upper")]
     header += ["gap_status", "timestamp", "notes", "data_release_hash", "scoring_version", "posted_ood_avg"]
 
-    def cells(standing: Standing) -> Iterator[object]:
+    def cells(standing: Placement) -> Iterator[object]:
         row = rounded(standing.row, board.digits)
         yield from (standing.rank, *board.rank_intervals.get(row.row, (None, None)), row.row, row.model, row.submitter)
         by_task = ((row.real_scores if side else row.task_scores)[name][metric] for name, metric, side in scores)

@@ -12,7 +12,7 @@ from benchgate.board.guards.keys import key_fingerprint
 from benchgate.board.guards.neutrality import Neutrality
 from benchgate.board.store.ledger import read_ledger
 from benchgate.board.store.log import Clock, system_clock
-from benchgate.board.store.records import LeaderboardRow, Scores, rounded
+from benchgate.board.store.records import LeaderboardRow, RowScores, rounded
 from benchgate.board.store.release import refuse_older_scoring
 from benchgate.board.submissions.archive import Archive
 from benchgate.board.submissions.corrections import corrected_ledger
@@ -28,7 +28,7 @@ _POINTS = 100
 
 
 @dataclass(frozen=True)
-class Standing:
+class Placement:
     row: LeaderboardRow
     rank: int | None
     unranked: str | None  # why it has no rank
@@ -40,7 +40,7 @@ class Standing:
 
 
 class ResultsOnlyBoard:
-    """One release, at the moment that this was made. Its rows are exact: `document` rounds them for publishing."""
+    """Hold a snapshot of one release. Its rows are exact: `document` rounds them for publishing."""
 
     def __init__(self, board: Path, release: int | None = None, *, clock: Clock = system_clock) -> None:
         """Read the release, after correcting it if this benchgate has a later scoring version."""
@@ -60,8 +60,8 @@ class ResultsOnlyBoard:
         self.scoring_version = self.ledger.version_of(self.release)
 
     @cached_property
-    def standings(self) -> list[Standing]:
-        """The ranked rows in order, then the others as they came."""
+    def standings(self) -> list[Placement]:
+        """List the ranked rows in order, then the others as they were posted."""
         neutrality, rows = Neutrality(self.ledger, self.release), self.ledger.standing_rows(self.release)
         posted = {row.row: row for row in self.ledger.posted_rows(self.release)}
         refusal = f"scoring version {self.scoring_version} can no longer score its files"
@@ -71,7 +71,7 @@ class ResultsOnlyBoard:
         ranked = in_rank_order(eligible, absolute_gap=self.release.terms.gap_order == "absolute")
         flagged = self.ledger.flagged()
         return [
-            Standing(
+            Placement(
                 row=row,
                 rank=None if objections[row.row] else place,
                 unranked=objections[row.row],
@@ -86,7 +86,7 @@ class ResultsOnlyBoard:
 
     @cached_property
     def rank_intervals(self) -> dict[int, tuple[int, int]]:
-        """By row: the ranks that paired comparisons of OOD-avg cannot rule out."""
+        """Map each row to the ranks that paired comparisons of OOD-avg cannot rule out."""
         if self.ledger.awaits_correction(self.release):
             return {}  # this benchgate's replicates do not belong with those figures
         rows = [standing.row for standing in self.standings if standing.rank]
@@ -123,7 +123,7 @@ class ResultsOnlyBoard:
             "withdrawn": [{"row": row, "reason": reason} for row, reason in self.withdrawn().items()],
         }
 
-    def _row_document(self, standing: Standing, exact: bool) -> dict[str, Any]:
+    def _row_document(self, standing: Placement, exact: bool) -> dict[str, Any]:
         row = standing.row if exact else rounded(standing.row, self.digits)
         first = {
             "rank": standing.rank,
@@ -142,13 +142,13 @@ class ResultsOnlyBoard:
         return document
 
 
-def _lacking(scores: Scores) -> str | None:
+def _lacking(scores: RowScores) -> str | None:
     undefined = [task for task, score in scores.ood_avg.normalised.items() if score is None]
     return None if scores.ood_avg.value is not None else f"it has no score on {', '.join(undefined)}"
 
 
 def in_rank_order(rows: Sequence[LeaderboardRow], *, absolute_gap: bool = False) -> list[LeaderboardRow]:
-    """By OOD-avg, then the smaller gap, then the earlier time, then the bundle's hash. What is missing comes last."""
+    """Sort by OOD-avg, then the smaller gap, the earlier time and the bundle's hash. Missing values come last."""
 
     def shortfall(row: LeaderboardRow) -> float:
         return math.inf if row.ood_avg.value is None else -row.ood_avg.value
@@ -167,7 +167,7 @@ def in_rank_order(rows: Sequence[LeaderboardRow], *, absolute_gap: bool = False)
 
 
 def _ties(rows: Sequence[LeaderboardRow], key: Callable[[LeaderboardRow], float]) -> Iterator[list[LeaderboardRow]]:
-    """Groups in rising order. Rounding each key instead would still split a tie that lies on a rounding boundary."""
+    """Group equal keys in rising order. Rounding each key would split a tie on a rounding boundary."""
     group: list[LeaderboardRow] = []
     for row in sorted(rows, key=key):
         if group and key(row) - key(group[-1]) > _ROUNDING_ERROR:

@@ -1,4 +1,4 @@
-"""What the board's commands print."""
+"""Format the output of the board's commands."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -32,7 +32,7 @@ def board_lines(board: ResultsOnlyBoard, *, with_tasks: bool) -> Iterator[str]:
 
 
 def receipt_lines(board: ResultsOnlyBoard, posted: LeaderboardRow) -> Iterator[str]:
-    """All that a submitter is told."""
+    """Tell a submitter the outcome, with public figures only."""
     standing = next((standing for standing in board.standings if standing.row.row == posted.row), None)
     if standing is None:
         yield f"Row {posted.row} is scored and withheld: the Ladder shows a score only if it is a significant gain."

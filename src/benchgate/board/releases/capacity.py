@@ -1,4 +1,4 @@
-"""Whether a release has enough real captures for its gap threshold, judged before there is any model."""
+"""Judge whether a release has enough real captures for its gap threshold, before there is any model."""
 
 import math
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ def _independent(inputs: Inputs, task: Task, split: str) -> int:
 
 
 def _range_in_anchors(task: Task) -> float:
-    """An unbounded metric's items are taken to spread over its anchors."""
+    """Measure the metric's range in anchor spans. An unbounded metric is taken to fill one."""
     low, high = task.primary.info.bounds
     if task.anchors is None or not math.isfinite(high - low):
         return 1.0

@@ -43,7 +43,7 @@ def create_board(
     guards: Mapping[str, Any] | None = None,
     clock: Clock = system_clock,
 ) -> NewRelease:
-    """`guards` holds the fields of Guards that are to differ from their defaults."""
+    """Freeze a plan as a new board's first release. `guards` overrides the defaults of Guards."""
     terms = Terms(
         operator=None if operator is None else checked_name(operator, "operator's name"),
         co_steward_key=read_public_key(co_steward_key) if co_steward_key else None,
@@ -78,7 +78,7 @@ def rotate(
     guards: Mapping[str, Any] | None = None,
     clock: Clock = system_clock,
 ) -> NewRelease:
-    """Freezes `plan_file`, or else the current plan. With a `seed`, its holdout is re-drawn from itself and `pool`."""
+    """Freeze `plan_file`, or else the current plan. With a `seed`, re-draw its holdout from itself and `pool`."""
     with writing(board) as ledger:
         ledger.refuse_older_scoring()
         last = ledger.release()

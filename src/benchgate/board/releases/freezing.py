@@ -1,4 +1,4 @@
-"""Copying what a plan needs into a release, so that the board depends on nothing outside its folder."""
+"""Copy what a plan needs into a release, so that the board depends on nothing outside its folder."""
 
 import json
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _KEPT = {"title", "version", "seed", "coverage", "bootstrap", "correction", "dat
 
 
 class Freezer:
-    """Builds one release's folder."""
+    """Build one release's folder."""
 
     def __init__(self, plan: Plan, folder: Path) -> None:
         self.plan, self.folder = plan, folder
@@ -49,13 +49,13 @@ class Freezer:
             entry["files"] = {split: self._copy(source) for split, source in spec.files.items()}
 
     def reserve(self, name: str) -> str:
-        """A path for one more file. Each has a folder of its own, so that it can keep its name and its ending."""
+        """Return a path for one more file, in a folder of its own so that it can keep its name."""
         path = f"files/{len(self._originals) + 1}/{file_name(name)}"
         self._originals[path] = path
         return path
 
     def seal(self, terms: Terms) -> tuple[Release, Inputs, Audit]:
-        """What is audited is the copy, which is what will be scored against."""
+        """Audit the copies, which are what will be scored against, and pin their hashes."""
         write_text(self.folder / PLAN_FILE, json.dumps(self.content, indent=1, ensure_ascii=False) + "\n")
         files = {name: file_sha256(self.folder / name) for name in (PLAN_FILE, *self._originals)}
         with pinned(self.folder, files), self._original_names():
@@ -91,7 +91,7 @@ class Freezer:
 
     @contextmanager
     def _original_names(self) -> Iterator[None]:
-        """Messages name the files that the operator can mend."""
+        """Name the operator's own files in errors, in place of their copies."""
         try:
             yield
         except InputError as error:

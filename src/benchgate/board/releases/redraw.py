@@ -1,4 +1,4 @@
-"""Drawing a new holdout from the rows that were never made public."""
+"""Draw a new holdout from the rows that were never made public."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -32,12 +32,12 @@ class Draw:
 
 
 def commitment_to(seed: str) -> str:
-    """Public at once. Whoever is later told the seed can check it, and with the old release, the draw."""
+    """Hash the seed for publishing. Whoever is later told the seed can check it, and repeat the draw."""
     return hashlib.sha256(f"benchgate seed {seed}".encode(errors="surrogateescape")).hexdigest()
 
 
 def redraw(freezer: Freezer, dataset: Dataset, pool: Sequence[str], seed: str) -> list[Draw]:
-    """Puts the dataset into the new release. Splits outside the pool, the real one included, are left as they are."""
+    """Put the dataset into the new release. Splits outside the pool, the real one included, stay as they are."""
     tasks = freezer.plan.tasks_on(dataset.name)
     number = int.from_bytes(hashlib.sha256(f"draw {seed}".encode(errors="surrogateescape")).digest())
     draws, drawn = [], {}
@@ -82,7 +82,7 @@ def _obstacle(dataset: Dataset, tasks: Sequence[Task], pooled: Sequence[str], po
 
 
 def _shared_scenes(dataset: Dataset, tasks: Sequence[Task], pooled: Sequence[str]) -> Iterator[dict[str, object]]:
-    """A real split may show the holdout's scenes. Those that the draw moves out of the holdout need a waiver."""
+    """Waive the overlap between a real split and the scenes that the draw moves out of the holdout."""
     holdout, reals = tasks[0].split, sorted({task.real_split for task in tasks if task.real_split})
     if not reals:
         return

@@ -1,4 +1,4 @@
-"""Whether models keep their scores from one release to the next. One that was fitted to the holdout does not."""
+"""Test whether models keep their scores in the next release. One that was fitted to the holdout does not."""
 
 import math
 from contextlib import suppress
@@ -37,7 +37,7 @@ class Shift:
 
 
 def stability(board: Path, *, threads: int = 1, clock: Clock = system_clock) -> list[Shift]:
-    """Each model's last row of the release before, against the current release. Nothing is posted."""
+    """Compare each model's last row of the previous release with the current release. No row is posted."""
     ledger = read_ledger(board)
     current = ledger.release()
     if current.number == 1:
@@ -72,7 +72,7 @@ def stability(board: Path, *, threads: int = 1, clock: Clock = system_clock) -> 
 
 
 def _scale(release: Release) -> dict[str, object]:
-    """What OOD-avg means in this release."""
+    """List the metrics and anchors that define OOD-avg in this release."""
     return {name: (task.metrics[0], task.anchors) for name, task in release.terms.tasks.items() if task.ood}
 
 
@@ -90,7 +90,7 @@ def _from_store(archive: Archive, row: LeaderboardRow) -> OODAvg | None:
 
 
 def _p(before: OODAvg, after: OODAvg | None) -> float | None:
-    """The holdouts are taken as independent. Rows that they share make the test cautious."""
+    """Test the change as if the holdouts were independent. Rows that they share make the test conservative."""
     if after is None or before.value is None or after.value is None or before.se is None or after.se is None:
         return None
     change, error = abs(after.value - before.value), math.hypot(before.se, after.se)

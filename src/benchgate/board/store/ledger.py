@@ -1,4 +1,4 @@
-"""A board as its log tells it."""
+"""Read a board's releases and rows from its log."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from benchgate.board.errors import BreachError
-from benchgate.board.store.log import FILE, Entry, Log, transaction
+from benchgate.board.store.log import FILE, Log, LogEntry, transaction
 from benchgate.board.store.records import (
     Correction,
     LeaderboardRow,
-    Refusal,
+    RefusedSubmission,
     Registration,
     Released,
     ReScoring,
@@ -28,7 +28,7 @@ _Record = TypeVar("_Record")
 KINDS: dict[type, str] = {
     Released: "release",
     LeaderboardRow: "row",
-    Refusal: "refusal",
+    RefusedSubmission: "refusal",
     Registration: "registration",
     ReScoring: "rescoring",
     Withdrawal: "withdrawal",
@@ -51,7 +51,7 @@ class Ledger:
     log: Log
     _parsed: dict[int, Any] = field(default_factory=dict)
 
-    def entries(self, shape: type[_Record]) -> list[tuple[Entry, _Record]]:
+    def entries(self, shape: type[_Record]) -> list[tuple[LogEntry, _Record]]:
         return [(entry, self._parse(entry, shape)) for entry in self.log.entries if entry.kind == KINDS[shape]]
 
     def records(self, shape: type[_Record]) -> list[_Record]:
@@ -61,7 +61,7 @@ class Ledger:
         self.log.append(KINDS[type(record)], record, at)
 
     def release(self, number: int | None = None) -> Release:
-        """The current release, unless `number` names another."""
+        """Open the current release, unless `number` names another."""
         released = self.records(Released)
         if not released:
             raise BreachError(f"{FILE} records no release. Restore a backup.")
@@ -106,7 +106,7 @@ class Ledger:
         """Find the rows whose files the release's latest scoring version refuses."""
         return {row for _, latest in self.corrections(release)[-1:] for row in latest.unscorable}
 
-    def corrections(self, release: Release) -> list[tuple[Entry, Correction]]:
+    def corrections(self, release: Release) -> list[tuple[LogEntry, Correction]]:
         found = [(entry, one) for entry, one in self.entries(Correction) if one.release == release.number]
         versions = [release.terms.scoring_version, *(one.scoring_version for _, one in found)]
         if versions != sorted(set(versions)):
@@ -128,7 +128,7 @@ class Ledger:
         refuse_older_scoring(max([self.release().terms.scoring_version, *corrected]))
 
     def standing_rows(self, release: Release) -> list[LeaderboardRow]:
-        """Those that are neither withheld nor withdrawn."""
+        """List the rows that are neither withheld nor withdrawn."""
         withdrawn = self.withdrawn()
         return [row for row in self.rows(release) if not row.withheld and row.row not in withdrawn]
 
@@ -136,10 +136,12 @@ class Ledger:
         return {withdrawal.row: withdrawal.reason for withdrawal in self.records(Withdrawal)}
 
     def flagged(self) -> set[int]:
-        """The rows that turned out to be part of a run of probes."""
-        return {row for refusal in self.records(Refusal) if refusal.reason == "context" for row in refusal.rows}
+        """Find the rows that turned out to be part of a run of probes."""
+        return {
+            row for refusal in self.records(RefusedSubmission) if refusal.reason == "context" for row in refusal.rows
+        }
 
-    def _parse(self, entry: Entry, shape: type[_Record]) -> _Record:
+    def _parse(self, entry: LogEntry, shape: type[_Record]) -> _Record:
         if entry.number not in self._parsed:
             try:
                 self._parsed[entry.number] = parse(shape, entry.body)
@@ -150,7 +152,7 @@ class Ledger:
 
 
 def read_ledger(folder: Path) -> Ledger:
-    """A snapshot, which holds no lock."""
+    """Take a snapshot of the log, and keep no lock."""
     with transaction(folder, write=False) as log:
         return Ledger(folder, log)
 

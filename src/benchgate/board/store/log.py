@@ -1,4 +1,4 @@
-"""The board's store: one append-only, hash-chained log in SQLite. Every row, refusal and release is an entry."""
+"""Keep the append-only, hash-chained log in SQLite. Every row, refusal and release is an entry."""
 
 import hashlib
 import json
@@ -39,7 +39,7 @@ def system_clock() -> datetime:
 
 
 def timestamp(moment: datetime) -> str:
-    """In a form that sorts as the moments do."""
+    """Format a moment in UTC, so that timestamps sort in time order."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds")
 
 
@@ -48,7 +48,7 @@ def canonical_json(value: object) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     number: int
     at: str
     kind: str
@@ -62,16 +62,16 @@ class Entry:
 class Log:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self.entries = [Entry(*row) for row in connection.execute("SELECT * FROM log ORDER BY number")]
+        self.entries = [LogEntry(*row) for row in connection.execute("SELECT * FROM log ORDER BY number")]
         self._check_chain()
 
     @property
     def head(self) -> str:
-        """The hash that vouches for every entry so far."""
+        """Return the last entry's hash, which covers all earlier entries."""
         return self.entries[-1].hash if self.entries else ""
 
-    def append(self, kind: str, body: object, at: str) -> Entry:
-        entry = Entry(len(self.entries) + 1, at, kind, canonical_json(body), "")
+    def append(self, kind: str, body: object, at: str) -> LogEntry:
+        entry = LogEntry(len(self.entries) + 1, at, kind, canonical_json(body), "")
         entry = replace(entry, hash=entry.hash_after(self.head))
         self._connection.execute("INSERT INTO log VALUES (:number, :at, :kind, :body, :hash)", vars(entry))
         self.entries.append(entry)
@@ -96,7 +96,7 @@ class Log:
 
 @contextmanager
 def new_log(folder: Path) -> Iterator[Log]:
-    """The store appears only once the block has ended, so that there is never half a board."""
+    """Create a log that appears only once the block has ended, so that there is never half a board."""
     with atomic_path(folder / FILE) as scratch, closing(sqlite3.connect(scratch, isolation_level=None)) as connection:
         connection.executescript(_SCHEMA)
         yield Log(connection)
@@ -104,7 +104,7 @@ def new_log(folder: Path) -> Iterator[Log]:
 
 @contextmanager
 def transaction(folder: Path, *, write: bool) -> Iterator[Log]:
-    """Writers take turns. What the block appends is stored in full when it ends, or not at all."""
+    """Open the log, one writer at a time. What the block appends is stored in full or not at all."""
     file = folder / FILE
     if not file.is_file():
         raise InputError(f"{folder} is not a board: it has no {FILE}. Make one with `benchgate board init`.")

@@ -1,4 +1,4 @@
-"""Names of submitters and models."""
+"""Check and compare the names of submitters and models."""
 
 import unicodedata
 
@@ -25,6 +25,6 @@ def checked_name(name: str, what: str, longest: int = LONGEST_NAME) -> str:
 
 
 def identity(name: str) -> str:
-    """Equal for spellings of one name, so that `Ada`, `ada ` and `ａｄａ` share one daily cap."""
+    """Fold the spellings of one name, so that `Ada`, `ada ` and `ａｄａ` share one daily cap."""
     visible = "".join(character for character in name if unicodedata.category(character) != "Cf")
     return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())

@@ -1,4 +1,4 @@
-"""What the log's entries hold. These shapes are stored: a new field needs a default, and none may be renamed."""
+"""Define the log's records. They are stored: a new field needs a default, and none may be renamed."""
 
 import hashlib
 import math
@@ -15,11 +15,11 @@ RELATIVE_TOLERANCE = 1e-6
 ABSOLUTE_TOLERANCE = 1e-12
 _LEAN = 1e-14
 
-_Scores = TypeVar("_Scores")
+_Rounded = TypeVar("_Rounded")
 
 
 def results_only(estimate: Estimate) -> Estimate:
-    """The numbers alone: warnings, reasons and details name classes and count gold labels."""
+    """Keep only the numbers, since warnings, reasons and details name classes and count gold labels."""
     reason = None
     if estimate.value is None:
         reason = "undefined for these predictions"
@@ -28,8 +28,8 @@ def results_only(estimate: Estimate) -> Estimate:
     return replace(estimate, warnings=[], details={}, mc_error=None, reason=reason)
 
 
-def rounded(scores: _Scores, digits: int, *, to_print: bool = False) -> _Scores:
-    """Every number in them. One exact MAE or log loss can carry dozens of gold values.
+def rounded(scores: _Rounded, digits: int, *, to_print: bool = False) -> _Rounded:
+    """Round every number for publishing, since one exact MAE or log loss can reveal dozens of gold values.
 
     `to_print` leans each invisibly towards its exact value, or 0.46953 might be printed as 0.469, by way of 0.4695.
     """
@@ -40,10 +40,10 @@ def rounded(scores: _Scores, digits: int, *, to_print: bool = False) -> _Scores:
             result += math.copysign(result * _LEAN, scores - result)
     elif isinstance(scores, dict):
         result = {key: rounded(value, digits, to_print=to_print) for key, value in scores.items()}
-    elif isinstance(scores, Scores | Estimate):
+    elif isinstance(scores, RowScores | Estimate):
         numbers = {name: value for name, value in vars(scores).items() if name != "coverage"}
         result = replace(scores, **rounded(numbers, digits, to_print=to_print))
-    return cast(_Scores, result)
+    return cast(_Rounded, result)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +72,7 @@ class SimToRealGap(Estimate):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scores:
+class RowScores:
     task_scores: dict[str, dict[str, Estimate]]  # by task, then by metric
     real_scores: dict[str, dict[str, Estimate]]  # the same on the real captures, for the tasks that have some
     ood_avg: OODAvg
@@ -90,17 +90,17 @@ class Scores:
             if not _agree(posted.get(name), rescored.get(name))
         ]
 
-    def drift(self, rescored: "Scores") -> list[str]:
+    def drift(self, rescored: "RowScores") -> list[str]:
         """List the values, then the bounds and standard errors, that `rescored` does not reproduce."""
         return [*self.disagreements(plain(rescored.values())), *self._interval_drift(rescored)]
 
-    def scores_only(self) -> "Scores":
-        return Scores(**{one.name: getattr(self, one.name) for one in fields(Scores)})
+    def scores_only(self) -> "RowScores":
+        return RowScores(**{one.name: getattr(self, one.name) for one in fields(RowScores)})
 
-    def undefined(self) -> "Scores":
+    def undefined(self) -> "RowScores":
         """Return scores of the same shape with no numbers, for a row that can no longer be scored."""
         blank = Estimate(value=None, n=0, groups=0, coverage=self.ood_avg.coverage, reason="can no longer be scored")
-        return Scores(
+        return RowScores(
             task_scores={task: dict.fromkeys(metrics, blank) for task, metrics in self.task_scores.items()},
             real_scores={task: dict.fromkeys(metrics, blank) for task, metrics in self.real_scores.items()},
             ood_avg=OODAvg(**vars(blank), normalised=dict.fromkeys(self.ood_avg.normalised)),
@@ -116,7 +116,7 @@ class Scores:
         }
         return {**by_task, "ood_avg": self.ood_avg, "sim_real_gap": self.sim_real_gap}
 
-    def _interval_drift(self, rescored: "Scores") -> Iterator[str]:
+    def _interval_drift(self, rescored: "RowScores") -> Iterator[str]:
         found = rescored._estimates()
         for name, old in self._estimates().items():
             if old is None or (new := found.get(name)) is None:
@@ -139,7 +139,7 @@ def _agree(a: float | None, b: float | None) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class RunManifest:
-    """The audit triple: which predictions, on which data, under which scoring."""
+    """The hashes and versions of a row's predictions, data and scoring."""
 
     prediction_bundle_hashes: dict[str, str]  # by task: of the scored answers, however the file spells them
     files: dict[str, str]  # the SHA-256 of each file as it was handed in
@@ -154,7 +154,7 @@ class RunManifest:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LeaderboardRow(Scores):
+class LeaderboardRow(RowScores):
     row: int  # counts from 1 over all of a board's releases
     model: str
     submitter: str
@@ -165,7 +165,7 @@ class LeaderboardRow(Scores):
     pre_registration_id: str | None = None
     withheld: bool = False  # the Ladder saw no significant gain, so its scores are never shown
 
-    def with_scores(self, scores: Scores) -> Self:
+    def with_scores(self, scores: RowScores) -> Self:
         return replace(self, **vars(scores))
 
 
@@ -176,7 +176,7 @@ class Correction:
     release: int
     scoring_version: int
     changes: list[str]  # what was declared since the release's previous version
-    scores: dict[int, Scores]  # by row
+    scores: dict[int, RowScores]  # by row
     unscorable: dict[int, str]  # by row: why, for the operator, since it may name gold
     code: str
     versions: dict[str, str]
@@ -189,7 +189,7 @@ class Released:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Refusal:
+class RefusedSubmission:
     submitter: str
     model: str
     reason: Literal["schema", "duplicate", "rate_limit", "context"]

@@ -1,4 +1,4 @@
-"""A frozen holdout with its rules. One hash pins all of it."""
+"""Open a release: a frozen holdout and its rules, all pinned by one hash."""
 
 import hashlib
 import json
@@ -47,7 +47,7 @@ class TaskTerms(Section):
 
 
 class Terms(Section):
-    """release.json. Only `files` is secret, since a guess at the gold could be checked against it."""
+    """The content of release.json. Only `files` is secret, since a guess at the gold could be checked against it."""
 
     release: int = 1
     previous: str | None = None
@@ -89,7 +89,7 @@ class Release:
 
     @property
     def secret(self) -> bytes:
-        """Keys the bundles' hashes, which are public and depend on which rows are scored."""
+        """Derive the key of the bundles' hashes, which are public and depend on which rows are scored."""
         return hashlib.sha256(canonical_json(self.terms.files).encode()).digest()
 
     def is_operator(self, submitter: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a submitter is told of an invalid file.
+"""Tell a submitter what is wrong with an invalid file.
 
 The pipeline's own messages quote ids and labels of the gold, and even a count or a line number would say which rows
 are scored, and in which split. So only the kind of each fault is passed on, with a fix that follows from the plan.

@@ -1,4 +1,4 @@
-"""What a board keeps of each row beside the log: its files for good, and a cache of what follows from them.
+"""Read the rows' stored bundles, and cache their fingerprints and replicates.
 
 The cache belongs to one version of the code. After an upgrade it is rebuilt by scoring every stored bundle again,
 which is also the proof that old and new rows are comparable.
@@ -18,7 +18,7 @@ import numpy as np
 from benchgate.board.errors import BreachError, PredictionSchemaError
 from benchgate.board.store.integrity import file_faults
 from benchgate.board.store.log import canonical_json
-from benchgate.board.store.records import LeaderboardRow, Scores
+from benchgate.board.store.records import LeaderboardRow, RowScores
 from benchgate.board.store.release import Release
 from benchgate.board.submissions.sketch import Sketch
 from benchgate.core.scoring_version import scoring_version
@@ -72,17 +72,17 @@ class Archive:
 
         return Fingerprint.of(bundle, self.validator.inputs.plan, self.release.secret)
 
-    def score(self, bundle: "Bundle") -> tuple[Scores, Sample | None]:
+    def score(self, bundle: "Bundle") -> tuple[RowScores, Sample | None]:
         from benchgate.board.submissions.scorer import HoldoutScorer
 
         return HoldoutScorer(self.validator.inputs, self.threads).score(bundle)
 
     def bundle(self, row: LeaderboardRow) -> "Bundle":
-        """A row's stored files, read against this release, which need not be the row's own."""
+        """Read a row's stored files against this release, which need not be the row's own."""
         return self.validator.stored(bundle_folder(self.board, row.row), row.manifest.files)
 
     def reproduce(self, row: LeaderboardRow) -> tuple["Bundle", Sample | None]:
-        """Scores a row again, and insists on the numbers that were posted."""
+        """Score a row again, and raise BreachError unless it has the logged figures."""
         try:
             bundle = self.bundle(row)
             scores, sample = self.score(bundle)
@@ -133,7 +133,7 @@ class Archive:
             }
 
     def replicates(self, row: LeaderboardRow) -> Sample:
-        """Of OOD-avg, for a row that has one."""
+        """Load the replicates of OOD-avg, for a row that has one."""
         return load_samples(self._cache / str(row.row) / _REPLICATES)["ood_avg",]
 
     def _is_cached(self, row: LeaderboardRow) -> bool:

@@ -1,9 +1,9 @@
-"""A bundle's scores, from the very steps that the pipeline runs."""
+"""Score a bundle with the pipeline's own steps."""
 
 from dataclasses import dataclass
 
 from benchgate.board.errors import PredictionSchemaError
-from benchgate.board.store.records import OODAvg, Scores, SimToRealGap, results_only
+from benchgate.board.store.records import OODAvg, RowScores, SimToRealGap, results_only
 from benchgate.board.submissions.validator import Bundle
 from benchgate.core.errors import InputError, quoted
 from benchgate.scoring.audit import Inputs
@@ -22,8 +22,8 @@ class HoldoutScorer:
     inputs: Inputs
     threads: int = 1
 
-    def score(self, bundle: Bundle) -> tuple[Scores, Sample | None]:
-        """The scores, and OOD-avg's replicates, which stay private."""
+    def score(self, bundle: Bundle) -> tuple[RowScores, Sample | None]:
+        """Return the scores, and OOD-avg's replicates, which stay private."""
         plan, results, samples = self.inputs.plan, {}, {}
         for task in plan.tasks:
             gold, predictions = self.inputs.gold(task), {_MODEL: bundle.predictions[task.id]}
@@ -36,7 +36,7 @@ class HoldoutScorer:
                     ["unscorable"],
                 ) from error
         overall = measure_overall(plan, samples, [_MODEL]).models[_MODEL]
-        scores = Scores(
+        scores = RowScores(
             task_scores={task: _estimates(result) for task, result in results.items()},
             real_scores={task: _estimates(result.real) for task, result in results.items() if result.real},
             ood_avg=OODAvg.of(overall),

@@ -39,7 +39,7 @@ class Bundle:
 
 
 class SubmissionValidator:
-    """Making one verifies the release's frozen files."""
+    """Read bundles against a release, after verifying and reading its frozen files."""
 
     def __init__(self, release: Release) -> None:
         self.release = release
@@ -47,7 +47,7 @@ class SubmissionValidator:
             self.inputs = _read_release(release)
 
     def validate(self, folder: Path, keep_in: Path | None = None) -> Bundle:
-        """Reads copies, which stay in `keep_in`. The error's `__cause__` has the details, for the operator alone."""
+        """Read copies, which stay in `keep_in`. An error's `__cause__` has the details, for the operator alone."""
         if keep_in is None:
             with TemporaryDirectory() as scratch:
                 return self.validate(folder, Path(scratch))
@@ -68,7 +68,7 @@ class SubmissionValidator:
         return Bundle(predictions, dict(sorted(hashes.items())))
 
     def stored(self, folder: Path, files: dict[str, str]) -> Bundle:
-        """A bundle that the board holds already."""
+        """Verify and read a bundle that the board holds already."""
         require_intact(folder, files)
         tasks = self.inputs.plan.tasks
         return Bundle({task.id: self._read(task, folder, files_of(task, files), files) for task in tasks}, files)
@@ -139,7 +139,7 @@ def _compared_with_gold(task: Task, table: Table) -> list[str]:
 
 
 def _table(source: Source) -> Table:
-    """The reader has seen no gold, so its messages can be passed on whole."""
+    """Read a file alone. The reader has seen no gold, so its messages can be passed on whole."""
     try:
         return read_table(source)
     except InputError as error:
@@ -147,7 +147,7 @@ def _table(source: Source) -> Table:
 
 
 def files_of(task: Task, names: Iterable[str]) -> dict[str, str]:
-    """Each scored split's file: TASK.csv, or TASK.SPLIT.csv where ids alone do not tell the splits apart."""
+    """Find each scored split's file: TASK.csv, or TASK.SPLIT.csv where ids do not tell the splits apart."""
     listing = sorted(names)
     whole = _named(file_name(task.id), listing)
     found = {}
