@@ -10,7 +10,9 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.special import ndtr, ndtri
 
-from benchgate.answers import Judgements, LabelAnswers, RunAnswers, ValueAnswers
+from benchgate.tasks.classification.answers import LabelAnswers
+from benchgate.tasks.regression.read import ValueAnswers
+from benchgate.tasks.retrieval.answers import Judgements, RunAnswers
 
 
 @dataclass

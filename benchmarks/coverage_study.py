@@ -17,9 +17,9 @@ import numpy as np
 from coverage_designs import CORE, NULLS, PROBES
 
 from benchgate.metrics.means import point_value
-from benchgate.metrics.prepared import Prepared
 from benchgate.plan.metric import MetricSpec
 from benchgate.plan.statistics import Bootstrap, Coverage
+from benchgate.scoring.prepared import Prepared
 from benchgate.stats.bootstrap import resample
 from benchgate.stats.combine import combine
 from benchgate.stats.compare import compare

@@ -183,9 +183,9 @@ def _ten_models(metric, rows):
 
 
 def _both_directions(size, kind):
-    from benchgate.answers import EmbeddingAnswers, Judgements
-    from benchgate.metrics.prepared import Prepared
     from benchgate.plan.metric import MetricSpec
+    from benchgate.scoring.prepared import Prepared
+    from benchgate.tasks.retrieval.answers import EmbeddingAnswers, Judgements
 
     rng, items = np.random.default_rng(0), np.arange(size, dtype=np.int32)
     query, candidate = (rng.standard_normal((size, 768), kind) for _ in range(2))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchgate.core.storage import write_json
-from benchgate.scoring.overall import measure_overall
+from benchgate.scoring.aggregate.overall import measure_overall
 from benchgate.workflow.step import Step, perform
 from benchgate.workflow.stored import read_replicates
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from benchgate.core.storage import file_name, write_json
+from benchgate.scoring.decision.scorecard import build_scorecard
+from benchgate.scoring.decision.standard import standard_scorecard
 from benchgate.scoring.results import Validation, read_result
-from benchgate.scoring.scorecard import build_scorecard
-from benchgate.scoring.standard import standard_scorecard
 from benchgate.workflow.step import Step, perform
 from benchgate.workflow.stored import read_replicates
 

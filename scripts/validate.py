@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchgate.core.storage import write_json
-from benchgate.scoring import validation
+from benchgate.scoring.compliance import validation
 from benchgate.workflow.step import Step, perform
 from benchgate.workflow.stored import read_contracts, read_leakage, read_tasks
 

@@ -12,8 +12,10 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from benchgate.board import ResultsOnlyBoard, ScoringServer, SubmissionRejected, create_board
+from benchgate.board import ResultsOnlyBoard, ScoringServer, SubmissionRejected, SubmissionValidator
 from benchgate.board.publishing.export import export
+from benchgate.board.store.ledger import read_ledger
+from benchgate.board.submissions.fingerprint import Fingerprint
 from benchgate.board.verification import verify
 from benchgate.cli.app import app
 from benchgate.core.storage import json_text
@@ -123,8 +125,8 @@ def test_the_board_recognises_a_stored_bundle_as_a_duplicate(board, model, row):
         ScoringServer(board).submit(RUN / model, model="copy", submitter="eve")
 
 
-def test_a_new_board_gives_a_bundle_its_stored_fingerprints(board, tmp_path):
-    create_board(tmp_path / "new", RUN / "bench_plan.yaml")
-    row = ScoringServer(tmp_path / "new").submit(RUN / "good", model="good", submitter="eve")
-    stored = ResultsOnlyBoard(board).standings[0].row
-    assert row.manifest.prediction_bundle_hashes == stored.manifest.prediction_bundle_hashes
+def test_a_bundle_has_its_stored_fingerprints(board):
+    release = read_ledger(board).release()
+    validator = SubmissionValidator(release)
+    found = Fingerprint.of(validator.validate(RUN / "good"), validator.inputs.plan, release.secret)
+    assert found.hashes == ResultsOnlyBoard(board).standings[0].row.manifest.prediction_bundle_hashes

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from benchgate.api.scores import compare, score
     from benchgate.api.splits import check_splits
-    from benchgate.catalog import metric
     from benchgate.core.errors import InputError
     from benchgate.stats.estimate import Estimate
+    from benchgate.tasks.registry import metric
 
 __version__ = "0.1.0"
 __all__ = ["Estimate", "InputError", "check_splits", "compare", "metric", "score"]
@@ -19,7 +19,7 @@ _HOMES = {
     "InputError": "core.errors",
     "check_splits": "api.splits",
     "compare": "api.scores",
-    "metric": "catalog",
+    "metric": "tasks.registry",
     "score": "api.scores",
 }
 

@@ -7,16 +7,13 @@ import benchgate
 from benchgate import InputError, compare, score
 from benchgate.api import scores
 from benchgate.api.ordering import canonical_order
-from benchgate.catalog import registry
 
 N = 2_100  # enough for the engine to use its threads
 METRICS = ["macro_f1", "accuracy", "auc", "average_precision", "mae", "spearman", "mrr", "median_error"]
 
 
 @pytest.fixture(autouse=True)
-def custom_metric(monkeypatch):
-    monkeypatch.setattr(registry, "_custom", {})
-
+def custom_metric():
     @benchgate.metric(higher_is_better=False)
     def median_error(gold, prediction):
         return np.median(np.abs(gold - prediction))

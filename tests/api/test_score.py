@@ -13,7 +13,6 @@ from sklearn import metrics as sk
 import benchgate
 from benchgate import InputError, score
 from benchgate.api import scores
-from benchgate.catalog import registry
 
 CONTAINERS = {
     "list": list,
@@ -93,7 +92,7 @@ def test_warnings_and_reasons_reach_the_estimate():
     assert respelled.value == 1
     assert any("written differently" in text for text in respelled.warnings)
     assert any("`positive` has no effect" in text for text in score([0, 1], [0, 1], "macro_f1", positive=1).warnings)
-    assert any("No relevant candidate" in text for text in score(["d1"], [[0, 1]], "r@1").warnings)
+    assert any("no candidate is one that gold judges" in text for text in score(["d1"], [[0, 1]], "r@1").warnings)
     constant = score([1, 2, 3], [5, 5, 5], "spearman")
     assert (constant.value, constant.lower) == (None, None)
     assert "predictions are constant" in constant.reason
@@ -191,9 +190,7 @@ def test_both_directions_of_a_matrix(rng):
     }
 
 
-def test_a_custom_metric_gets_the_callers_own_values(monkeypatch):
-    monkeypatch.setattr(registry, "_custom", {})
-
+def test_a_custom_metric_gets_the_callers_own_values():
     @benchgate.metric(higher_is_better=False)
     def length_error(gold, prediction, power=1):
         return np.mean([abs(len(a) - len(b)) ** power for a, b in zip(gold, prediction, strict=True)])
@@ -218,10 +215,10 @@ SERIES = pd.Series([1.0, 2.0, 3.0])
         (np.ones((2, 2, 2)), [1, 2], "mae", {}, "shape"),
         (np.ones((2, 0)), np.ones((2, 0)), "r@1", {}, "shape"),
         ([1, 2], np.ones((2, 2)), "mae", {}, "one value per item"),
-        ([1, 2], [1, np.nan], "mae", {}, r"prediction\[1\] is not a finite number"),
+        ([1, 2], [1, np.nan], "mae", {}, r"prediction\[1\] is NaN or infinite"),
         ([1, 2], [np.inf, -np.inf], "mae", {}, "So is 1 other"),
-        ([1, 2], [1, "x"], "mae", {}, "not a finite number: 'x'"),
-        ([1, 2], [1, 2j], "mae", {}, "not a finite number"),
+        ([1, 2], [1, "x"], "mae", {}, "not a number: 'x'"),
+        ([1, 2], [1, 2j], "mae", {}, "not a number"),
         ([1, 2], pa.array([1, None]), "mae", {}, r"prediction\[1\]"),
         ([1, 2], np.ma.array([1, 2], mask=[0, 1]), "mae", {}, r"prediction\[1\]"),
         (["a", np.nan], ["a", "b"], "accuracy", {}, r"gold\[1\] is empty"),
@@ -229,18 +226,21 @@ SERIES = pd.Series([1.0, 2.0, 3.0])
         (["a", "b"], pa.array(["a", None]).dictionary_encode(), "accuracy", {}, r"prediction\[1\] is empty"),
         ([0, 1], [0, np.nan], "accuracy", {}, r"prediction\[1\] is empty"),
         ([-1, -1], [0, 1], "accuracy", {}, "placeholders"),
+        ([-1, -1], [0, 1], "mae", {}, "placeholders"),
+        ([[-1], [-1]], [[0], [1]], "micro_f1", {}, "placeholders"),
+        ([{0: 0}, {1: 0}], np.eye(2), "r@1", {}, "placeholders"),
         (["cat", "dog"], [0, 1], "accuracy", {}, "no label in common"),
-        ([0, 1, 1], [0.0, 1.0, 0.7], "accuracy", {}, "fractions.*position 2"),
-        (list("aabb"), list("aabc"), "macro_f1", {"labels": ["a", "b"]}, "does not list, such as 'c'"),
+        ([0, 1, 1], [0.0, 1.0, 0.7], "accuracy", {}, r"prediction\[2\] holds fractions"),
+        (list("aabb"), list("aabc"), "macro_f1", {"labels": ["a", "b"]}, "does not list: 'c'"),
         (SERIES, SERIES[::-1], "mae", {}, "different pandas indexes"),
         (SERIES, SERIES, "mae", {"clusters": SERIES[::-1]}, "different pandas indexes"),
         (["a", "b"], [0.1, 0.9], "auc", {}, "Set `positive`"),
         (["a", "b"], [0.1, 0.9], "auc", {"positive": "c"}, "no label of gold"),
         ([0, 1, 2], [0.1, 0.9, 0.5], "auc", {}, "Set `positive`"),
         ([1, 2], np.ones((2, 3)), "auc", {}, "Pass `labels`"),
-        (["a", "b"], pd.DataFrame({"a": [1, 2], "c": [1, 2]}), "auc", {}, "no column for 'b'"),
-        ([0, 1], [0.5, 1.5], "brier", {}, "not a probability"),
-        ([0, 1], [[0.5, 0.5], [0.3, 0.3]], "log_loss", {}, r"prediction\[1\] is a row that does not sum to 1"),
+        (["a", "b"], pd.DataFrame({"a": [1, 2], "c": [1, 2]}), "auc", {}, "no scores for the class 'b'"),
+        ([0, 1], [0.5, 1.5], "brier", {}, r"prediction\[1\]: A probability .* above 1"),
+        ([0, 1], [[0.5, 0.5], [0.3, 0.3]], "log_loss", {}, r"prediction\[1\]: .* do not sum to 1"),
         (np.eye(2), np.eye(2), "auc", {}, "one gold class per item"),
         (np.eye(2), np.eye(2) / 2, "macro_f1", {}, "neither 0 nor 1"),
         (np.eye(2), [0, 1], "macro_f1", {}, "argmax"),
@@ -277,18 +277,17 @@ def test_bad_input_is_refused_with_its_place_and_fix(gold, prediction, metric, o
         score(gold, prediction, metric, **options)
 
 
-def test_the_examples_in_the_manual_hold(monkeypatch):
-    monkeypatch.setattr(registry, "_custom", {})
+def test_the_examples_in_the_manual_hold():
     manual = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "python.md"), module_relative=False)
     for results in (manual, doctest.testmod(scores)):
         assert results.attempted
         assert not results.failed
 
 
-def test_scoring_lists_loads_no_table_library():
+def test_scoring_lists_loads_no_slow_library():
     code = "import benchgate, sys; benchgate.score([0, 1], [0, 1], 'accuracy'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"pandas", "pyarrow", "scipy.stats", "sklearn"} & set(loaded)
+    assert not {"pandas", "scipy.stats", "sklearn"} & set(loaded)
 
 
 def test_a_stand_in_for_infinity_is_refused_on_either_side():

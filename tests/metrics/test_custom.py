@@ -3,17 +3,11 @@ import pytest
 from sklearn import metrics as sk
 
 import benchgate
-from benchgate.answers import LabelAnswers
-from benchgate.catalog import registry
 from benchgate.core.errors import InputError
 from benchgate.stats.statistic import LANES
+from benchgate.tasks.classification.answers import LabelAnswers
 from support import metric_cases as cases
 from support.metric_cases import codes, statistic_of, value_of
-
-
-@pytest.fixture(autouse=True)
-def own_registry(monkeypatch):
-    monkeypatch.setattr(registry, "_custom", {})
 
 
 def register(function, **facts):

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchgate.answers import Judgements, RunAnswers
-from benchgate.catalog import BUILTIN, lookup
 from benchgate.stats.statistic import LANES, Proportion
+from benchgate.tasks.registry import lookup, task_types
+from benchgate.tasks.retrieval.answers import Judgements, RunAnswers
 from support.metric_cases import CASES, codes, rows_of, statistic_of, value_of, value_under
 
 N = 40
@@ -29,14 +29,20 @@ def random_weights(rng, units=N):
     return rng.poisson(1.0, (units, LANES)).astype(np.uint8)
 
 
-def test_every_metric_of_the_catalog_has_a_case():
-    covered = {case.name.partition("@")[0] + ("@K" if "@" in case.name else "") for case in CASES}
-    assert covered == set(BUILTIN)
+OFFERED = [info for kind in task_types().values() for info in kind.metrics]
+
+
+def declared_name(case):
+    return case.name.partition("@")[0] + ("@K" if "@" in case.name else "")
+
+
+def test_every_metric_has_a_case():
+    assert set(map(declared_name, CASES)) == {info.name for info in OFFERED}
 
 
 def test_every_option_has_a_case():
-    tried = {(lookup(case.name).family, option) for case in CASES for option in case.options}
-    assert tried == {(info.family, option) for info in BUILTIN.values() for option in info.options}
+    tried = {(declared_name(case), option) for case in CASES for option in case.options}
+    assert tried == {(info.name, option) for info in OFFERED for option in info.options}
 
 
 @every_case

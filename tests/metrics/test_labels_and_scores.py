@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from benchgate.answers import UNANSWERED, LabelAnswers, MultilabelAnswers
+from benchgate.arrays import UNANSWERED
 from benchgate.core.errors import InputError
 from benchgate.metrics.classes import ClassScore, class_scores, confusion
 from benchgate.stats.statistic import Proportion
+from benchgate.tasks.classification.answers import LabelAnswers
+from benchgate.tasks.multilabel.answers import MultilabelAnswers
 from support import metric_cases as cases
 from support.metric_cases import codes, statistic_of, value_of
 
@@ -41,7 +43,7 @@ def test_declared_classes_with_no_support_are_listed_and_not_averaged():
     answers = spelled("ab", "ab", "abcd")
     assert value_of("macro_f1", answers) == 1.0
     assert statistic_of("macro_f1", answers).details == {"no_support": ["c", "d"]}
-    assert class_scores([answers])[2:] == [ClassScore(label, None, None, None, 0) for label in "cd"]
+    assert class_scores([answers.class_counts()])[2:] == [ClassScore(label, None, None, None, 0) for label in "cd"]
 
 
 def test_a_class_that_is_never_predicted_counts_zero():
@@ -169,12 +171,12 @@ def test_class_scores_equal_scikit_learn(make):
     expected = sk.precision_recall_fscore_support(
         answers.gold, answers.predicted, labels=range(5), zero_division=np.nan
     )
-    found = np.array([[c.precision, c.recall, c.f1, c.support] for c in class_scores([answers])], float)
+    found = np.array([[c.precision, c.recall, c.f1, c.support] for c in class_scores([answers.class_counts()])], float)
     np.testing.assert_allclose(found.T, expected, atol=1e-12)
 
 
 def test_confusion_is_a_mean_over_runs_that_may_name_different_classes():
-    matrix = confusion([spelled("aab", "axb", "abx"), spelled("aab", "ay-", "aby")])
+    matrix = confusion([spelled("aab", "axb", "abx").label_pairs(), spelled("aab", "ay-", "aby").label_pairs()])
     assert matrix.labels == ["a", "b", "x", "y", "(no answer)"]
     assert matrix.counts[:2] == [[1, 0, 0.5, 0.5, 0], [0, 0.5, 0, 0, 0.5]]
     assert spelled("a", "-").predicted[0] == UNANSWERED
@@ -183,9 +185,10 @@ def test_confusion_is_a_mean_over_runs_that_may_name_different_classes():
 def test_there_is_no_confusion_without_a_few_single_labels():
     rng = np.random.default_rng(0)
     many = LabelAnswers(classes=tuple(map(str, range(51))), gold=codes([0]), predicted=codes([0]))
-    for answers in (many, cases.label_sets(rng, 5), cases.values(rng, 5), cases.one_score(rng, 5)):
-        assert confusion([answers]) is None
-    assert class_scores([cases.values(rng, 5)]) == []
+    assert confusion([many.label_pairs()]) is None
+    for answers in (cases.label_sets(rng, 5), cases.values(rng, 5), cases.one_score(rng, 5)):
+        assert answers.label_pairs() is None
+    assert class_scores([cases.values(rng, 5).class_counts()]) == []
 
 
 @pytest.mark.parametrize("metric", ["auc", "average_precision"])

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchgate.answers import ValueAnswers
 from benchgate.metrics.quantiles import Quantile
 from benchgate.stats.statistic import LANES
+from benchgate.tasks.regression.read import ValueAnswers
 from support.metric_cases import codes, statistic_of, value_of, value_under
 
 IN_THE_TARGETS_UNIT = ["mae", "rmse", "bias"]

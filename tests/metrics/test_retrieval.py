@@ -6,11 +6,10 @@ import pytest
 from sklearn import metrics as sk
 from sklearn.metrics.pairwise import cosine_similarity
 
-from benchgate.answers import EmbeddingAnswers
 from benchgate.core.errors import InputError
-from benchgate.metrics import embeddings
-from benchgate.metrics.ranking import rank, rank_matrix
 from benchgate.stats.statistic import Proportion
+from benchgate.tasks.retrieval import similarity as embeddings
+from benchgate.tasks.retrieval.answers import EmbeddingAnswers, MatrixAnswers
 from support.metric_cases import run_of, statistic_of, value_of
 
 
@@ -20,7 +19,7 @@ def embedded(query, candidate, relevance, **keywords):
 
 
 def standings(answers, threads=1):
-    found = rank(answers, backward=False, threads=threads)
+    found = answers.rank(backward=False, threads=threads)
     return found.above.tolist(), found.tied.tolist()
 
 
@@ -82,7 +81,7 @@ def test_embeddings_rank_as_their_similarities_do(similarity, kind):
     scores = cosine_similarity(*exact) if similarity == "cosine" else exact[0] @ exact[1].T
     answers = embedded(query, gallery, relevance, similarity=similarity)
     assert standings(answers) == standings(run_of(relevance, scores))
-    assert rank_matrix(scores, answers.judgements).above.tolist() == standings(answers)[0]
+    assert standings(MatrixAnswers(judgements=answers.judgements, scores=scores))[0] == standings(answers)[0]
 
 
 def test_embeddings_are_read_in_both_directions():

@@ -6,11 +6,11 @@ import pytest
 
 from benchgate.core.errors import InputError
 from benchgate.scoring.audit import Inputs, audit
+from benchgate.scoring.compliance.validation import validate
+from benchgate.scoring.decision.scorecard import build_scorecard
+from benchgate.scoring.decision.standard import standard_scorecard
 from benchgate.scoring.predictions import read_predictions
-from benchgate.scoring.scorecard import build_scorecard
-from benchgate.scoring.standard import standard_scorecard
 from benchgate.scoring.task import score_task
-from benchgate.scoring.validation import validate
 from support.path_study import write_csv
 
 CHECKS = [f"G{number}" for number in range(1, 9)]

@@ -4,8 +4,8 @@ import pytest
 
 from benchgate.plan import load_plan
 from benchgate.scoring.audit import Inputs, audit
+from benchgate.scoring.decision.standard import standard_scorecard
 from benchgate.scoring.evaluation import evaluate
-from benchgate.scoring.standard import standard_scorecard
 
 CONFIG = Path(__file__).parents[2] / "config"
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchgate.answers import PathAnswers
 from benchgate.metrics.means import point_value
-from benchgate.metrics.path import r_phi
-from benchgate.tables.phase import TURN, unwrapped_reference, wrapped
+from benchgate.tasks.path.metrics import r_phi
+from benchgate.tasks.path.phase import TURN, unwrapped_reference, wrapped
+from benchgate.tasks.path.read import PathAnswers
 
 N = 400
 

@@ -5,16 +5,16 @@ import pyarrow as pa
 import pytest
 
 from benchgate.core.errors import InputError
-from benchgate.plan.task import Task
-from benchgate.tables.geometry import geometry_keys, read_paths
+from benchgate.plan.task import parse_task
 from benchgate.tables.table import Table
+from benchgate.tasks.path.geometry import geometry_keys, read_paths
 from support.path_study import C_REF, optical_length
 
 CONSTANTS = {"c_ref": 299_792_458.0, "f_s": 1e9, "lambda_ref": 1.55e-6}
 
 
 def task(**path):
-    return Task.model_validate({"id": "t", "metrics": ["DeltaT_arr_s"], "path": CONSTANTS | path})
+    return parse_task({"id": "t", "metrics": ["DeltaT_arr_s"], "path": CONSTANTS | path})
 
 
 def table(**columns):

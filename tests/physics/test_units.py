@@ -7,14 +7,14 @@ import pytest
 from scipy import stats
 
 from benchgate.core.errors import InputError
-from benchgate.plan.task import Task
+from benchgate.datasets.units import closures, convert_predictions, unit_of
+from benchgate.plan.task import parse_task
 from benchgate.scoring.budget import budget_variance, covariance_fault
-from benchgate.tables.units import closures, convert_predictions, unit_of
 from support.path_study import C_REF, optical_length
 
 
 def regression(**keys):
-    return Task.model_validate({"id": "t", "target": "y", "metrics": ["mae", "spearman"]} | keys)
+    return parse_task({"id": "t", "target": "y", "metrics": ["mae", "spearman"]} | keys)
 
 
 def test_path_metrics_equal_their_definitions(study):
@@ -89,8 +89,9 @@ def test_declared_units_count_even_if_no_metric_reads_their_quantity(study):
 
 def test_one_unit_needs_no_pint():
     code = (
-        "import sys; from benchgate.plan import Task; from benchgate.tables.units import closures;"
-        "closures(Task(id='t', target='y', metrics='mae', units={'target': 'ppm'})); sys.exit('pint' in sys.modules)"
+        "import sys; from benchgate.plan.task import parse_task; from benchgate.datasets.units import closures;"
+        "closures(parse_task(dict(id='t', target='y', metrics='mae', units={'target': 'ppm'})));"
+        "sys.exit('pint' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchgate.answers import LabelAnswers, ValueAnswers
-from benchgate.metrics.prepared import Prepared
 from benchgate.plan.metric import MetricSpec
+from benchgate.scoring.prepared import Prepared
 from benchgate.stats.estimate import describe
+from benchgate.tasks.classification.answers import LabelAnswers
+from benchgate.tasks.regression.read import ValueAnswers
 from support.stats_cases import bounds_of, mean_of, normal, sample_of, settings, share_of, warns
 
 

@@ -10,10 +10,15 @@ import numpy as np
 from scipy import stats
 from sklearn import metrics as sk
 
-from benchgate.answers import Judgements, LabelAnswers, MultilabelAnswers, PathAnswers, RunAnswers, ValueAnswers
-from benchgate.metrics.prepared import Prepared
 from benchgate.plan.metric import MetricSpec
+from benchgate.scoring.prepared import Prepared
 from benchgate.stats.statistic import LANES
+from benchgate.tasks.classification.answers import LabelAnswers
+from benchgate.tasks.multilabel.answers import MultilabelAnswers
+from benchgate.tasks.path.read import PathAnswers
+from benchgate.tasks.registry import task_types
+from benchgate.tasks.regression.read import ValueAnswers
+from benchgate.tasks.retrieval.answers import Judgements, RunAnswers
 
 CLASSES = ("a", "b", "c", "d", "e")
 GALLERY = 5
@@ -23,10 +28,15 @@ def codes(values):
     return np.asarray(values, np.int32)
 
 
+def spec_of(name, answers, **options):
+    kind = task_types()[type(answers).__module__.split(".")[2]]
+    return MetricSpec.model_validate({"name": name, **options}, context={"task_type": kind})
+
+
 def statistic_of(name, answers, *, units=None, folds=None, items=None, **options):
     runs = answers if isinstance(answers, list) else [answers]
     units = np.arange(size_of(runs[0])) if units is None else units
-    return Prepared(runs, codes(units), folds=folds).statistic(MetricSpec(name=name, **options), items)
+    return Prepared(runs, codes(units), folds=folds).statistic(spec_of(name, runs[0], **options), items)
 
 
 def value_under(statistic, counts):

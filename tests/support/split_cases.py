@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchgate.datasets.dataset import load_dataset
-from benchgate.datasets.gold import load_gold
+from benchgate.datasets.selection import load_gold
 from benchgate.leakage.checks import check_dataset
 from benchgate.plan import plan_from
 from benchgate.views.release import write_view

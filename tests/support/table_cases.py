@@ -10,9 +10,10 @@ import pytest
 
 from benchgate.core.errors import FileProblemsError
 from benchgate.datasets.dataset import load_dataset
-from benchgate.datasets.gold import load_gold
 from benchgate.datasets.predictions import join_predictions
-from benchgate.plan import DatasetSpec, Source, Task
+from benchgate.datasets.selection import load_gold
+from benchgate.plan import DatasetSpec, Source
+from benchgate.plan.task import parse_task
 from benchgate.tables.reader import read_table
 
 
@@ -46,7 +47,7 @@ class Files:
 
     def gold(self, gold, dataset=None, **task):
         defaults = {"id": "task", "metrics": ["accuracy"], "target": [] if task.get("type") == "retrieval" else "label"}
-        return load_gold(self.dataset(gold, **dataset or {}), Task.model_validate(defaults | task))
+        return load_gold(self.dataset(gold, **dataset or {}), parse_task(defaults | task))
 
     def join(self, gold, predictions, dataset=None, **task):
         loaded = self.gold(gold, dataset, **task)

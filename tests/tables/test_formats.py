@@ -205,13 +205,15 @@ def test_ordinary_files_are_joined_without_pandas(files, tmp_path):
 import sys
 from benchgate.plan import DatasetSpec, Source, Task
 from benchgate.datasets.dataset import load_dataset
-from benchgate.datasets.gold import load_gold
+from benchgate.datasets.selection import load_gold
 from benchgate.datasets.predictions import join_predictions
 from benchgate.tables.formats.delimited import read_delimited
 from benchgate.tables.formats.json import read_json
 from benchgate.tables.formats.parquet import read_parquet
 from benchgate.tables.reader import read_table
-gold = load_gold(load_dataset("d", DatasetSpec(file="gold.csv")), Task(id="t", target="label", metrics="accuracy"))
+from benchgate.plan.task import parse_task
+task = {"id": "t", "target": "label", "metrics": "accuracy"}
+gold = load_gold(load_dataset("d", DatasetSpec(file="gold.csv")), parse_task(task))
 gold.dataset.table.times("day", setting="time")
 for path in ("a.parquet", "a.jsonl"):
     join_predictions(gold, read_table(Source(path=path)), ["test"])

@@ -7,8 +7,8 @@ import pytest
 from benchgate.cli.init import init
 from benchgate.core.errors import InputError
 from benchgate.datasets.dataset import load_dataset
-from benchgate.datasets.gold import load_gold
 from benchgate.datasets.predictions import join_predictions
+from benchgate.datasets.selection import load_gold
 from benchgate.plan import load_plan
 from benchgate.tables.reader import read_table
 from support.table_cases import column, jsonl

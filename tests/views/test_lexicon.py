@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchgate.datasets.dataset import load_dataset
-from benchgate.datasets.gold import load_gold
+from benchgate.datasets.selection import load_gold
 from benchgate.plan import load_plan
 from benchgate.views.contract import check_contract
 from support.split_cases import findings_of, only, released

@@ -7,7 +7,7 @@ from benchgate import InputError
 from benchgate.datasets.predictions import join_predictions
 from benchgate.plan import Source, plan_from
 from benchgate.tables.reader import read_table
-from benchgate.views.release import restore_ids
+from benchgate.views.predictions import restore_ids
 from support.split_cases import TASK, gold_of, plan_on, released, write_columns
 
 ROWS = range(24)

@@ -1,4 +1,4 @@
-"""The Python API's arguments, checked and put as a plan would put them."""
+"""Check the Python API's options, and put them as a plan would."""
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping
@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from benchgate.api.columns import text_of
-from benchgate.catalog import lookup, name_of
 from benchgate.core.errors import InputError, quoted, suggestion
 from benchgate.core.limits import MAX_REPLICATES
 from benchgate.plan.metric import MetricSpec
 from benchgate.plan.statistics import Bootstrap, Coverage
 from benchgate.stats.scheme import Settings
+from benchgate.tables.memory import text_of
+from benchgate.tasks.registry import lookup, name_of
 
 _CORRECTIONS = ("holm", "benjamini_hochberg")
 

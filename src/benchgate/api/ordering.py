@@ -1,17 +1,11 @@
-"""Columns in memory have no ids to sort by, so their rows are sorted by what they hold."""
+"""Sort items that have no ids by what they hold."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from itertools import chain
 
 import numpy as np
 
-from benchgate.api.columns import dense
-from benchgate.arrays import Rows
-from benchgate.metrics.families import Subject, build
-from benchgate.metrics.means import Mean
-from benchgate.metrics.ranking import Ranking
-from benchgate.plan.metric import MetricSpec
+from benchgate.arrays import Rows, dense
 
 
 def canonical_order(keys: Iterable[np.ndarray], size: int) -> Rows:
@@ -31,15 +25,6 @@ def canonical_order(keys: Iterable[np.ndarray], size: int) -> Rows:
                 break
         combined, span = combined * len(distinct) + codes, span * len(distinct)
     return _stable_order(combined, span) if span <= 2**16 else np.argsort(combined)
-
-
-def keys_of(spec: MetricSpec, subject: Subject) -> Iterator[np.ndarray]:
-    """All that the metric can see of each item."""
-    if isinstance(subject, Ranking):
-        statistic = build(spec, subject, subject.queries.astype(np.int32))
-        yield statistic.values if isinstance(statistic, Mean) else subject.queries
-    else:
-        yield from (array for field in fields(subject) if isinstance(array := getattr(subject, field.name), np.ndarray))
 
 
 def _unrepeated(keys: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

@@ -1,26 +1,32 @@
-"""Scoring and comparing columns in memory, by the same code as the pipeline."""
+"""Score and compare columns in memory, by the same code as the pipeline."""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
-from benchgate.api.columns import Column, column, require_one_index
-from benchgate.api.inputs import Entry, Question
-from benchgate.api.options import settings_of, spec_of, whole_number
+from benchgate.api.arguments import GOLD, Arguments, Reading, in_python_terms, read_as_given, read_latency
+from benchgate.api.options import settings_of, spec_of, texts_of, whole_number
 from benchgate.api.ordering import canonical_order
-from benchgate.api.rankings import by_query
 from benchgate.arrays import Codes, Rows
 from benchgate.core.errors import InputError, listed
+from benchgate.metrics.means import Mean
+from benchgate.plan import MetricSpec
+from benchgate.plan.task import keys_of
+from benchgate.scoring.prepared import build
 from benchgate.stats import compare as paired
 from benchgate.stats.bootstrap import resample
 from benchgate.stats.estimate import Comparison, Estimate, Rank
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Scheme, Settings
 from benchgate.stats.statistic import Statistic
+from benchgate.tables.memory import Argument, text_of
+from benchgate.tasks.base import TaskType, load
+from benchgate.tasks.registry import for_shape, types_offering
 
 _Result = TypeVar("_Result")
 
@@ -61,8 +67,10 @@ def score(
     0.5556
     """
     settings = settings_of(level, replicates, "holm")
-    question = Question(spec_of(metric, metric_options), positive, labels)
-    scoring = _Scoring(question, gold, {"prediction": prediction}, clusters, block, seed, threads)
+    spec = spec_of(metric, metric_options)
+    scoring = _Scoring(
+        spec, _task_keys(positive, labels), gold, {"prediction": prediction}, clusters, block, seed, threads
+    )
     return scoring.samples(settings, shared=False)[0].estimate
 
 
@@ -96,7 +104,7 @@ def compare(
     settings = settings_of(level, replicates, correction)
     spec = spec_of(metric, metric_options)
     arguments = {f"predictions[{name!r}]": given for name, given in models}
-    scoring = _Scoring(Question(spec, positive, labels), gold, arguments, clusters, block, seed, threads)
+    scoring = _Scoring(spec, _task_keys(positive, labels), gold, arguments, clusters, block, seed, threads)
     samples = scoring.samples(settings, shared=True)
     comparisons, ranks = paired.compare(
         spec.key, dict(zip(names, samples, strict=True)), settings, merit=spec.info.merit
@@ -109,7 +117,8 @@ def compare(
 class _Scoring:
     def __init__(
         self,
-        question: Question,
+        spec: MetricSpec,
+        keys: Mapping[str, Any],
         gold: Any,
         predictions: Mapping[str, Any],
         clusters: Any,
@@ -120,18 +129,17 @@ class _Scoring:
         if block is not None and clusters is not None:
             raise InputError("`block` and `clusters` are two ways to resample. Keep one.")
         self._threads = whole_number("threads", threads, least=1)
-        if gold is None and question.spec.info.needs == "latency":
+        if gold is None and spec.info.needs == "latency":
             gold = next(iter(predictions.values()))
-        given = {"gold": gold, **predictions} | ({} if clusters is None else {"clusters": clusters})
-        require_one_index(given)
-        if question.spec.info.needs == "ranking" and isinstance(gold, Mapping):
-            given = by_query(gold, given)
-        columns = {name: column(name, each) for name, each in given.items()}
+        given: Mapping[str, Any] = {GOLD: gold, **predictions} | ({} if clusters is None else {"clusters": clusters})
+        _require_one_index(given)
+        given = _arguments_of(spec, types_offering(spec.name)[0]).align(given)
+        columns = {name: Argument.of(name, each) for name, each in given.items()}
         self._size = _one_length(list(columns.values()))
-        self._clusters: Codes | None = columns["clusters"].flat().labels()[1] if clusters is not None else None
+        self._clusters: Codes | None = columns["clusters"].flat().codes() if clusters is not None else None
         if self._clusters is not None and self._clusters.max() + 1 == self._size:
             self._clusters = None  # every row is a cluster of its own
-        self._entries = self._map(question.reader(columns["gold"]), [columns[name] for name in predictions])
+        self._spec, self._readings = self._read(spec, keys, columns[GOLD], [columns[name] for name in predictions])
         units = self._size if self._clusters is None else int(self._clusters.max()) + 1
         block = None if block is None else whole_number("block", block, least=1)
         self._scheme = Scheme(whole_number("seed", seed, least=0), ("python",), units, units < self._size, block)
@@ -139,21 +147,50 @@ class _Scoring:
 
     def samples(self, settings: Settings, *, shared: bool) -> list[Sample]:
         """Pairing needs one order of rows for all models. Otherwise each has its own, which no other affects."""
-        joint = self._order(self._entries) if shared else None
+        joint = self._order(self._readings) if shared else None
 
-        def prepare(entry: Entry) -> Statistic:
-            order = self._order([entry]) if joint is None else joint
+        def prepare(reading: Reading) -> Statistic:
+            order = self._order([reading]) if joint is None else joint
             units = np.arange(self._size, dtype=np.int32) if self._clusters is None else self._clusters[order]
-            return entry.statistic(order, units)
+            statistic = build(self._spec, reading.answers.take(order), units)
+            statistic.warnings = list(dict.fromkeys([*statistic.warnings, *reading.warnings]))
+            return statistic
 
-        statistics = self._map(prepare, self._entries)
+        statistics = self._map(prepare, self._readings)
         return resample(statistics, self._scheme, settings, threads=self._threads, shared=shared)
 
-    def _order(self, entries: Sequence[Entry]) -> Rows:
+    def _read(
+        self, spec: MetricSpec, keys: Mapping[str, Any], gold: Argument, predictions: Sequence[Argument]
+    ) -> tuple[MetricSpec, list[Reading]]:
+        """Read each model's predictions. Return the metric as the type that suits gold's shape offers it."""
+        kinds = types_offering(spec.name)
+        kind = for_shape(kinds, gold_is_lists=gold.holds_lists)
+        shapes = _arguments_of(spec, kind)
+        if keys and (spec.info.needs == "latency" or all("labels" not in keys_of(one).model_fields for one in kinds)):
+            raise InputError(f"`positive` and `labels` are for classes, and {spec.name} has none. Remove them.")
+        read: Callable[[Argument], Reading]
+        if spec.info.function and not spec.info.needs:
+            read = partial(read_as_given, shapes, gold)
+        else:
+            read = (
+                read_latency if spec.info.needs == "latency" else shapes(gold, spec, {"type": kind.name, **keys}).read
+            )
+        with in_python_terms(shapes.fixes):
+            readings = self._map(read, predictions)
+        prepared = [reading._replace(answers=reading.answers.prepare(1)) for reading in readings]
+        return spec.as_offered_by(kind), prepared
+
+    def _order(self, readings: Sequence[Reading]) -> Rows:
         if self._scheme.block:
             return np.arange(self._size)
         first = [] if self._clusters is None else [self._clusters]
-        return canonical_order(chain(first, *(entry.keys() for entry in entries)), self._size)
+        return canonical_order(
+            chain(first, *(each.answers.sort_keys(partial(self._credits, each)) for each in readings)), self._size
+        )
+
+    def _credits(self, reading: Reading) -> np.ndarray | None:
+        statistic = build(self._spec, reading.answers, np.arange(self._size, dtype=np.int32))
+        return statistic.values if isinstance(statistic, Mean) else None
 
     def _map(self, work: Callable[[Any], _Result], items: Sequence[Any]) -> list[_Result]:
         if min(self._threads, len(items)) == 1:
@@ -162,7 +199,30 @@ class _Scoring:
             return list(pool.map(work, items))
 
 
-def _one_length(columns: Sequence[Column]) -> int:
+def _task_keys(positive: Any, labels: Any) -> dict[str, Any]:
+    keys: dict[str, Any] = {} if positive is None else {"positive": text_of(positive)}
+    return keys if labels is None else keys | {"labels": texts_of(labels)}
+
+
+def _arguments_of(spec: MetricSpec, kind: TaskType) -> type[Arguments]:
+    if kind.arguments is None or spec.info.needs == "units":
+        raise InputError(f"{spec.name} needs more of a task than Python's arguments can say. Score it through a plan.")
+    shapes: type[Arguments] = load(kind.arguments)
+    return shapes
+
+
+def _require_one_index(arguments: Mapping[str, Any]) -> None:
+    """Refuse to guess between pairing by index, as pandas users expect, and by position, as all others do."""
+    indexed = [(name, given.index) for name, given in arguments.items() if hasattr(given, "iloc")]
+    for name, index in indexed[1:]:
+        if len(index) == len(indexed[0][1]) and not index.equals(indexed[0][1]):
+            raise InputError(
+                f"{indexed[0][0]} and {name} have different pandas indexes, so it is unclear which rows belong "
+                f"together. Pair them by index with `.loc[{indexed[0][0]}.index]`, or by position with `.to_numpy()`."
+            )
+
+
+def _one_length(columns: Sequence[Argument]) -> int:
     for other in columns[1:]:
         if len(other) != len(columns[0]):
             raise InputError(

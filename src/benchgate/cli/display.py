@@ -13,15 +13,16 @@ from benchgate.report.terminal import table
 from benchgate.report.text import one_line
 from benchgate.scoring.results import SplitResult, TaskResult, read_result
 from benchgate.stats.estimate import Estimate
+from benchgate.tasks.base import TaskType
 from benchgate.workflow.layout import Layout
 
 if TYPE_CHECKING:
     from benchgate.scoring.audit import Audit, Inputs
 
 
-def show_task(result: TaskResult) -> None:
+def show_task(result: TaskResult, kind: TaskType) -> None:
     for part in filter(None, (result, result.real)):
-        print("\n".join(_split_lines(result, part)))
+        print("\n".join(_split_lines(result, part, kind)))
     show_notes(result)
 
 
@@ -52,7 +53,7 @@ def show_stored_task(layout: Layout, task: Task) -> bool:
     violations += [f"{seen.check} failed: {seen.text}" for seen in result.observations if not seen.holds]
     if violations:
         print("[Restricted] These numbers are diagnostics only.", *map(_bullet, violations), "", sep="\n")
-    show_task(result)
+    show_task(result, task.kind)
     print(f"Results: {path}")
     return not violations
 
@@ -93,15 +94,13 @@ def show_audit(inputs: "Inputs", audit: "Audit", layout: Layout) -> None:
     print("Violations:" if violations else "No violation found.", *map(_bullet, violations), sep="\n")
 
 
-def _split_lines(task: TaskResult, part: SplitResult) -> Iterator[str]:
+def _split_lines(task: TaskResult, part: SplitResult, kind: TaskType) -> Iterator[str]:
     first = next(iter(next(iter(part.models.values())).values()))
     resampling = part.resampling
     resampled = {
         "cluster": f"{first.groups:,} clusters of {resampling.column}",
         "block": f"blocks of {resampling.block}",
-        "query": "queries",
-        "row": "rows",
-    }[resampling.unit]
+    }.get(resampling.unit, kind.resampled)
     yield one_line(
         f"{part.split}: {part.n:,} items; resampled: {resampled}; intervals: {coverage_text(first.coverage)}"
     )

@@ -1,4 +1,4 @@
-"""A commented plan for a user's own files, in which every guess is marked."""
+"""Draft a commented plan for a user's own files, in which every guess is marked."""
 
 import os
 import re
@@ -12,21 +12,15 @@ from benchgate.cli.draft_guesses import Guesses, guess_header, guess_roles
 from benchgate.cli.naming import model_names
 from benchgate.core.errors import InputError, listed
 from benchgate.datasets.dataset import load_dataset
-from benchgate.datasets.gold import load_gold
 from benchgate.datasets.predictions import join_predictions
+from benchgate.datasets.selection import load_gold
 from benchgate.plan import Plan, Source, plan_from
 from benchgate.plan.yaml_tree import parse
 from benchgate.tables import names
 from benchgate.tables.reader import read_table
 from benchgate.tables.table import Table
+from benchgate.tasks.registry import lookup, task_types
 
-# The first set that the files support is taken.
-_METRICS = {
-    "classification": (("macro_f1", "accuracy", "auc"), ("macro_f1", "accuracy"), ("auc", "average_precision")),
-    "multilabel": (("macro_f1", "micro_f1"),),
-    "regression": (("mae", "rmse", "spearman"),),
-    "retrieval": (("ndcg@10", "mrr", "r@1"),),
-}
 _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)[^\W\d][\w./@-]*|\.\./[\w./-]+")
 
 
@@ -75,7 +69,7 @@ class _Outline:
         yield f"    file: {self.gold}"
         if guesses.id:
             yield f"    id: {_yaml(guesses.id)}" + ("" if guesses.id == names.ID else "  # GUESS: it names each row")
-        elif guesses.target or not table.find_any(names.CANDIDATE):
+        elif guesses.guess.has_ids:
             yield "    pair_by: position  # GUESS: the files share no column of ids, so their rows must be in one order"
         if len(self.splits) == 1:
             yield "    # All rows are in one split. To check for leaks, set `split_column`, or list `files` by split."
@@ -92,15 +86,13 @@ class _Outline:
         guesses = self.guesses
         yield "tasks:"
         yield f"  - id: {_yaml(self._task_id())}"
-        yield f"    type: {guesses.type}  # GUESS: one of {', '.join(_METRICS)}"
-        if guesses.flags:
-            yield f"    target: {_list(guesses.flags)}  # GUESS: a 0/1 column for each class"
-        elif guesses.target:
+        drafted = [name for name, kind in task_types().items() if kind.drafted_metrics]
+        yield f"    type: {guesses.kind.name}  # GUESS: one of {', '.join(drafted)}"
+        if guesses.target:
             yield f"    target: {_yaml(guesses.target)}  # GUESS: the column of right answers"
-        elif not self.gold.table.find_any(names.CANDIDATE):
-            yield "    paired: true  # GUESS: each row is its own match"
-        if guesses.separator:
-            yield f"    separator: {_yaml(guesses.separator)}  # GUESS: what joins the labels in one cell"
+        for key, (value, reason) in guesses.guess.keys.items():
+            written = "true" if value is True else _list(value) if isinstance(value, list) else _yaml(value)
+            yield f"    {key}: {written}  # GUESS: {reason}"
         if self.split != "test":
             yield f"    split: {_yaml(self.split)}  # GUESS: the split that can be scored"
         yield f"    metrics: {_list(self.metrics)}  # GUESS: the first is the primary metric"
@@ -120,12 +112,13 @@ class _Outline:
         yield "\n# With no baseline and no gates, the decision is `ungated`. For a pass or a fail:"
         if len(self.models) > 1:
             yield f"# baseline: {{id: {_yaml(next(iter(self.models)))}}}"
-        bound = "upper, max" if self.guesses.type == "regression" else "lower, min"
+        bound = "lower, min" if lookup(self.metrics[0], self.guesses.kind).higher_is_better else "upper, max"
         yield "# gates:"
         yield f"#   - {{metric: {_yaml(f'{self._task_id()}.{self.metrics[0]}')}, bound: {bound}: 0.5}}"
 
     def _task_id(self) -> str:
-        return re.sub(r"\W+", "_", self.guesses.target or "search").strip("_") or "task"
+        name = self.guesses.target or ("labels" if self.guesses.kind.needs_target else "search")
+        return re.sub(r"\W+", "_", name).strip("_") or "task"
 
 
 def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
@@ -135,7 +128,7 @@ def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
     guesses = guess_roles(truth.table, [file.table for file in files])
     ids = model_names([str(path) for path in predictions])
     outline = _Outline(truth, dict(zip(ids, files, strict=True)), guesses)
-    choices = _METRICS[guesses.type]
+    choices = guesses.kind.drafted_metrics
     usual = choices[len(choices) // 2]
     outline = replace(outline, metrics=usual)
     try:

@@ -10,6 +10,8 @@ from benchgate.datasets.dataset import Dataset, load_dataset
 from benchgate.plan import DatasetSpec, Plan, Task, plan_from
 from benchgate.plan.yaml_tree import parse
 from benchgate.tables import arrow, names
+from benchgate.tasks.base import TaskType
+from benchgate.tasks.registry import for_shape, offered, task_types
 
 _NAME = "gold"
 _UNKNOWN_TARGET = "?"
@@ -57,9 +59,9 @@ def quick_plan(
     plan = plan_with(_UNKNOWN_TARGET)
     loaded = load_dataset(_NAME, plan.datasets[_NAME])
     if "target" not in parts[""]:
-        plan = plan_with([] if plan.tasks[0].type in ("retrieval", "path") else _only_target(loaded, plan))
-    if _has_label_lists(loaded, plan.tasks[0]):
-        parts[""]["type"] = "multilabel"
+        plan = plan_with(_only_target(loaded, plan) if plan.tasks[0].kind.needs_target else [])
+    if kind := _type_for_lists(loaded, plan.tasks[0]):
+        parts[""]["type"] = kind.name
         plan = plan_with(list(plan.tasks[0].target))
     return plan, loaded
 
@@ -78,9 +80,13 @@ def _metrics(text: str) -> list[Any]:
     return [name.strip() for name in value.split(",")] if isinstance(value, str) else [value]
 
 
-def _has_label_lists(dataset: Dataset, task: Task) -> bool:
-    column = task.declared_type is None and task.type == "classification" and dataset.table.find(task.target[0])
-    return bool(column and arrow.is_list(dataset.table.raw(column).type))
+def _type_for_lists(dataset: Dataset, task: Task) -> TaskType | None:
+    """Where gold holds lists, take the type that reads them, if the metrics leave a choice."""
+    column = task.declared_type is None and task.target and dataset.table.find(task.target[0])
+    if not column or not arrow.is_list(dataset.table.raw(column).type):
+        return None
+    others = (kind for kind in task_types().values() if all(offered(spec.name, kind) for spec in task.metrics))
+    return for_shape([task.kind, *others], gold_is_lists=True)
 
 
 def _only_target(dataset: Dataset, plan: Plan) -> str:

@@ -55,7 +55,7 @@ def score(
     from benchgate.cli.progress import progress_bar
     from benchgate.cli.quick_plan import quick_plan
     from benchgate.core.storage import json_text
-    from benchgate.datasets.gold import load_gold
+    from benchgate.datasets.selection import load_gold
     from benchgate.scoring.predictions import read_predictions
     from benchgate.scoring.task import score_task
 
@@ -83,4 +83,4 @@ def score(
         print(json_text(result), end="")
         show_notes(result)
     else:
-        show_task(result)
+        show_task(result, plan.tasks[0].kind)

@@ -90,3 +90,14 @@ def describe_os_error(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{place}{os.strerror(error.errno)}. Free some disk space and run the same command again."
     return f"{place}{error.strerror or error}. Check the path and its permissions, and run the same command again."
+
+
+@dataclass
+class Remarks:
+    """Collect what reading one file turns up: faults, and things worth a warning."""
+
+    problems: Problems
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(f"{self.problems.file}: {text}")

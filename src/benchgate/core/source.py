@@ -46,7 +46,7 @@ class Source(Section):
 
     @model_validator(mode="after")
     def _remember_folder(self, info: ValidationInfo) -> Self:
-        if info.context:
+        if info.context and "folder" in info.context:
             self._folder = info.context["folder"]
         return self
 

@@ -10,18 +10,18 @@ from pydantic import ValidationError
 from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.core.limits import MAX_ROWS
 from benchgate.datasets.dataset import Dataset, load_dataset
+from benchgate.datasets.reader import entity_keys_of
 from benchgate.plan import DatasetSpec, Source, load_plan, split_name
 from benchgate.plan.leakage import Leakage
 from benchgate.plan.messages import explain
 from benchgate.tables import names
-from benchgate.tables.paths import path_keys
 from benchgate.tables.reader import read_table
 
 _USUAL_NAMES = {2: ("train", "test"), 3: ("train", "val", "test")}
 
 
 def dataset_in_plan(file: Path, name: str | None) -> tuple[Dataset, list[pa.Array]]:
-    """The dataset, and the paths of its path tasks, which must stay whole too."""
+    """Load the dataset, with the keys of the entities that its tasks' types keep within one split."""
     plan = load_plan(file)
     if name is None and len(plan.datasets) > 1:
         raise InputError(f"{file} has several datasets. Choose one of {listed(plan.datasets)} with --dataset.")
@@ -29,7 +29,7 @@ def dataset_in_plan(file: Path, name: str | None) -> tuple[Dataset, list[pa.Arra
     if name not in plan.datasets:
         raise InputError(f"{file} has no dataset {quoted(name)}. {suggestion(name, plan.datasets)}")
     dataset = load_dataset(name, plan.datasets[name])
-    return dataset, [path_keys(dataset, task) for task in plan.tasks_on(name) if task.path]
+    return dataset, entity_keys_of(dataset, plan.tasks_on(name))
 
 
 def dataset_in_file(file: Path, id_column: str | None) -> Dataset:

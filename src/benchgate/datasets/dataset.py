@@ -51,8 +51,14 @@ class Dataset:
     def splits(self, column: str | None = None) -> Splits:
         """By a task's `split_column`, or by the dataset's own."""
         if column not in self._splits:
-            self._splits[column] = self._read_splits(column or self.spec.split_column)
+            self._splits[column] = self._read_splits(column)
         return self._splits[column]
+
+    def split_column(self, declared: str | None = None) -> str | None:
+        """Find a task's `split_column`, or the dataset's own. There is none where files tell the splits apart."""
+        if declared := declared or self.spec.split_column:
+            return self.table.require(declared, "split_column")
+        return None if self.spec.files else self.table.find(names.SPLIT)
 
     def repeated_ids(self) -> Rows:
         """The rows whose id occurs twice in one file."""
@@ -67,13 +73,7 @@ class Dataset:
 
     def _read_splits(self, declared: str | None) -> Splits:
         table = self.table
-        column = (
-            table.require(declared, "split_column")
-            if declared
-            else None
-            if self.spec.files
-            else table.find(names.SPLIT)
-        )
+        column = self.split_column(declared)
         if column is None:
             written = list(self.spec.files) or ["test"]
             codes = np.repeat(np.arange(len(written), dtype=np.int32), [origin.rows for origin in table.origins])

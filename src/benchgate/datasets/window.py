@@ -1,23 +1,19 @@
 """The evaluation window: which rows fall in the span of time that a task scores."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Flags, Rows
 from benchgate.core.errors import FileProblemsError, InputError, Problems, quoted
+from benchgate.datasets.dataset import Dataset
 from benchgate.plan import DatasetSpec, Task
 from benchgate.plan.physics import Clock, Window
 from benchgate.tables import arrow
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table
 from benchgate.tables.times import Times
-
-if TYPE_CHECKING:
-    from benchgate.datasets.dataset import Dataset
 
 
 def inside_window(dataset: Dataset, task: Task) -> Flags:

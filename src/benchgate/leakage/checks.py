@@ -205,7 +205,7 @@ def _summary(check: Check, noun: str, remark: str) -> str:
         if check.kind == "near_duplicate":
             shares = f"{'has' if s else 'have'} a {noun} in"
         text = f"{how_many} {shares} {earlier}, going by {listed(check.columns)}"
-        text += f", such as {listed(check.examples[:3])}." if check.rows and noun != "path" else "."
+        text += f", such as {listed(check.examples[:3])}." if check.rows and noun in _NOUNS.values() else "."
     if check.against:
         text += " A model that is trained on both tasks has seen them."
     if check.empty_rows:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from benchgate.core.errors import listed, quoted
 from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.reader import reader_of
 from benchgate.leakage.findings import Status
 from benchgate.leakage.keys import Keys, fold_entity, keys_of, read_keys
 from benchgate.leakage.near_duplicates import NearDuplicateFinder
@@ -15,7 +16,6 @@ from benchgate.leakage.overlap import Finder, shared_keys
 from benchgate.leakage.times import read_timelines
 from benchgate.plan.leakage import Leakage, LeakKind
 from benchgate.plan.task import Task
-from benchgate.tables.paths import path_keys
 from benchgate.tables.table import Table
 
 _USUAL_SEPARATORS = (";", "|")
@@ -38,7 +38,12 @@ def detectors_of(dataset: Dataset, tasks: Sequence[Task]) -> Iterator[Detector]:
     """Yield the detectors one at a time, so that a column's keys are freed before the next is read."""
     table, leakage = dataset.table, dataset.spec.leakage
     seen: set[LeakKind] = set()
-    for source in (_times(table, leakage), _units(table, leakage), _paths(dataset, tasks), _texts(table, leakage)):
+    for source in (
+        _times(table, leakage),
+        _units(table, leakage),
+        _implied_entities(dataset, tasks),
+        _texts(table, leakage),
+    ):
         for detector in source:
             seen.add(detector.kind)
             yield detector
@@ -93,11 +98,12 @@ def _texts(table: Table, leakage: Leakage) -> Iterator[Detector]:
         yield Detector("near_duplicate", columns, finder, near.status)
 
 
-def _paths(dataset: Dataset, tasks: Sequence[Task]) -> Iterator[Detector]:
+def _implied_entities(dataset: Dataset, tasks: Sequence[Task]) -> Iterator[Detector]:
+    """Check the entities that a task's type keeps within one split, such as a path task's paths."""
     users: dict[tuple[str, ...], list[Task]] = {}
     for task in tasks:
-        if task.path:
-            users.setdefault((task.path.gamma_ell, task.path.d_ell), []).append(task)
+        if columns := reader_of(task).entity_columns():
+            users.setdefault(columns, []).append(task)
     for columns, group in users.items():
-        finder = _sharing(keys_of(path_keys(dataset, group[0])))
-        yield Detector("entity", columns, finder, noun="path", tasks=frozenset(task.id for task in group))
+        finder = _sharing(keys_of(reader_of(group[0]).entity_keys(dataset)))
+        yield Detector("entity", columns, finder, noun=group[0].type, tasks=frozenset(task.id for task in group))

@@ -10,7 +10,7 @@ from benchgate.arrays import Codes, Flags
 from benchgate.core.errors import InputError, listed, quoted
 from benchgate.core.limits import MAX_SPLITS
 from benchgate.datasets.dataset import Dataset
-from benchgate.datasets.exclusions import excluded_rows
+from benchgate.datasets.selection import excluded_rows
 from benchgate.plan.dataset import split_name
 from benchgate.plan.task import Task
 

@@ -1,15 +1,24 @@
-"""What lies behind a classification score: each class's figures, and the confusion matrix."""
+"""Tabulate what lies behind a score over classes: each class's figures, and the confusion matrix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from benchgate.answers import UNANSWERED, Answers, LabelAnswers, MultilabelAnswers
+from benchgate.arrays import UNANSWERED, Codes
 
 MOST_CONFUSION_CLASSES = 50
 NO_ANSWER = "(no answer)"
+
+ClassCounts: TypeAlias = dict[str, tuple[int, int, int]]  # by class: the hits, the gold items and the predicted ones
+
+
+class LabelPairs(NamedTuple):
+    classes: Sequence[str]
+    gold: Codes
+    predicted: Codes
 
 
 @dataclass(frozen=True)
@@ -29,13 +38,11 @@ class Confusion:
     counts: list[list[float]]  # gold in rows; means over runs
 
 
-def class_scores(runs: Sequence[Answers]) -> list[ClassScore]:
-    """Empty unless the answers hold predicted labels."""
+def class_scores(runs: Sequence[ClassCounts]) -> list[ClassScore]:
     by_label: dict[str, list[tuple[int, int, int]]] = {}
     for run in runs:
-        if isinstance(run, LabelAnswers | MultilabelAnswers) and run.predicted is not None:
-            for label, *counts in zip(run.classes, *_counts(run.gold, run.predicted, len(run.classes)), strict=True):
-                by_label.setdefault(label, []).append(tuple(counts))
+        for label, found in run.items():
+            by_label.setdefault(label, []).append(found)
     return [
         ClassScore(
             label,
@@ -48,29 +55,20 @@ def class_scores(runs: Sequence[Answers]) -> list[ClassScore]:
     ]
 
 
-def confusion(runs: Sequence[Answers]) -> Confusion | None:
-    """None unless each item has one predicted label, among few enough classes to show."""
-    labelled = [(run, run.predicted) for run in runs if isinstance(run, LabelAnswers) and run.predicted is not None]
-    labels = list(dict.fromkeys(label for run, _ in labelled for label in run.classes))
+def confusion(runs: Sequence[LabelPairs]) -> Confusion | None:
+    """Count the pairs, if there are any, and few enough classes to show."""
+    labels = list(dict.fromkeys(label for run in runs for label in run.classes))
     if not 0 < len(labels) <= MOST_CONFUSION_CLASSES:
         return None
     places = {label: place for place, label in enumerate(labels)}
-    if any((predicted == UNANSWERED).any() for _, predicted in labelled):
+    if any((run.predicted == UNANSWERED).any() for run in runs):
         labels.append(NO_ANSWER)
     size = len(labels)
     counts = np.zeros(size * size)
-    for run, predicted in labelled:
+    for run in runs:
         place = np.array([*(places[label] for label in run.classes), size - 1])  # UNANSWERED indexes the last
-        counts += np.bincount(place[run.gold] * size + place[predicted], minlength=size * size)
-    return Confusion(labels, (counts.reshape(size, size) / len(labelled)).tolist())
-
-
-def _counts(gold: np.ndarray, predicted: np.ndarray, classes: int) -> list[list[int]]:
-    """Per class: the hits, the gold items and the predicted ones."""
-    if gold.ndim == 2:
-        return [flags.sum(axis=0).tolist() for flags in (gold & predicted, gold, predicted)]
-    sides = gold[gold == predicted], gold, predicted[predicted != UNANSWERED]
-    return [np.bincount(codes, minlength=classes).tolist() for codes in sides]
+        counts += np.bincount(place[run.gold] * size + place[run.predicted], minlength=size * size)
+    return Confusion(labels, (counts.reshape(size, size) / len(runs)).tolist())
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -1,9 +1,8 @@
-"""A user's own function as a statistic."""
+"""Building block: a user's own function as a statistic."""
 
 import inspect
 import math
 import numbers
-import re
 import threading
 import traceback
 from collections.abc import Callable
@@ -13,15 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.answers import LabelAnswers, MultilabelAnswers, ValueAnswers
 from benchgate.arrays import Codes, Floats, Rows
-from benchgate.catalog import MetricInfo
 from benchgate.core.errors import InputError, quoted
-from benchgate.metrics.outcomes import predicted_labels
-from benchgate.metrics.scores import class_scores_of
+from benchgate.plan import MetricSpec
 from benchgate.stats.statistic import LANES, Statistic, Weights
 
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _ONE_AT_A_TIME = threading.RLock()  # a user's function need not be safe in threads
 
 
@@ -102,18 +97,8 @@ class Custom(Statistic):
         return inside
 
 
-def build(
-    info: MetricInfo, answers: LabelAnswers | MultilabelAnswers | ValueAnswers, units: Codes, /, **options: Any
-) -> Statistic:
-    gold, prediction = (
-        _labels(info, answers) if isinstance(answers, LabelAnswers) else (answers.gold, answers.predicted)
-    )
-    return of_columns(info, gold, prediction, units, options)
-
-
-def of_columns(
-    info: MetricInfo, gold: np.ndarray, prediction: np.ndarray, units: Codes, options: dict[str, Any]
-) -> Statistic:
+def custom_statistic(spec: MetricSpec, gold: np.ndarray, prediction: np.ndarray, units: Codes) -> Statistic:
+    info = spec.info
     if info.function is None:
         raise TypeError(f"{info.name} is not a custom metric")
     return Custom(
@@ -123,25 +108,5 @@ def of_columns(
         function=info.function,
         gold=gold,
         prediction=prediction,
-        options=options,
+        options=spec.options,
     )
-
-
-def _labels(info: MetricInfo, answers: LabelAnswers) -> tuple[np.ndarray, np.ndarray]:
-    if info.needs in ("scores", "probabilities"):
-        # Gold says which score is the right one: by a column's index, or by 1 for the positive class.
-        scores = class_scores_of(answers)
-        if answers.positive is None:
-            return answers.gold.astype(np.int64), scores
-        column = scores if scores.ndim == 1 else scores[:, answers.positive]
-        return (answers.gold == answers.positive).astype(np.int64), column
-    names: list[Any] = [*answers.classes, ""]  # the last stands for no answer
-    if all(_INTEGER.fullmatch(names[code]) for code in np.unique(answers.gold)):
-        names = [int(name) if _INTEGER.fullmatch(name) else name for name in names]
-    return _named(names, answers.gold), _named(names, predicted_labels(answers))
-
-
-def _named(names: list[Any], codes: Codes) -> np.ndarray:
-    used, places = np.unique(codes, return_inverse=True)
-    labels = [names[code] for code in used]
-    return np.array(labels, dtype=None if len(set(map(type, labels))) == 1 else object)[places]

@@ -1,19 +1,17 @@
 """From a plan's file to a validated Plan, or to one error that lists every fault with its line."""
 
 import codecs
-import sys
-import traceback
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from pydantic import ValidationError
 
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.limits import MAX_PLAN_BYTES
-from benchgate.core.reads import note_read, read_input, tracking_reads
+from benchgate.core.reads import note_read, tracking_reads
 from benchgate.core.section import as_list
 from benchgate.plan.messages import explain
+from benchgate.plan.plugins import expand_folders, path_of, plugins_registered
 from benchgate.plan.references import broken_references
 from benchgate.plan.root import Plan
 from benchgate.plan.yaml_tree import Place, Tree, parse
@@ -54,19 +52,28 @@ def _read(file: Path) -> str:
 
 
 def _validated(tree: Tree, file: Path) -> Plan:
-    absolute = file.absolute()
-    _run_plugins(tree, absolute.parent)
-    try:
-        plan = Plan.model_validate(_without_blanks(tree.value), context={"file": absolute, "folder": absolute.parent})
-    except ValidationError as error:
-        details = error.errors()
-        # A list whose items were all refused is also reported as too short, which would mislead.
-        faults = [
-            (detail["loc"], explain(detail))
-            for detail in details
-            if detail["type"] != "too_short" or not detail["input"] or len(details) == 1
-        ]
-        raise _refusal(tree, faults) from None
+    folder, content = file.absolute().parent, _without_blanks(tree.value)
+    if "plugins" in content:
+        content["plugins"] = expand_folders(as_list(content["plugins"]), folder)
+    plugins = {
+        folder / Path(name).expanduser(): name for name in filter(None, map(path_of, content.get("plugins", ())))
+    }
+    for path, name in plugins.items():
+        if not path.is_file():
+            message = f"There is no file {quoted(name)}, nor a folder with an __init__.py. Paths start at the plan."
+            raise _refusal(tree, [(("plugins",), message)])
+    with plugins_registered(plugins):
+        try:
+            plan = Plan.model_validate(content, context={"file": file.absolute(), "folder": folder})
+        except ValidationError as error:
+            details = error.errors()
+            # A list whose items were all refused is also reported as too short, which would mislead.
+            faults = [
+                (detail["loc"], explain(detail))
+                for detail in details
+                if detail["type"] != "too_short" or not detail["input"] or len(details) == 1
+            ]
+            raise _refusal(tree, faults) from None
     if (faults := list(broken_references(plan))) or tree.repeats:
         raise _refusal(tree, faults)
     return plan
@@ -89,22 +96,3 @@ def _refusal(tree: Tree, faults: list[tuple[Place, str]]) -> InputError:
 def _path(place: Place) -> str:
     steps = (f"[{step}]" if isinstance(step, int) else f".{quoted(step)[1:-1]}" for step in place)
     return "".join(steps).lstrip(".") or "the plan"
-
-
-def _run_plugins(tree: Tree, folder: Path) -> None:
-    """Plugins run before validation, which has to know their metrics."""
-    for entry in as_list(tree.value.get("plugins") or []):
-        written = entry.get("path") if isinstance(entry, dict) else entry
-        if not isinstance(written, str):
-            continue
-        path = folder / Path(written).expanduser()
-        if not path.is_file():
-            raise _refusal(tree, [(("plugins",), f"There is no file {quoted(written)}. Paths start at the plan.")])
-        module = ModuleType(f"benchgate_plugin_{path.stem}")
-        module.__file__, sys.modules[module.__name__] = str(path), module
-        try:
-            exec(compile(read_input(path), path, "exec"), vars(module))
-        except Exception as error:
-            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-            line = lines[-1] if lines else getattr(error, "lineno", 1)
-            raise InputError(f"{written}, line {line}: {type(error).__name__}: {error}. Mend the plugin.") from None

@@ -3,11 +3,14 @@
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from benchgate.core.errors import quoted, suggestion
 from benchgate.plan.root import Plan
+from benchgate.plan.task import Task, keys_of
 from benchgate.plan.yaml_tree import Place
+from benchgate.tasks.registry import task_types
 
 _WANTED = {
     "bool_parsing": "true or false",
@@ -52,16 +55,21 @@ def _shown(value: Any) -> str:
 
 
 def _keys_at(place: Place) -> list[str]:
-    section: type[BaseModel] = Plan
+    fields = _fields_of(Plan)
     steps = iter(place)
     for step in steps:
-        fields = {entry.alias or name: entry for name, entry in section.model_fields.items()}
         if isinstance(step, str) and step in fields:
             annotation = fields[step].annotation
             if get_origin(annotation) is dict:
                 next(steps, None)
-            section = _section_in(annotation) or section
-    return [entry.alias or name for name, entry in section.model_fields.items()]
+            if section := _section_in(annotation):
+                fields = _fields_of(section)
+    return list(fields)
+
+
+def _fields_of(section: type[BaseModel]) -> dict[str, FieldInfo]:
+    models: list[type[BaseModel]] = [*map(keys_of, task_types().values())] if section is Task else [section]
+    return {entry.alias or name: entry for model in models for name, entry in model.model_fields.items()}
 
 
 def _section_in(annotation: Any) -> type[BaseModel] | None:

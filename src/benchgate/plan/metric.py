@@ -2,12 +2,22 @@
 
 from typing import Annotated, Any, Self, TypeAlias, get_origin
 
-from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
-from benchgate.catalog import MetricInfo, lookup
 from benchgate.core.errors import quoted, suggestion
 from benchgate.core.section import Id, Section, Texts, shorthand_for
 from benchgate.plan.yaml_tree import typed
+from benchgate.tasks.base import MetricInfo, TaskType
+from benchgate.tasks.registry import lookup
 
 
 class MetricSpec(Section):
@@ -23,8 +33,8 @@ class MetricSpec(Section):
     _options: dict[str, Any] = PrivateAttr()
 
     @model_validator(mode="after")
-    def _known(self) -> Self:
-        self._info = lookup(self.name)
+    def _known(self, info: ValidationInfo) -> Self:
+        self._info = lookup(self.name, (info.context or {}).get("task_type"))
         self._options = {key: self._checked(key, value) for key, value in (self.model_extra or {}).items()}
         return self
 
@@ -39,6 +49,11 @@ class MetricSpec(Section):
             return TypeAdapter(kind).validate_python(value)
         except ValidationError as error:
             raise ValueError(f"The option {quoted(option)} is wrong: {error.errors()[0]['msg']}.") from None
+
+    def as_offered_by(self, kind: TaskType) -> Self:
+        spec = self.model_copy()
+        spec._info = lookup(self.name, kind)
+        return spec
 
     @property
     def key(self) -> str:

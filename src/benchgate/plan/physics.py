@@ -1,7 +1,7 @@
-"""Units, evaluation windows, path tasks, error budgets and clocks."""
+"""Declare units, evaluation windows, error budgets and clocks."""
 
 from datetime import date
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -50,59 +50,6 @@ class Window(Section):
         if self.start is None and self.end is None:
             raise ValueError("A window needs `start`, `end` or both.")
         return self
-
-
-class Signal(Section):
-    """Where one quantity of a path task is found, and its units."""
-
-    target: Text | None = None
-    """The gold column."""
-    prediction: Text | None = None
-    """The column in the prediction files."""
-    units: Units | None = None
-    """The units of the two columns."""
-
-
-class PathUnits(Section):
-    """The units of the path's arrays and constants."""
-
-    d_ell: Unit = "m"
-    """A length."""
-    n_eff: Unit = "1"
-    """Dimensionless."""
-    c_ref: Unit = "m/s"
-    """A speed."""
-    f_s: Unit = "Hz"
-    """A frequency."""
-    lambda_ref: Unit = "m"
-    """A length."""
-
-
-class PathPhysics(Section):
-    """The task's own `target`, `prediction` and `units` describe the quantity of its first metric."""
-
-    c_ref: Positive
-    """The reference speed of propagation."""
-    f_s: Positive
-    """The sampling rate. No step of a path may be longer than ( c_ref / f_s ) / max(n_eff)."""
-    lambda_ref: Positive
-    """The reference wavelength."""
-    delta_form: Literal["general", "factored"] = "general"
-    """Whether c_ref stands inside the integral of T_arr, or before it."""
-    units: PathUnits = Field(default_factory=PathUnits)
-    """SI by default."""
-    gamma_ell: Text = "gamma_ell"
-    """The column that holds each record's path, as an array with one position for each step."""
-    d_ell: Text = "d_ell"
-    """The column that holds the length of each step."""
-    n_eff: Text = "n_eff"
-    """The column that holds the effective index along each step."""
-    arrival: Signal = Field(default_factory=Signal)
-    """`T_arr` in both files, in seconds. With no such gold column, the reference is computed from the path."""
-    phase: Signal = Field(default_factory=Signal)
-    """`Phi` in both files, in radians. With no such gold column, the reference is computed from the path."""
-    flux: Signal = Field(default_factory=Signal)
-    """`flux_in` in gold and `flux_out` in the predictions."""
 
 
 class Component(Section):

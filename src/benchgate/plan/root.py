@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, SerializeAsAny, ValidationInfo, WrapValidator, model_validator
 
 from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.core.section import Id, Positive, Section, Text, Texts, as_list, shorthand_for
@@ -15,7 +15,11 @@ from benchgate.plan.metric import MetricSpec
 from benchgate.plan.model import Baseline, Model
 from benchgate.plan.release import Gate, Sigmoid
 from benchgate.plan.statistics import Bootstrap, Coverage
-from benchgate.plan.task import Task
+from benchgate.plan.task import Task, parse_task
+
+_AnyTask: TypeAlias = Annotated[
+    SerializeAsAny[Task], WrapValidator(lambda content, _, info: parse_task(content, info.context))
+]
 
 
 class Plan(Section):
@@ -29,9 +33,9 @@ class Plan(Section):
     correction: Literal["holm", "benjamini_hochberg"] = "holm"
     """How p-values are adjusted over the pairs of models, per task and metric."""
     plugins: Annotated[tuple[File, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str])] = ()
-    """Python files that define metrics with @benchgate.metric."""
+    """Python files, or folders with an __init__.py, that register metrics or task types."""
     datasets: Annotated[dict[Id, DatasetSpec], Field(min_length=1)]
-    tasks: Annotated[tuple[Task, ...], Field(min_length=1)]
+    tasks: Annotated[tuple[_AnyTask, ...], Field(min_length=1)]
     models: tuple[Model, ...] = ()
     baseline: Annotated[
         Baseline | None, BeforeValidator(shorthand_for("id"), json_schema_input_type=str | Baseline)

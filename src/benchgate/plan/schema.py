@@ -5,8 +5,9 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from benchgate.catalog import BUILTIN
 from benchgate.plan.root import Plan
+from benchgate.plan.task import keys_of
+from benchgate.tasks.registry import metric_names, task_types
 
 
 class _ForYaml(GenerateJsonSchema):
@@ -20,5 +21,11 @@ class _ForYaml(GenerateJsonSchema):
 
 def plan_schema() -> dict[str, Any]:
     schema = Plan.model_json_schema(schema_generator=_ForYaml)
-    schema["$defs"]["MetricSpec"]["properties"]["name"]["examples"] = [name.replace("@K", "@10") for name in BUILTIN]
+    sections = schema["$defs"]
+    for kind in task_types().values():
+        own = keys_of(kind).model_json_schema(schema_generator=_ForYaml)
+        sections |= own["$defs"]
+        sections["Task"]["properties"] |= own["properties"]
+    sections["Task"]["properties"]["type"]["anyOf"][0] = {"enum": list(task_types()), "type": "string"}
+    sections["MetricSpec"]["properties"]["name"]["examples"] = metric_names()
     return {"$schema": _ForYaml.schema_dialect, **schema, "patternProperties": {"^x-": {}}}

@@ -1,18 +1,31 @@
-"""One question asked of one dataset."""
+"""Declare one question asked of one dataset, with the keys that tasks of every type have."""
 
-from typing import Annotated, Literal, Self, TypeAlias
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from benchgate.catalog import Needs, TaskType
-from benchgate.core.errors import quoted
+from benchgate.core.errors import quoted, suggestion
 from benchgate.core.section import Id, Section, Text, Texts, as_list
 from benchgate.plan.dataset import split_name
 from benchgate.plan.metric import Metric, MetricSpec
-from benchgate.plan.physics import ErrorBudget, PathPhysics, Units, Window
+from benchgate.plan.physics import ErrorBudget, Units, Window
 from benchgate.plan.statistics import Coverage
+from benchgate.tasks.base import TaskType
+from benchgate.tasks.registry import lookup, offered, task_types, types_offering
 
 SplitName: TypeAlias = Annotated[Text, AfterValidator(split_name)]
+
+# Format 1 let a task of any type have these keys, so a type that has no use for one passes over it.
+_TOLERATED_KEYS = {"labels": (), "paired": False, "positive": None, "separator": None, "similarity": "cosine"}
 
 
 class Anchors(Section):
@@ -52,15 +65,15 @@ class InputContract(Section):
 
 
 class Task(Section):
+    several_targets: ClassVar[bool] = False
+
     id: Id
     dataset: Text = ""
     """Optional when the plan has one dataset."""
-    declared_type: TaskType | None = Field(default=None, alias="type")
+    declared_type: str | None = Field(default=None, alias="type")
     """Optional where the metrics imply it."""
     target: Texts = ()
     """The column of gold values. A multilabel task may list several 0/1 columns."""
-    separator: Annotated[str, Field(min_length=1)] | None = None
-    """What joins the labels in one cell of a multilabel task."""
     prediction: Text | None = None
     """By default `prediction`, else the target's name, else the only other column."""
     metrics: Annotated[
@@ -75,15 +88,8 @@ class Task(Section):
     exclude: tuple[Exclusion, ...] = ()
     fold: Text | None = None
     """A column of folds. The value is the mean of the folds' values."""
-    positive: Text | None = None
-    labels: Texts = ()
-    """All the classes there are. Any other is an error."""
     missing: Literal["error", "wrong"] = "error"
     extra: Literal["error", "ignore"] = "error"
-    paired: bool = False
-    """In retrieval, each row of the dataset is its own match."""
-    similarity: Literal["cosine", "dot"] = "cosine"
-    """How embeddings are compared."""
     cluster: Text | None = None
     """A column whose groups are resampled whole, or `none` for rows."""
     block: Annotated[int, Field(ge=1)] | None = None
@@ -96,47 +102,65 @@ class Task(Section):
     inputs: InputContract | None = None
     units: Units | None = None
     window: Window | None = None
-    path: PathPhysics | None = None
     error_budget: ErrorBudget | None = None
 
+    _kind: TaskType = PrivateAttr()
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            # Programs written for format 1 read these keys on a task of any type.
+            released = _TOLERATED_KEYS | {"path": None}
+            return released[name] if name in released else super().__getattr__(name)
+
+    @classmethod
+    def is_implied_by(cls, keys: Mapping[str, Any]) -> bool:
+        """Tell whether a task's keys, as written, name this type without a `type`."""
+        return False
+
     @property
-    def type(self) -> TaskType:
-        if self.declared_type:
-            return self.declared_type
-        if self.path:
-            return "path"
-        if self.paired:
-            return "retrieval"
-        if self.separator or len(self.target) > 1:
-            return "multilabel"
-        implied = [spec.info.task_types for spec in self.metrics if spec.info.task_types]
-        if not implied:
-            raise ValueError("The metrics do not say what kind of task this is. Add `type`, such as `regression`.")
-        return min(implied, key=len)[0]
+    def kind(self) -> TaskType:
+        return self._kind
+
+    @property
+    def type(self) -> str:
+        return self._kind.name
 
     @property
     def primary(self) -> MetricSpec:
         return self.metrics[0]
 
     @property
-    def needs(self) -> frozenset[Needs]:
+    def needs(self) -> frozenset[str]:
         """What the predictions must supply."""
-        usual: Needs = "values" if self.type == "regression" else "labels"
-        return frozenset(spec.info.needs or usual for spec in self.metrics)
+        return frozenset(spec.info.needs or self._kind.answer for spec in self.metrics)
+
+    @property
+    def allows_missing(self) -> bool:
+        return self._kind.allows_missing and self.needs == {self._kind.answer}
 
     @property
     def scored_splits(self) -> tuple[str, ...]:
         return (self.split, self.real_split) if self.real_split else (self.split,)
 
+    @field_validator("declared_type")
+    @classmethod
+    def _known_type(cls, name: str | None) -> str | None:
+        if name is not None and name not in task_types():
+            raise ValueError(f"{quoted(name)} is not allowed here. {suggestion(name, task_types())}")
+        return name
+
     @model_validator(mode="after")
-    def _metrics_fit(self) -> Self:
+    def _metrics_fit(self, info: ValidationInfo) -> Self:
+        if not (kind := (info.context or {}).get("task_type")):
+            raise ValueError("The metrics do not say what kind of task this is. Add `type`, such as `regression`.")
+        self._kind = kind
         keys = [spec.key for spec in self.metrics]
         for spec in self.metrics:
-            custom = ("classification", "multilabel", "regression") if spec.info.function else ()
-            if (types := spec.info.task_types or custom) and self.type not in types:
+            if not offered(spec.name, kind):
                 raise ValueError(
-                    f"{spec.name} is a metric for {' or '.join(types)}, and this task is {self.type}. "
-                    "Move it to a task of its own, or change `type`."
+                    f"{spec.name} is a metric for {' or '.join(each.name for each in types_offering(spec.name))}, "
+                    f"and this task is {kind.name}. Move it to a task of its own, or change `type`."
                 )
             if keys.count(spec.key) > 1 or spec.key == "gap":
                 raise ValueError(f"The metric name {quoted(spec.key)} is taken. Give this one another with `as`.")
@@ -144,17 +168,15 @@ class Task(Section):
 
     @model_validator(mode="after")
     def _keys_fit(self) -> Self:
-        if not self.target and self.type in ("classification", "multilabel", "regression"):
+        if not self.target and self._kind.needs_target:
             raise ValueError("Add `target`: the column that holds the gold values.")
-        if len(self.target) > 1 and self.type != "multilabel":
-            raise ValueError("Only a multilabel task takes several `target` columns. Name one.")
-        if (self.type == "path") != (self.path is not None):
-            raise ValueError("A task has `path: {c_ref, f_s, lambda_ref}` if, and only if, its type is `path`.")
+        if len(self.target) > 1 and not self.several_targets:
+            raise ValueError(f"A {self.type} task takes one `target` column. Name one.")
         if self.real_split == self.split:
             raise ValueError("`real_split` must differ from `split`.")
         if self.block and self.cluster not in (None, "none"):
             raise ValueError("`block` and `cluster` are two ways to resample. Keep one.")
-        if self.missing == "wrong" and self.needs - {"labels", "ranking"}:
+        if self.missing == "wrong" and not self.allows_missing:
             raise ValueError(
                 "`missing: wrong` suits labels and rankings only: a missing number or score has no wrong value to "
                 "stand for it. Remove the key, and predict or `exclude` those rows."
@@ -164,3 +186,40 @@ class Task(Section):
         ):
             raise ValueError(f"In `anchors`, `best` must be a better value of {self.primary.name} than `worst`.")
         return self
+
+
+def parse_task(content: Any, context: Mapping[str, Any] | None = None) -> Task:
+    """Validate a task as its type's subclass of Task."""
+    if not isinstance(content, dict):
+        return Task.model_validate(content)
+    kind = _type_of(content)
+    model = keys_of(kind) if kind else Task
+    content = {key: value for key, value in content.items() if key in model.model_fields or key not in _TOLERATED_KEYS}
+    for key in [key for key in content if key not in model.model_fields]:
+        owners = [name for name, other in task_types().items() if key in keys_of(other).model_fields]
+        if owners and content.pop(key) is not None and kind:
+            raise ValueError(f"`{key}` is a key of {' and '.join(owners)} tasks, and this task is {kind.name}.")
+    return model.model_validate(content, context={**(context or {}), "task_type": kind})
+
+
+def keys_of(kind: TaskType) -> type[Task]:
+    return kind.keys if kind.keys and issubclass(kind.keys, Task) else Task
+
+
+def _type_of(content: Mapping[str, Any]) -> TaskType | None:
+    """Take the declared type, else one that the keys imply, else the first that offers all the metrics."""
+    types = task_types()
+    if isinstance(declared := content.get("type"), str) and declared in types:
+        return types[declared]
+    names = (entry.get("name") if isinstance(entry, dict) else entry for entry in as_list(content.get("metrics")))
+    offers = {name: types_offering(name) for name in names if isinstance(name, str)}
+    fitting = [kind for kind in types.values() if all(kind in kinds for kinds in offers.values())]
+    if implied := [kind for kind in reversed(types.values()) if keys_of(kind).is_implied_by(content)]:
+        return next((kind for kind in implied if kind in fitting), implied[0])
+    telling = [kinds for name, kinds in offers.items() if kinds and not _suits_any_type(name, kinds[0])]
+    return (fitting or min(telling, key=len))[0] if telling else None
+
+
+def _suits_any_type(name: str, kind: TaskType) -> bool:
+    info = lookup(name, kind)
+    return info.needs == "latency" or bool(info.function and not info.task_type)

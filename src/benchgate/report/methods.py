@@ -77,7 +77,7 @@ def _intervals(context: Context) -> Iterator[str]:
         tasks_of[context.coverages[task.task]].append(task.task)
         how = task.resampling
         units = {"cluster": f"clusters of rows by {how.column}", "block": f"moving blocks of {how.block} rows"}
-        units_of[units.get(how.unit, "queries" if how.unit == "query" else "rows")].append(task.task)
+        units_of[units.get(how.unit, context.plan.task(task.task).kind.resampled)].append(task.task)
     by_task = {
         task.task: [
             estimate

@@ -6,14 +6,15 @@ from typing import TypeVar
 
 from benchgate.core.errors import InputError
 from benchgate.datasets.dataset import Dataset, load_dataset
-from benchgate.datasets.gold import TaskGold, load_gold
+from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.selection import load_gold
 from benchgate.leakage.checks import LeakageFindings, check_dataset
 from benchgate.plan import Plan, Task
-from benchgate.scoring.compliance import inspect_task
+from benchgate.scoring.compliance.checks import inspect_task
+from benchgate.scoring.compliance.validation import validate
 from benchgate.scoring.design import design_of
 from benchgate.scoring.results import Validation
 from benchgate.scoring.subsets import folds_of, slices_of
-from benchgate.scoring.validation import validate
 from benchgate.views.contract import check_contract
 from benchgate.views.contract_result import ContractResult
 

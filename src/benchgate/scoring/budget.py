@@ -4,9 +4,9 @@ import numpy as np
 
 from benchgate.arrays import Floats
 from benchgate.core.errors import InputError, quoted, suggestion
+from benchgate.datasets.units import compatible, scale, unit_of
 from benchgate.plan import MetricSpec, Task
 from benchgate.plan.physics import ErrorBudget
-from benchgate.tables.units import compatible, scale, unit_of
 
 _ROUNDING = 1e-12
 

@@ -33,7 +33,7 @@ def design_of(gold: TaskGold, split: str, seed: int) -> Design:
         resampling = Resampling(unit="cluster", column=clusters.column, is_default=clusters.is_default)
         scheme = Scheme(seed=seed, stream=(*stream, clusters.column), units=clusters.count, clustered=True)
         return Design(scheme, clusters.codes[part.scored], resampling)
-    resampling = Resampling(unit="query" if task.type == "retrieval" else "row")
+    resampling = Resampling(unit="row" if task.kind.item == "item" else task.kind.item)
     return Design(
         Scheme(seed=seed, stream=stream, units=count), np.flatnonzero(part.scored).astype(np.int32), resampling
     )

@@ -2,14 +2,14 @@
 
 from benchgate.core.reads import tracking_reads
 from benchgate.plan import Plan
+from benchgate.scoring.aggregate.overall import measure_overall
 from benchgate.scoring.audit import Inputs, audit
-from benchgate.scoring.overall import measure_overall
+from benchgate.scoring.compliance.validation import validate
+from benchgate.scoring.decision.scorecard import build_scorecard
 from benchgate.scoring.predictions import read_predictions
 from benchgate.scoring.provenance import build_manifest
 from benchgate.scoring.results import Evaluation
-from benchgate.scoring.scorecard import build_scorecard
 from benchgate.scoring.task import score_task
-from benchgate.scoring.validation import validate
 
 
 @tracking_reads()

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from benchgate.answers import Answers
 from benchgate.core.errors import InputError, quoted
+from benchgate.datasets.answers import Answers
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.predictions import Joined, join_predictions
 from benchgate.plan import Model, Plan, Source
 from benchgate.tables.reader import read_table
-from benchgate.views.release import restore_ids
+from benchgate.views.predictions import restore_ids
 
 
 @dataclass(frozen=True)

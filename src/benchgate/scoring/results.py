@@ -6,11 +6,10 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from pydantic import TypeAdapter
 
-from benchgate.catalog import TaskType
 from benchgate.leakage.findings import LeakageResult
 from benchgate.metrics.classes import ClassScore, Confusion
 from benchgate.plan import Plan
-from benchgate.scoring.compliance_result import ComplianceCheck, Observation, PathDiagnostics
+from benchgate.scoring.compliance.findings import ComplianceCheck, Observation
 from benchgate.stats.estimate import Comparison, Estimate, Rank, TracePoint
 from benchgate.views.contract_result import ContractResult
 
@@ -33,7 +32,7 @@ class MetricFacts:
 
 @dataclass(frozen=True, kw_only=True)
 class Resampling:
-    unit: Literal["row", "query", "cluster", "block"]
+    unit: str  # row, cluster, block, or the type's own item, such as query
     column: str | None = None  # the clusters' keys, or the time that orders the blocks
     block: int | None = None
     is_default: bool = False  # the plan named no cluster, and this declared column repeats
@@ -81,7 +80,7 @@ class TaskResult(SplitResult):
     """metrics.json: the results on the task's own split, with those on its real split under `real`."""
 
     task: str
-    type: TaskType
+    type: str
     dataset: str
     seed: int
     metrics: dict[str, MetricFacts]  # the first is the primary metric
@@ -91,7 +90,8 @@ class TaskResult(SplitResult):
     unanswered: dict[str, int]  # by model: items that count as wrong under `missing: wrong`
     real: SplitResult | None
     observations: list[Observation]
-    path: PathDiagnostics | None
+    path: Any = None  # a path task's diagnostics, under the key that format 1 gave them
+    diagnostics: Any = None  # those of any other type
     warnings: list[str]
 
 

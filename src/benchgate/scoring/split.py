@@ -6,18 +6,18 @@ from typing import TypeAlias
 
 import numpy as np
 
-from benchgate.answers import Answers
 from benchgate.arrays import Rows
 from benchgate.core.errors import InputError, quoted
+from benchgate.datasets.answers import Answers
 from benchgate.datasets.gold import TaskGold
 from benchgate.metrics.classes import class_scores, confusion
-from benchgate.metrics.prepared import Prepared
 from benchgate.plan import MetricSpec, Plan
 from benchgate.scoring.budget import budget_variance
 from benchgate.scoring.design import design_of
+from benchgate.scoring.prepared import Prepared
 from benchgate.scoring.results import Estimates, Slice, SplitResult, WithoutLeaks
 from benchgate.scoring.samples import SampleKey, Samples, settings_of
-from benchgate.scoring.subsets import folds_of, scored_rows, slices_of
+from benchgate.scoring.subsets import folds_of, slices_of
 from benchgate.stats.bootstrap import resample
 from benchgate.stats.combine import add_budget
 from benchgate.stats.compare import compare
@@ -93,6 +93,8 @@ class SplitScorer:
             for (column, value), items in slices.items()
         ]
         n = len(design.units)
+        counts = {model: [run.class_counts() for run in runs] for model, runs in answers.items()}
+        pairs = {model: [*filter(None, (run.label_pairs() for run in runs))] for model, runs in answers.items()}
         result = SplitResult(
             split=split,
             n=n,
@@ -105,8 +107,8 @@ class SplitScorer:
             without_leaks=None
             if unleaked is None
             else WithoutLeaks(leaked=n - len(unleaked), n=len(unleaked), models=estimates(_UNLEAKED)),
-            classes={model: table for model, runs in answers.items() if (table := class_scores(runs))},
-            confusion={model: matrix for model, runs in answers.items() if (matrix := confusion(runs))},
+            classes={model: table for model, runs in counts.items() if (table := class_scores(runs))},
+            confusion={model: matrix for model, runs in pairs.items() if (matrix := confusion(runs))},
             traces={
                 model: {spec.key: samples[SampleKey(split, model, spec.key)].trace for spec in task.metrics}
                 for model in answers
@@ -124,7 +126,7 @@ class SplitScorer:
         """The items that do not leak from an earlier split, or None if none does."""
         if self.leaked is None:
             return None
-        leaks = np.isin(scored_rows(self.gold, split), self.leaked)
+        leaks = np.isin(self.gold.scored_rows(split), self.leaked)
         return np.flatnonzero(~leaks) if leaks.any() else None
 
 

@@ -14,17 +14,12 @@ from benchgate.tables import arrow
 EMPTY = "(empty)"
 
 
-def scored_rows(gold: TaskGold, split: str) -> Rows:
-    part = gold.splits[split]
-    return part.rows[part.scored]
-
-
 def folds_of(gold: TaskGold, split: str) -> Codes | None:
     if gold.task.fold is None:
         return None
     names, codes = _values(gold, split, gold.task.fold, "fold")
     if "" in names:
-        row = scored_rows(gold, split)[codes == names.index("")].min()
+        row = gold.scored_rows(split)[codes == names.index("")].min()
         place = gold.dataset.table.place(int(row))
         raise InputError(f"{place}: the fold in {quoted(gold.task.fold)} is empty. Give every scored row a fold.")
     return codes
@@ -47,7 +42,7 @@ def slices_of(gold: TaskGold, split: str) -> dict[tuple[str, str], Rows]:
 def _values(gold: TaskGold, split: str, column: str, setting: str) -> tuple[list[str], Codes]:
     """A column's distinct values in reading order (2 before 10), and each scored item's index among them."""
     table = gold.dataset.table
-    codes, distinct = arrow.encode(arrow.take(table.text(table.require(column, setting)), scored_rows(gold, split)))
+    codes, distinct = arrow.encode(arrow.take(table.text(table.require(column, setting)), gold.scored_rows(split)))
     written = [unicodedata.normalize("NFC", value).strip() for value in distinct.to_pylist()]
     if codes.min() < 0:
         written.append("")  # an empty cell has the code -1

@@ -1,18 +1,18 @@
 """One task's evaluation. The pipeline, `benchgate score` and the board all come through here."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from benchgate.answers import PathAnswers
 from benchgate.arrays import Rows
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.units import unit_of
 from benchgate.plan import MetricSpec, Plan, Task
-from benchgate.scoring.compliance import inspect_task
-from benchgate.scoring.compliance_result import PathDiagnostics
+from benchgate.scoring.compliance.checks import inspect_task
 from benchgate.scoring.predictions import Predictions
 from benchgate.scoring.results import ExcludedRows, MetricFacts, TaskResult
 from benchgate.scoring.samples import Samples
 from benchgate.scoring.split import Progress, SplitScorer
-from benchgate.tables.units import unit_of
+from benchgate.tasks.base import load
 
 
 def score_task(
@@ -46,7 +46,7 @@ def score_task(
         unanswered={model: found.unanswered for model, found in predictions.items()},
         real=scored[task.real_split][0] if task.real_split else None,
         observations=inspect_task(plan, gold),
-        path=_path_diagnostics(gold, predictions),
+        **_diagnostics(gold, predictions),
         warnings=list(dict.fromkeys(warnings)),
     )
     return result, {key: sample for _, samples in scored.values() for key, sample in samples.items()}
@@ -63,13 +63,9 @@ def _facts(task: Task, spec: MetricSpec) -> MetricFacts:
     )
 
 
-def _path_diagnostics(gold: TaskGold, predictions: Mapping[str, Predictions]) -> PathDiagnostics | None:
-    if gold.task.type != "path":
-        return None
-    from benchgate.scoring.path_diagnostics import path_diagnostics
-
-    split = gold.task.split
-    first_runs = {model: found.runs[split][0] for model, found in predictions.items()}
-    return path_diagnostics(
-        gold, split, {model: run for model, run in first_runs.items() if isinstance(run, PathAnswers)}
-    )
+def _diagnostics(gold: TaskGold, predictions: Mapping[str, Predictions]) -> dict[str, Any]:
+    kind = gold.task.kind
+    if kind.diagnostics is None:
+        return {}
+    first_runs = {model: found.runs[gold.task.split][0] for model, found in predictions.items()}
+    return {kind.diagnostics_field: load(kind.diagnostics)(gold, first_runs)}

@@ -100,9 +100,14 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def take(array: pa.Array, rows: NDArray[np.integer[Any]] | None) -> pa.Array:
     """Take the given rows, or all. A negative row gives a null."""
-    if rows is None:
+    if rows is None or is_every_row(rows, len(array)):
         return array
     return array.take(from_numpy(rows, rows >= 0 if len(rows) and rows.min() < 0 else None))
+
+
+def is_every_row(rows: NDArray[np.integer[Any]], count: int) -> bool:
+    """Tell whether gathering these rows would change nothing."""
+    return len(rows) == count > 0 and rows[0] == 0 and bool((rows[1:] > rows[:-1]).all())
 
 
 def present(array: pa.Array) -> Flags:

@@ -1,16 +1,34 @@
-"""When two ids are the same. They are text: 007 and 7 are two ids."""
+"""Decide when two ids are the same. They are text: 007 and 7 are two ids."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate.arrays import Codes
+from benchgate.arrays import Codes, dense
 from benchgate.tables import arrow
-from benchgate.tables.lookup import positions
+from benchgate.tables.cells import as_text
+from benchgate.tables.lookup import positions, text_order
+from benchgate.tables.table import Table
+
+
+def ids_in(table: Table, column: str) -> pa.Array:
+    """Read a column of ids. Python's integers stay integers, as spelling them would only cost time."""
+    cells = table.raw(column)
+    return cells if table.from_python and pa.types.is_integer(cells.type) else as_text(cells)
+
+
+def encode_ids(ids: pa.Array) -> tuple[Codes, pa.Array]:
+    """Return each id's place among the distinct ones (-1 for null), and those in ascending order."""
+    if not pa.types.is_integer(ids.type):
+        return arrow.encode_sorted(ids, text_order)
+    distinct, codes = dense(arrow.to_numpy(ids))
+    return codes, arrow.from_numpy(distinct)
 
 
 def clean_ids(text: pa.Array) -> pa.Array:
     """In NFC, and without outer spaces unless they tell two ids apart."""
+    if pa.types.is_integer(text.type):
+        return text
     text = arrow.composed(text)
     trimmed = pc.utf8_trim_whitespace(text)
     if trimmed.equals(text):
@@ -26,6 +44,9 @@ def locate(wanted: pa.Array, known: pa.Array) -> Codes:
     An id with no exact match may differ in Unicode form or outer spaces, or be a whole number that went through a
     float, provided that just one known id then fits.
     """
+    if wanted.type == known.type and pa.types.is_integer(known.type):
+        return np.arange(len(known), dtype=np.int32) if wanted.equals(known) else arrow.index_in(wanted, known)
+    wanted, known = (ids if arrow.is_text(ids.type) else as_text(ids) for ids in (wanted, known))
     found = positions(wanted, known)
     lost = np.flatnonzero((found < 0) & arrow.present(wanted))
     if not len(lost):

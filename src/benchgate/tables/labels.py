@@ -1,30 +1,18 @@
-"""A column of labels as codes of one list of classes."""
+"""Read a column of labels as codes of one list of classes."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from benchgate.answers import UNANSWERED
-from benchgate.arrays import Codes, Rows
+from benchgate.arrays import UNANSWERED, Codes, Rows, dense
 from benchgate.core import limits
-from benchgate.core.errors import InputError, Problems, quoted
-from benchgate.plan.task import Task
+from benchgate.core.errors import InputError, Problems, Remarks, quoted
 from benchgate.tables import arrow
-from benchgate.tables.matching import Classes, Matching, are_placeholders, match_gold, match_predicted, with_positive
+from benchgate.tables.cells import as_text
+from benchgate.tables.matching import Classes, Matching, match_gold, match_predicted
 from benchgate.tables.table import Table
-
-
-@dataclass
-class Remarks:
-    """What reading one file turns up: faults, and things worth a warning."""
-
-    problems: Problems
-    warnings: list[str] = field(default_factory=list)
-
-    def warn(self, text: str) -> None:
-        self.warnings.append(f"{self.problems.file}: {text}")
 
 
 @dataclass(frozen=True)
@@ -39,52 +27,29 @@ class Cells:
 
     @classmethod
     def of(cls, table: Table, column: str, rows: Rows) -> "Cells":
-        text = table.text(column)
-        codes, distinct = _encoded(text, rows)
+        codes, distinct = _encoded(table, column, rows)
         if len(distinct) > limits.MAX_CLASSES:
             raise InputError(
                 f"{table.name}: {quoted(column)} has more than {limits.MAX_CLASSES:,} different labels, which is the "
                 "limit. Check that it is the column of labels. Numbers need a regression metric, such as mae."
             )
-        spellings = distinct.to_pylist()
+        spellings = [spelling or "" for spelling in distinct.to_pylist()]
         filled = np.array([*(bool(spelling.strip()) for spelling in spellings), False])
-        renumbered = np.where(filled, np.cumsum(filled) - 1, -1).astype(np.int32)
-        return cls(table, column, rows, renumbered[codes], [spelling for spelling in spellings if spelling.strip()])
+        if not filled[:-1].all():
+            codes = np.where(filled, np.cumsum(filled) - 1, -1).astype(np.int32)[codes]
+        return cls(table, column, rows, codes, [spelling for spelling in spellings if spelling.strip()])
 
     def recoded(self, codes: Iterable[int]) -> Codes:
         """With a new code for each spelling."""
-        return np.array([*codes, UNANSWERED], np.int32)[self.codes]
+        new = np.array([*codes, UNANSWERED], np.int32)
+        return self.codes if np.array_equal(new[:-1], np.arange(len(new) - 1)) else new.take(self.codes)
 
     def report(self, problems: Problems, kind: str, codes: Sequence[int], what: str, fix: str) -> None:
         """Record the cells that have one of these codes as faults."""
-        if codes:
+        if codes and self.codes.min(initial=0) <= max(codes):
             rows = np.unique(self.rows[np.isin(self.codes, codes)])
             examples = self.table.cite(self.column, rows)
             problems.add(kind, f"{quoted(self.column)} {what}", fix=fix, examples=examples, count=len(rows))
-
-
-@dataclass(frozen=True)
-class GoldLabels:
-    classes: Classes
-    codes: Codes
-    positive: int | None
-
-
-def gold_labels(cells: Cells, task: Task, remarks: Remarks, elsewhere: Callable[[], Sequence[str]]) -> GoldLabels:
-    if are_placeholders(cells.spellings):
-        raise placeholders(cells.table, cells.column)
-    fix = 'Give every scored row a label, or leave these out: `exclude: [{labels: [""], reason: unlabelled}]`.'
-    cells.report(remarks.problems, "empty_values", [-1], "is empty", fix)
-    names, codes = gold_classes(cells, remarks, task.labels)
-    classes, positive = with_positive(Classes(names, bool(task.labels), elsewhere), task.positive)
-    if task.positive is not None and task.needs.isdisjoint({"scores", "probabilities"}):
-        remarks.warn("the task's metrics treat all classes alike, so `positive` has no effect on them.")
-    if task.declared_type is None and (separator := joining_mark(cells.spellings)):
-        remarks.warn(
-            f"{quoted(cells.column)} seems to join several labels with {quoted(separator)}, yet each cell was scored "
-            "as one class. Set `separator` to score them apart, or `type: classification` if this is right."
-        )
-    return GoldLabels(classes, codes, positive)
 
 
 def joining_mark(cells: Sequence[str]) -> str | None:
@@ -106,17 +71,33 @@ def predicted_labels(cells: Cells, classes: Classes, remarks: Remarks) -> tuple[
 
 
 def placeholders(table: Table, column: str) -> InputError:
+    fix = (
+        "Pass the real ones."
+        if table.from_python
+        else "Score a split that has labels, with `split: val` or --split val."
+    )
     return InputError(
         f"{table.name}: every scored value of {quoted(column)} is -1 or empty. These are placeholders, as in a test "
-        "set whose labels are withheld. Score a split that has labels, with `split: val` or --split val."
+        f"set whose labels are withheld. {fix}"
     )
 
 
-def _encoded(text: pa.Array, rows: Rows) -> tuple[Codes, pa.Array]:
-    if 2 * len(rows) < len(text):
-        return arrow.encode(arrow.take(text, rows))
-    codes, distinct = arrow.encode(text)  # gathering codes is much cheaper than gathering strings
-    codes = codes[rows]
+def _encoded(table: Table, column: str, rows: Rows) -> tuple[Codes, pa.Array]:
+    """Encode a column as it is typed, and spell only the distinct values, which is far quicker than spelling all."""
+    cells = table.cells[column]
+    if isinstance(cells, pa.DictionaryArray) and table.from_python:
+        codes, distinct = arrow.to_numpy(cells.indices), cells.dictionary
+    elif pa.types.is_integer(cells.type) and not cells.null_count:
+        numbers, codes = dense(arrow.to_numpy(table.raw(column)))
+        distinct = arrow.from_numpy(numbers)
+    elif 2 * len(rows) < len(cells):
+        return arrow.encode(arrow.take(table.text(column), rows))
+    else:
+        codes, distinct = arrow.encode(table.text(column))
+    distinct = as_text(distinct)
+    if arrow.is_every_row(rows, len(codes)):
+        return codes, distinct
+    codes = codes[rows]  # gathering codes is much cheaper than gathering strings
     used = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:] > 0
     return np.append(np.cumsum(used) - 1, -1).astype(np.int32)[codes], arrow.take(distinct, np.flatnonzero(used))
 

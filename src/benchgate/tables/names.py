@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 ID = "id"
 SPLIT = "split"
@@ -18,10 +19,12 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _ROW_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
+@lru_cache(maxsize=2**12)
 def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name).translate(_INVISIBLE).strip()
 
 
+@lru_cache(maxsize=2**12)
 def folded(name: str) -> str:
     """Reduce `Word ID`, `word-id` and `word_id` to one key."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", tidy(name)).casefold())

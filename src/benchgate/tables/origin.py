@@ -9,12 +9,14 @@ import numpy as np
 
 from benchgate.arrays import Rows
 
+INDEX = "index"  # the unit of a table that was passed in Python
+
 
 @dataclass(frozen=True, eq=False)
 class Origin:
     file: str
     rows: int
-    unit: str = "row"  # or "line", "record"
+    unit: str = "row"  # or "line", "record", INDEX
     first: int = 1  # the number of the first row, where the others follow on
     numbers: Rows | None = None  # each row's number, where they do not
     blanks: Rows = field(default_factory=lambda: np.empty(0, np.int64))  # the numbers of the empty rows left out
@@ -22,7 +24,8 @@ class Origin:
     decimal: str | None = None  # as the plan declares it
 
     def place(self, row: int) -> str:
-        return f"{self.file}, {self.unit} {self.first + row if self.numbers is None else self.numbers[row]}"
+        number = self.first + row if self.numbers is None else self.numbers[row]
+        return f"{self.file}[{number}]" if self.unit == INDEX else f"{self.file}, {self.unit} {number}"
 
     def all_numbers(self) -> Rows:
         return np.arange(self.first, self.first + self.rows) if self.numbers is None else self.numbers

@@ -15,7 +15,7 @@ from benchgate.core.errors import InputError, Problems, listed, quoted, suggesti
 from benchgate.core.source import Source
 from benchgate.tables import arrow, names, numerals
 from benchgate.tables.cells import TableColumn, as_text, plain
-from benchgate.tables.origin import Origin, locate
+from benchgate.tables.origin import INDEX, Origin, locate
 from benchgate.tables.ragged import Ragged, read_arrays, read_matrix
 from benchgate.tables.times import Times, read_times
 
@@ -53,6 +53,10 @@ class Table:
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.cells)
+
+    @property
+    def from_python(self) -> bool:
+        return self.origins[0].unit == INDEX
 
     def __len__(self) -> int:
         return sum(origin.rows for origin in self.origins)

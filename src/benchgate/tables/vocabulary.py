@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from functools import lru_cache
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 _WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
@@ -15,12 +15,14 @@ _NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | dict.fromk
 _BINARY = ({"0", "1"}, {"-1", "1"})
 
 
+@lru_cache(maxsize=2**12)
 def exact_key(label: str) -> str:
     """What never tells two labels apart: Unicode form, and the .0 of a whole number that went through a float."""
     whole = _WHOLE_FLOAT.fullmatch(label)
     return whole[1] if whole else unicodedata.normalize("NFC", label)
 
 
+@lru_cache(maxsize=2**12)
 def as_number(label: str) -> Decimal | None:
     label = label.strip().replace("−", "-")
     return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
@@ -52,11 +54,12 @@ _KEYS: tuple[Callable[[str], object], ...] = (exact_key, _trimmed_key, _caseless
 @dataclass(frozen=True)
 class Vocabulary:
     classes: Sequence[str]
+    _indexes: dict[object, dict[object, list[int]]] = field(default_factory=dict, repr=False)
 
     def find(self, label: str) -> int | None:
         """The one class that a label is closest to in spelling, or None if there is none or more than one."""
-        for key, index in zip(_KEYS, self._indexes, strict=True):
-            if found := index.get(key(label)):
+        for key in _KEYS:
+            if found := self._index(key).get(key(label)):
                 return found[0] if len(found) == 1 else None
         return None
 
@@ -69,7 +72,9 @@ class Vocabulary:
         return not (is_float and as_number(name) is not None)
 
     def lookalikes(self) -> list[list[str]]:
-        return [[self.classes[code] for code in codes] for codes in self._indexes[2].values() if len(codes) > 1]
+        return [
+            [self.classes[code] for code in codes] for codes in self._index(_caseless_key).values() if len(codes) > 1
+        ]
 
     def usual_positive(self) -> str | None:
         """True among booleans, and 1 among 0/1 or -1/1 labels."""
@@ -78,10 +83,10 @@ class Vocabulary:
             return "true"
         return "1" if len(spelled) == len(self.classes) and any(spelled <= pair for pair in _BINARY) else None
 
-    @cached_property
-    def _indexes(self) -> list[dict[object, list[int]]]:
-        indexes: list[dict[object, list[int]]] = [{} for _ in _KEYS]
-        for key, index in zip(_KEYS, indexes, strict=True):
+    def _index(self, key: Callable[[str], object]) -> dict[object, list[int]]:
+        if key not in self._indexes:
+            index: dict[object, list[int]] = {}
             for code, name in enumerate(self.classes):
                 index.setdefault(key(name), []).append(code)
-        return indexes
+            self._indexes[key] = index
+        return self._indexes[key]

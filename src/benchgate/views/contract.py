@@ -1,4 +1,4 @@
-"""The field contract: which columns a task's models may see, and whether the plan and the models keep to it."""
+"""Check the field contract: which columns a task's models may see, and whether the plan and the models keep to it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,13 +7,12 @@ from typing import get_args
 from benchgate.core.errors import listed, quoted, suggestion
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.reader import reader_of
 from benchgate.plan.root import Plan
 from benchgate.plan.task import InputContract, Task
-from benchgate.tables import names
 from benchgate.tables.arrow import is_number, is_text
-from benchgate.tables.judgements import is_judged
-from benchgate.tables.signals import quantities
 from benchgate.views.contract_result import Breach, ContractResult, FieldStatus, GroupStatus
+from benchgate.views.layout import layout_of
 
 _MEANINGS: dict[FieldStatus, str] = {
     "diagnostic": "is diagnostic: for audits and slices only",
@@ -67,20 +66,11 @@ def check_contract(plan: Plan, task: Task, gold: TaskGold) -> ContractResult:
 
 def gold_columns(dataset: Dataset, task: Task) -> tuple[str, ...]:
     """The columns that hold a task's answers."""
-    written = list(task.target)
-    if task.path:  # the flux that goes in is no answer
-        written = [quantity.target for quantity in quantities(task).values() if quantity.name != "flux"]
-    if is_judged(task) and not written:
-        written = [dataset.table.find_any(names.RELEVANCE) or names.RELEVANCE[0]]
+    written = reader_of(task).gold_columns(dataset.table)
     return tuple(dict.fromkeys(filter(None, map(dataset.table.find, written))))
 
 
-def query_columns(dataset: Dataset, contract: InputContract) -> set[str]:
-    """In retrieval, the fields of a query. The other allowed ones make up a candidate."""
-    return _columns_of(dataset, contract.query or contract.allowed[:1])
-
-
-def _columns_of(dataset: Dataset, groups: tuple[str, ...]) -> set[str]:
+def columns_of(dataset: Dataset, groups: tuple[str, ...]) -> set[str]:
     return {column for group in groups for column in spelled_as_in(dataset, dataset.spec.fields.get(group, ()))}
 
 
@@ -100,7 +90,7 @@ def _bans(plan: Plan, task: Task, dataset: Dataset, allowed: tuple[str, ...]) ->
     """From the mildest to the strictest, as a later entry replaces an earlier one."""
     table, tasks = dataset.table, plan.tasks_on(task.dataset)
     bans: dict[str, _Ban] = {}
-    ids = [dataset.id_column, *(map(table.find_any, (names.QUERY, names.CANDIDATE)) if is_judged(task) else ())]
+    ids = [dataset.id_column, *reader_of(task).key_columns(table)]
     bans |= dict.fromkeys(filter(None, ids), _Ban("holds the ids", can_be_lifted=True))
     for other in reversed(tasks):
         ban = _Ban(f"holds the gold labels of the task {quoted(other.id)}", can_be_lifted=True)
@@ -168,19 +158,13 @@ def _given_away(plan: Plan, task: Task, dataset: Dataset) -> Iterator[str]:
     """Opaque keys cannot hide what another task's view shows under the same content."""
     if task.inputs is None:
         return
-    query, answers = query_columns(dataset, task.inputs), set(gold_columns(dataset, task))
-    candidate = _columns_of(dataset, task.inputs.allowed) - query
+    answers = set(gold_columns(dataset, task))
     for other in plan.tasks_on(task.dataset):
         if other.id == task.id or other.inputs is None:
             continue
-        shown = _columns_of(dataset, other.inputs.allowed)
-        if task.paired and other.type != "retrieval" and shown & query and shown & candidate:
-            what = f"{listed(sorted(shown & query))} and {listed(sorted(shown & candidate))} in one row"
-        elif shown & answers:
-            what = listed(sorted(shown & answers))
-        else:
-            continue
-        yield (
-            f"The view of {quoted(other.id)} shows {what}, which gives away the answers to {quoted(task.id)}. "
-            f"Hand it out only once the predictions for {quoted(task.id)} are in, or to other people."
-        )
+        shown = columns_of(dataset, other.inputs.allowed)
+        if what := layout_of(task).given_away_by(dataset, other, shown) or listed(sorted(shown & answers)):
+            yield (
+                f"The view of {quoted(other.id)} shows {what}, which gives away the answers to {quoted(task.id)}. "
+                f"Hand it out only once the predictions for {quoted(task.id)} are in, or to other people."
+            )

@@ -1,4 +1,4 @@
-"""The opaque keys of a released view.
+"""Make the opaque keys of a released view.
 
 A key is a keyed hash of the task, the side and the id. Its secret is the plan's `view_secret`, or else a digest of the
 whole gold table, so to tell which id a key stands for, one must already hold what the view withholds.
@@ -7,7 +7,6 @@ whole gold table, so to tell which id a key stands for, one must already hold wh
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -18,12 +17,10 @@ from benchgate.core.errors import InputError
 from benchgate.core.reads import read_input
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.gold import TaskGold
-from benchgate.plan import Plan, Source
+from benchgate.plan import Plan, Source, Task
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text
-from benchgate.tables.judgements import candidate_ids, is_judged, query_ids
-
-Side: TypeAlias = Literal["item", "query", "candidate"]
+from benchgate.views.layout import ViewLayout, layout_of
 
 KEY_COLUMN = "view_key"
 KEY_PATTERN = r"view-[0-9a-f]{6}-[0-9a-f]{24}"
@@ -37,25 +34,24 @@ class ViewKeys:
 
     @classmethod
     def of(cls, plan: Plan, gold: TaskGold) -> "ViewKeys":
-        root = _read_secret(plan.view_secret) if plan.view_secret else _digest(gold.dataset)
+        root = _read_secret(plan.view_secret) if plan.view_secret else _digest(gold.dataset, layout_of(gold.task))
         return cls(gold, hashlib.sha256(json.dumps([root.hex(), plan.seed, gold.task.id]).encode()).digest())
+
+    @property
+    def layout(self) -> ViewLayout[Task]:
+        return layout_of(self.gold.task)
 
     @property
     def prefix(self) -> str:
         """The same for all keys of one release of one view, so that keys from another can be told from typos."""
         return f"view-{self._hash('release', 3)}-"
 
-    def ids(self, side: Side) -> pa.Array:
+    def ids(self, side: str) -> pa.Array:
         """What the key of each of the dataset's rows stands for."""
-        dataset = self.gold.dataset
-        if not is_judged(self.gold.task):
-            return dataset.ids
-        return query_ids(dataset) if side == "query" else candidate_ids(dataset)
+        return self.layout.ids(self.gold.dataset, side)
 
-    def keys(self, side: Side, rows: Rows) -> pa.Array:
-        # Ids may start again in each file, but the same candidate may be judged in several.
-        is_shared = is_judged(self.gold.task) and side == "candidate"
-        files = np.zeros_like(rows) if is_shared else _files(self.gold.dataset)[rows]
+    def keys(self, side: str, rows: Rows) -> pa.Array:
+        files = np.zeros_like(rows) if self.layout.spans_files(side) else _files(self.gold.dataset)[rows]
         prefix, ids = self.prefix, arrow.take(self.ids(side), rows).to_pylist()
         named = zip(files.tolist(), ids, strict=True)
         return arrow.strings([prefix + self._hash(f"{side} {file} {name}", 12) for file, name in named])
@@ -80,11 +76,11 @@ def _files(dataset: Dataset) -> Rows:
     return np.repeat(np.arange(len(origins)), [origin.rows for origin in origins])
 
 
-def _digest(dataset: Dataset) -> bytes:
+def _digest(dataset: Dataset, layout: ViewLayout[Task]) -> bytes:
     """Of every cell, whatever the order of the columns and, where rows have ids, of the rows."""
     table, digest = dataset.table, hashlib.sha256()
     if dataset.id_column is None and dataset.spec.pair_by == "id":
-        order = np.lexsort([arrow.encode_sorted(ids(dataset))[0] for ids in (candidate_ids, query_ids)])
+        order = np.lexsort([arrow.encode_sorted(layout.ids(dataset, side))[0] for side in reversed(layout.sides)])
     else:
         order = arrow.sort_order(dataset.ids)
     for name in sorted(table.columns):

@@ -1,4 +1,4 @@
-"""A task's released input view: only what the contract allows, shuffled, under opaque keys, with no test labels."""
+"""Write a task's released view: only what the contract allows, shuffled, under opaque keys, with no test labels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,17 +10,15 @@ import pyarrow as pa
 from benchgate.arrays import Rows
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.storage import file_name, write_json
-from benchgate.datasets.exclusions import excluded_rows
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.selection import excluded_rows
 from benchgate.plan import Plan, split_name
 from benchgate.tables import arrow
 from benchgate.tables.writing import fits_json, write_table
-from benchgate.views.contract import check_contract, gold_columns, query_columns
+from benchgate.views.contract import check_contract, gold_columns
 from benchgate.views.files import FileField, copy_files
-from benchgate.views.keys import KEY_COLUMN, Side, ViewKeys
-from benchgate.views.predictions import restore_ids
-
-__all__ = ["restore_ids", "write_view"]
+from benchgate.views.keys import KEY_COLUMN, ViewKeys
+from benchgate.views.layout import ITEM, layout_of
 
 INDEX = "view.json"
 
@@ -54,6 +52,7 @@ def write_view(plan: Plan, gold: TaskGold, folder: Path) -> list[Path]:
 class _View:
     def __init__(self, plan: Plan, gold: TaskGold) -> None:
         self.plan, self.gold, self.task, self.table = plan, gold, gold.task, gold.dataset.table
+        self.layout = layout_of(self.task)
         self.sides = self._sides()
         self.keys = ViewKeys.of(plan, gold)
         self.answers = gold_columns(gold.dataset, gold.task)
@@ -69,11 +68,10 @@ class _View:
                 continue
             rows = np.flatnonzero(splits.holds(name) & (self.gold.kept if name in self.gold.splits else included))
             stem = file_name(name)
-            if "item" in self.sides:
-                yield self._side(stem, "item", rows, self.answers if name in with_answers else ())
+            if ITEM in self.sides:
+                yield self._side(stem, ITEM, rows, self.answers if name in with_answers else ())
                 continue
-            yield self._side(f"{stem}.queries", "query", rows)
-            yield self._side(f"{stem}.candidates", "candidate", rows)
+            yield from (self._side(stem + ending, side, rows) for side, ending in self.layout.sides.items())
             if name in with_answers:
                 yield self._pairs(f"{stem}.pairs", rows)
 
@@ -84,7 +82,7 @@ class _View:
             split
             for other in self.plan.tasks_on(self.task.dataset)
             if dataset.splits(other.split_column).column == column
-            and (set(gold_columns(dataset, other)) & set(self.answers) or other.type == self.task.type == "retrieval")
+            and (set(gold_columns(dataset, other)) & set(self.answers) or self.layout.asks_the_same_as(other))
             for split in other.scored_splits
         } | set(self.task.scored_splits)
 
@@ -95,7 +93,7 @@ class _View:
         ordered = set(map(split_name, dataset.spec.split_order)) - self._scored_splits() - {"test"}
         return [name for name in names[: names.index(self.task.split)] if name in ordered]
 
-    def _sides(self) -> dict[Side, tuple[str, ...]]:
+    def _sides(self) -> dict[str, tuple[str, ...]]:
         contract, inputs = check_contract(self.plan, self.task, self.gold), self.task.inputs
         refusal = f"{self.plan.file.name}: the view of {quoted(self.task.id)} cannot be released."
         if faults := [breach.message for breach in contract.breaches if breach.model is None]:
@@ -105,21 +103,15 @@ class _View:
         if KEY_COLUMN in contract.view:
             raise InputError(f"{refusal} Its keys go in a column named {KEY_COLUMN}: rename the field of that name.")
         view = tuple(self.table.require(column, "fields") for column in contract.view)
-        if self.task.type != "retrieval":
-            return {"item": view}
+        try:
+            return self.layout.columns_by_side(self.gold.dataset, view)
+        except InputError as error:
+            raise InputError(f"{refusal} {error}") from None
 
-        query = query_columns(self.gold.dataset, inputs)
-        if not set(inputs.query) <= set(inputs.allowed) or not query or set(view) <= query:
-            raise InputError(
-                f"{refusal} Retrieval needs fields for each side. Put those of queries and of candidates in different "
-                "allowed groups, and name the queries' in `inputs.query`."
-            )
-        return {"query": tuple(c for c in view if c in query), "candidate": tuple(c for c in view if c not in query)}
-
-    def _side(self, name: str, side: Side, rows: Rows, answers: tuple[str, ...] = ()) -> _Part:
+    def _side(self, name: str, side: str, rows: Rows, answers: tuple[str, ...] = ()) -> _Part:
         """In the order of the keys, which is a shuffle. A query or candidate that is judged often appears once."""
         codes, keys = arrow.encode_sorted(self.keys.keys(side, rows))
-        if side == "item":
+        if side == ITEM:
             order = np.argsort(codes, kind="stable")
             rows, keys = rows[order], arrow.take(keys, codes[order])
         else:

@@ -90,7 +90,7 @@ def _score_task(plan: Plan, task: Task, check: Job) -> Job:
     splittings = {
         other.model_dump_json(include=_SPLIT_KEYS - {"exclude"})
         for other in plan.tasks_on(task.dataset)
-        if other.real_split or other.path
+        if other.real_split or type(other) is not Task
     }
     return Job(
         "score_task",

@@ -9,8 +9,8 @@ from benchgate.board.store.names import identity
 from benchgate.board.store.records import LeaderboardRow
 from benchgate.board.submissions.archive import Archive
 from benchgate.board.submissions.fingerprint import Fingerprint
-from benchgate.board.submissions.sketch import Sketch
 from benchgate.core.errors import quoted
+from benchgate.datasets.sketch import Sketch
 from benchgate.report.text import counted, series
 from benchgate.stats.compare import compare
 from benchgate.stats.sample import Sample

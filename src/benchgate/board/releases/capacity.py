@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchgate.plan import Task
+from benchgate.scoring.aggregate.gap import POINTS
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.design import design_of
-from benchgate.scoring.gap import POINTS
 from benchgate.stats.distributions import criticals
 
 

@@ -13,8 +13,9 @@ from benchgate.core.errors import InputError, quoted
 from benchgate.core.reads import copy_input, read_input
 from benchgate.core.storage import file_name, file_sha256, write_json, write_text
 from benchgate.plan import Plan, Source, plan_from
+from benchgate.plan.plugins import package_of
+from benchgate.scoring.aggregate.normalised import anchors_of
 from benchgate.scoring.audit import Audit, Inputs, audit
-from benchgate.scoring.normalised import anchors_of
 
 # Models, weights and gates judge one candidate, and are no part of a board.
 _KEPT = {"title", "version", "seed", "coverage", "bootstrap", "correction", "datasets", "tasks", "see", "compliance"}
@@ -29,7 +30,7 @@ class Freezer:
         self._originals: dict[str, str] = {}
         self.content: dict[str, Any] = plan.model_dump(mode="json", by_alias=True, exclude_unset=True, include=_KEPT)
         self.content["gap_threshold"] = plan.gap_threshold
-        self.content["plugins"] = [self._copy(plugin) for plugin in plan.plugins]
+        self.content["plugins"] = self._copy_plugins()
         if plan.view_secret:
             self.content["view_secret"] = self._copy(plan.view_secret)
         for task, entry in zip(plan.tasks, self.content["tasks"], strict=True):
@@ -79,12 +80,24 @@ class Freezer:
         write_json(self.folder / TERMS_FILE, terms.model_dump(mode="json"))
         return Release(self.folder, terms, file_sha256(self.folder / TERMS_FILE)), inputs, audited
 
-    def _copy(self, source: Source) -> dict[str, Any]:
+    def _copy_plugins(self) -> list[dict[str, Any]]:
+        """Keep the files of a package together, as they import each other."""
+        files, entries = [plugin.location for plugin in self.plan.plugins], []
+        homes: dict[Path, str] = {}
+        for plugin, file in zip(self.plan.plugins, files, strict=True):
+            if package := package_of(file, files):
+                home = homes.setdefault(package, f"plugins/{len(homes) + 1}")
+                entries.append(self._copy(plugin, f"{home}/{file.relative_to(package).as_posix()}"))
+            else:
+                entries.append(self._copy(plugin))
+        return entries
+
+    def _copy(self, source: Source, path: str | None = None) -> dict[str, Any]:
         original = source.location.resolve()
         if original not in self._copies:
             if not original.is_file():
                 raise InputError(f"{source.path} does not exist. A path in a plan is relative to the plan's folder.")
-            path = self._copies[original] = self.reserve(Path(source.path).name)
+            path = self._copies[original] = path or self.reserve(Path(source.path).name)
             self._originals[path] = source.path
             copy_input(source.location, self.folder / path)
         return source.model_dump(mode="json", exclude_unset=True) | {"path": self._copies[original]}

@@ -13,10 +13,10 @@ from benchgate.board.releases.freezing import Freezer
 from benchgate.core.errors import listed
 from benchgate.cutting.cut import SET_ASIDE, Recipe, cut
 from benchgate.datasets.dataset import Dataset, Splits
+from benchgate.datasets.reader import entity_keys_of, reader_of
 from benchgate.leakage.checks import check_dataset
 from benchgate.plan import Task
-from benchgate.tables import arrow, names
-from benchgate.tables.paths import path_keys
+from benchgate.tables import arrow
 from benchgate.tables.table import Table
 from benchgate.tables.writing import write_table
 
@@ -101,7 +101,7 @@ def _codes(dataset: Dataset, tasks: Sequence[Task], splits: Splits, pooled: Sequ
         leakage=dataset.spec.leakage.model_copy(update={"time": None}),
         sizes={name: int(splits.holds(name).sum()) for name in pooled},
         seed=seed,
-        stratify=tuple(dict.fromkeys(task.target[0] for task in tasks if task.type == "classification")),
+        stratify=tuple(dict.fromkeys(column for task in tasks for column in reader_of(task).strata())),
         keep_rare=True,
     )
     part = Table.from_arrow(pa.table(_columns(table, rows)), table.name)
@@ -117,9 +117,9 @@ def _codes(dataset: Dataset, tasks: Sequence[Task], splits: Splits, pooled: Sequ
 def _kept_whole(dataset: Dataset, tasks: Sequence[Task]) -> list[pa.Array]:
     table = dataset.table
     columns = [task.cluster for task in tasks if task.cluster != "none"]
-    columns += [table.find_any(names.QUERY) for task in tasks if task.type == "retrieval" and not task.paired]
+    columns += [column for task in tasks for column in reader_of(task).key_columns(table)[:1]]
     keys = [table.text(column) for column in dict.fromkeys(columns) if column]
-    return keys + [path_keys(dataset, task) for task in tasks if task.path]
+    return keys + entity_keys_of(dataset, tasks)
 
 
 def _write(freezer: Freezer, dataset: Dataset, drawn: dict[str | None, Splits]) -> None:

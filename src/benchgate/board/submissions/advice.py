@@ -4,15 +4,11 @@ The pipeline's own messages quote ids and labels of the gold, and even a count o
 are scored, and in which split. So only the kind of each fault is passed on, with a fix that follows from the plan.
 """
 
-from collections.abc import Iterator
-
 from benchgate.board.errors import PredictionSchemaError
 from benchgate.core.errors import FileProblemsError, InputError
 from benchgate.datasets.gold import TaskGold
-from benchgate.plan import Task
+from benchgate.datasets.reader import reader_of
 from benchgate.tables import names
-from benchgate.tables.embeddings import CANDIDATE_VECTORS, QUERY_VECTORS
-from benchgate.tables.signals import quantities
 from benchgate.views.keys import KEY_COLUMN
 
 _WORDING = {
@@ -50,24 +46,5 @@ def _columns(gold: TaskGold) -> str:
     task = gold.task
     key = KEY_COLUMN if task.inputs else gold.dataset.id_column
     keys = [f"`{key}`"] if key else []
-    latency = [f"`{names.LATENCY}`"] if "latency" in task.needs else []
-    if task.type != "retrieval":
-        return "; ".join([*keys, *_answer_columns(task), *latency])
-    ranking = "; ".join(["rows of `query, candidate, score`", *latency])
-    if task.inputs:
-        return f"{ranking}, or `{KEY_COLUMN}, embedding` for each query and candidate"
-    vectors = ", ".join([*keys, f"`{QUERY_VECTORS}`", f"`{CANDIDATE_VECTORS}`"])
-    return f"{ranking}, or {vectors}" if task.paired else ranking
-
-
-def _answer_columns(task: Task) -> Iterator[str]:
-    if task.path:
-        yield from (f"`{quantity.prediction}`" for quantity in quantities(task).values())
-    elif "probabilities" in task.needs:
-        yield "`prob_LABEL` for each class"
-    elif "scores" in task.needs:
-        yield "`score_LABEL` for each class, or one `score` if there are two"
-    elif len(task.target) > 1:
-        yield "a 0/1 column for each label, named after it"
-    elif task.needs != {"latency"}:
-        yield f"`{task.prediction or names.PREDICTION}`"
+    columns = keys if task.needs == {"latency"} else reader_of(task).expected_columns(keys)
+    return "; ".join([*columns, *[f"`{names.LATENCY}`"] * ("latency" in task.needs)])

@@ -20,10 +20,10 @@ from benchgate.board.store.integrity import file_faults
 from benchgate.board.store.log import canonical_json
 from benchgate.board.store.records import LeaderboardRow, RowScores
 from benchgate.board.store.release import Release
-from benchgate.board.submissions.sketch import Sketch
 from benchgate.core.scoring_version import scoring_version
 from benchgate.core.storage import atomic_path, write_json
 from benchgate.core.versions import code_sha256, library_versions
+from benchgate.datasets.sketch import Sketch
 from benchgate.stats.sample import Sample, load_samples, save_samples
 
 if TYPE_CHECKING:

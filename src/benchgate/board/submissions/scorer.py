@@ -6,9 +6,9 @@ from benchgate.board.errors import PredictionSchemaError
 from benchgate.board.store.records import OODAvg, RowScores, SimToRealGap, results_only
 from benchgate.board.submissions.validator import Bundle
 from benchgate.core.errors import InputError, quoted
+from benchgate.scoring.aggregate.normalised import ood_avg
+from benchgate.scoring.aggregate.overall import measure_overall
 from benchgate.scoring.audit import Inputs
-from benchgate.scoring.normalised import ood_avg
-from benchgate.scoring.overall import measure_overall
 from benchgate.scoring.results import SplitResult
 from benchgate.scoring.task import score_task
 from benchgate.stats.estimate import Estimate

@@ -18,15 +18,15 @@ from benchgate.board.store.release import Release
 from benchgate.board.submissions.advice import for_submitter
 from benchgate.core.errors import InputError, listed, quoted
 from benchgate.core.storage import file_name, write_bytes
+from benchgate.datasets.reader import reader_of
 from benchgate.plan import Source, Task
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.design import design_of
 from benchgate.scoring.predictions import Predictions, read_model
-from benchgate.tables import names
-from benchgate.tables.answer_columns import LIKE_A_PREDICTION
 from benchgate.tables.reader import read_table
 from benchgate.tables.table import Table
-from benchgate.views.release import restore_ids
+from benchgate.views.layout import layout_of
+from benchgate.views.predictions import restore_ids
 
 _ENDING = re.compile(r"\.\w+(\.gz)?", re.ASCII | re.IGNORECASE)
 _MIB = 2**20
@@ -80,7 +80,7 @@ class SubmissionValidator:
         }
         try:
             with self.release.pinned(), pinned(folder, hashes):
-                if task.missing == "wrong" or (task.paired and task.inputs):
+                if task.missing == "wrong" or (task.inputs and layout_of(task).ids_give_answers):
                     for (source,) in sources.values():
                         self._screen(task, _table(source))
                 return read_model(self.inputs.plan, gold, sources)
@@ -93,13 +93,17 @@ class SubmissionValidator:
 
     def _screen(self, task: Task, table: Table) -> None:
         """What the pipeline lets through, since its users have no reason to cheat it."""
-        if task.paired and task.inputs and restore_ids(self.inputs.plan, self.inputs.gold(task), table) is table:
+        if (
+            task.inputs
+            and layout_of(task).ids_give_answers
+            and restore_ids(self.inputs.plan, self.inputs.gold(task), table) is table
+        ):
             raise PredictionSchemaError(
                 f"{table.name} has plain ids, which can be paired without a model. Use the keys of the released view.",
                 ["no_id_column"],
             )
         # Where a file of one row is valid, the column that would be compared with gold is refused whatever it holds.
-        if task.missing == "wrong" and (columns := _compared_with_gold(task, table)):
+        if task.missing == "wrong" and not task.prediction and (columns := reader_of(task).columns_like_gold(table)):
             raise PredictionSchemaError(
                 f"{table.name}: {listed(columns, 3)} may be a copy of gold. Keep only the id and the predictions, "
                 "and name a single column of them `prediction`.",
@@ -122,20 +126,6 @@ def _read_release(release: Release) -> Inputs:
             "Mend a copy of them, and start a new release with `benchgate board rotate --plan`."
         ) from None
     return inputs
-
-
-def _compared_with_gold(task: Task, table: Table) -> list[str]:
-    """The columns that the pipeline may refuse for equalling gold, going by their names alone."""
-    if task.prediction:
-        return []
-    if task.type == "multilabel":
-        known = {*map(table.find, (names.LATENCY, names.SPLIT))}
-        columns = [column for column in table.columns if column not in known]
-        likely = {column for column in columns if LIKE_A_PREDICTION.search(column)} - {*map(table.find, task.target)}
-        if likely and len(columns) > 3:  # an id, two 0/1 columns and their rival
-            return [column for column in columns if column not in likely and not names.is_row_key(column)] or columns
-    column = table.find(task.target[0]) if len(task.target) == 1 and len(table.columns) > 2 else None
-    return [column] if column and not table.find(names.PREDICTION) else []
 
 
 def _table(source: Source) -> Table:

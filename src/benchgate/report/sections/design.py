@@ -21,6 +21,7 @@ from benchgate.report.document import (
 )
 from benchgate.report.text import counted, sentence, series
 from benchgate.scoring.results import SplitResult, TaskResult
+from benchgate.tasks.base import TaskType
 
 
 def design(context: Context) -> Iterator[Block]:
@@ -38,7 +39,7 @@ def design(context: Context) -> Iterator[Block]:
     yield from _unscored_predictions(context)
 
 
-def resampled(split: SplitResult) -> str:
+def resampled(split: SplitResult, kind: TaskType) -> str:
     """The units that a split's intervals resample."""
     how = split.resampling
     if how.unit == "block":
@@ -46,7 +47,7 @@ def resampled(split: SplitResult) -> str:
     if how.unit == "cluster":
         groups = max((each.groups for metrics in split.models.values() for each in metrics.values()), default=0)
         return f"{counted(groups, 'cluster')} by {how.column}"
-    return "queries" if how.unit == "query" else "rows"
+    return kind.resampled
 
 
 def _task_row(context: Context, task: TaskResult) -> dict[str, Cell]:
@@ -62,7 +63,7 @@ def _task_row(context: Context, task: TaskResult) -> dict[str, Cell]:
         "Type": task.type,
         "Metrics": ", ".join(measure.label for measure in context.measures[task.task]),
         "Splits": (joined(sizes, ", "), own_column),
-        "Resampled": resampled(task),
+        "Resampled": resampled(task, declared.kind),
         "Coverage": context.coverages[task.task] if context.mixed else "",
     }
 

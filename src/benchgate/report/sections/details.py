@@ -1,11 +1,14 @@
 """The figures that only some estimates have: the spread over runs and folds, each direction, a median."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from benchgate.report.context import Context, Measure, per_split
-from benchgate.report.document import Block, Cell, Fold, Number, folded_if_long, table_of
+from benchgate.report.document import Block, Cell, Fold, Number, Paragraph, folded_if_long, table_of
 from benchgate.report.numbers import MISSING, fixed, significant
+from benchgate.report.paths import per_task
+from benchgate.report.text import series
 from benchgate.scoring.results import SplitResult, TaskResult
 from benchgate.stats.estimate import Estimate
 
@@ -13,6 +16,7 @@ _VALUES_LISTED = 10
 
 
 def details(context: Context, task: TaskResult, split: SplitResult) -> Iterator[Block]:
+    shown = {key: title for spec in context.plan.task(task.task).metrics for key, title in spec.info.shown.items()}
     estimates: list[tuple[dict[str, Cell], Measure, Estimate]] = [
         ({"Metric": measure.title(), "Model": context.name(model)}, measure, metrics[measure.key])
         for measure in context.measures[task.task]
@@ -24,12 +28,36 @@ def details(context: Context, task: TaskResult, split: SplitResult) -> Iterator[
             "A model's value is the mean over its runs, and its interval covers test sampling only."
         )
         yield folded_if_long(table_of(runs, caption, per_split("runs", task, split)), "Spread between training runs")
-    if parts := [row | found for row, measure, each in estimates if (found := _parts(measure, each))]:
+    if parts := [row | found for row, measure, each in estimates if (found := _parts(measure, each, shown))]:
         table = table_of(parts, f"{task.task}: what lies behind the values.", per_split("parts", task, split))
         yield folded_if_long(table, "What lies behind the values")
     if folds := [row | _spread(measure, each, "fold") for row, measure, each in estimates if "folds" in each.details]:
         table = table_of(folds, f"{task.task}: the spread between folds.", per_split("folds", task, split))
         yield Fold("Spread between folds", [table])
+
+
+def error_budget(context: Context, task: TaskResult) -> Iterator[Block]:
+    declared = context.plan.task(task.task)
+    budget = declared.error_budget
+    if budget is None:
+        return
+    names = series(component.name for component in budget.components) or "a covariance Σ"
+    yield Paragraph(f"An error budget ({names}) adds to the uncertainty from sampling: u_c² = u_sampling² + cᵀ Σ c.")
+    records: list[dict[str, Cell]] = [
+        {
+            "Metric": measure.title(),
+            "Model": context.name(model),
+            "u_sampling": Number(measure.scale.number(math.sqrt(max(estimate.se**2 - added**2, 0.0)), 2)),
+            "u_budget": Number(measure.scale.number(added, 2)),
+            "u_c": Number(measure.scale.number(estimate.se, 2)),
+        }
+        for measure in context.measures[task.task]
+        for model, estimates in task.models.items()
+        if (added := (estimate := estimates[measure.key]).details.get("budget_se")) and estimate.se is not None
+    ]
+    if records:
+        table = table_of(records, f"{task.task}: standard uncertainties.", per_task("budget", task.task))
+        yield folded_if_long(table, "Standard uncertainties")
 
 
 def _like(measure: Measure, estimate: Estimate, value: float | None) -> str:
@@ -49,7 +77,7 @@ def _spread(measure: Measure, estimate: Estimate, noun: str) -> dict[str, Cell]:
     }
 
 
-def _parts(measure: Measure, estimate: Estimate) -> dict[str, Cell]:
+def _parts(measure: Measure, estimate: Estimate, shown: dict[str, str]) -> dict[str, Cell]:
     found = estimate.details
     parts: dict[str, Cell] = {
         direction.replace("_to_", " → ").capitalize(): Number(_like(measure, estimate, value))
@@ -57,6 +85,4 @@ def _parts(measure: Measure, estimate: Estimate) -> dict[str, Cell]:
     }
     if "median" in found:
         parts["Median"] = Number(_like(measure, estimate, found["median"]))
-    if "rms_rad" in found:
-        parts["RMS phase error (rad)"] = Number(significant(found["rms_rad"], 2))
-    return parts
+    return parts | {title: Number(significant(found[key], 2)) for key, title in shown.items() if key in found}

@@ -21,7 +21,7 @@ from benchgate.report.figures.forest import Mark, Panel, forest
 from benchgate.report.figures.style import CANDIDATE, INK, VERMILION, Style
 from benchgate.report.numbers import MISSING, Scale, exact, fixed, significant
 from benchgate.report.text import sentence
-from benchgate.scoring.quality import baseline_quality, q_of
+from benchgate.scoring.aggregate.quality import baseline_quality, q_of
 from benchgate.scoring.results import MappedEstimate
 
 _PARTS_DRAWN = 40

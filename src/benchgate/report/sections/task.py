@@ -9,12 +9,12 @@ from benchgate.report.paths import per_task
 from benchgate.report.sections.classes import classes, confusion_figure
 from benchgate.report.sections.comparisons import HOLLOW, Contest, differences, has_hollow, shown_in
 from benchgate.report.sections.design import resampled
-from benchgate.report.sections.details import details
-from benchgate.report.sections.physics import error_budget, path_task
+from benchgate.report.sections.details import details, error_budget
 from benchgate.report.sections.remarks import remarks
 from benchgate.report.sections.slices import slices, slices_figure, worst_slice
 from benchgate.report.text import counted, series
 from benchgate.scoring.results import SplitResult, TaskResult
+from benchgate.tasks.base import load
 
 _ROWS_IN_A_FIGURE = 45
 _MODELS_FOR_ALL_METRICS = 25  # past this, the primary metric alone fills a page
@@ -30,7 +30,8 @@ def task_section(context: Context, task: TaskResult) -> Iterator[Block]:
     yield from worst_slice(context, task, task)
     yield from slices_figure(context, task)
     yield from confusion_figure(context, task)
-    yield from path_task(context, task)
+    if section := context.plan.task(task.task).kind.report:
+        yield from load(section)(context, task)
     yield from _detail(context, task, task, contests)
     for real in splits_of(task)[1:]:
         contests = contests_of(context, task, real)
@@ -68,9 +69,10 @@ def _results(context: Context, task: TaskResult, split: SplitResult, contests: S
     ]
     rank_title = f"Rank on {primary.measure.label}" if len(contests) > 1 else "Rank"
     columns = ["Model", *(contest.measure.title() for contest in contests), *[rank_title] * ranked]
-    items = counted(split.n, "query", "queries") if task.type == "retrieval" else counted(split.n, "item")
+    kind = context.plan.task(task.task).kind
+    items = counted(split.n, kind.item, kind.items)
     caption = f"{task.task}: {items} of the {split.split} split. Intervals ({context.coverages[task.task]}) resample "
-    caption += f"{resampled(split)}.{_definitions(context, task)}{signs_explained(rows)}"
+    caption += f"{resampled(split, kind)}.{_definitions(context, task)}{signs_explained(rows)}"
     yield folded_if_long(Table(columns, rows, caption, per_split("metrics", task, split)), "The table of results", 50)
     said = [(each.measure.label, model, one) for each in contests for model, one in each.estimates.items()]
     yield from bullets(remarks(context, said), most=3)

@@ -1,0 +1,1 @@
+"""Combine tasks into OOD-avg, the sim-to-real gap and Q."""

@@ -1,0 +1,116 @@
+"""The score mapping: z against the baseline, q = 1 / (1 + exp(a·z + b)), and Q, their weighted mean."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from benchgate.arrays import Floats
+from benchgate.plan import MetricSpec, Plan, Task
+from benchgate.scoring.aggregate.normalised import UnavailableError, defined_sample
+from benchgate.scoring.results import MappedEstimate
+from benchgate.scoring.samples import SampleKey, TaskSamples, absent, settings_of
+from benchgate.stats.combine import combine
+from benchgate.stats.sample import Sample
+
+
+def weights_of(plan: Plan) -> dict[str, float]:
+    if plan.weights:
+        return {plan.full_name(reference): weight for reference, weight in plan.weights.items()}
+    return {f"{task.id}.{task.primary.key}": 1 / len(plan.tasks) for task in plan.tasks}
+
+
+def q_of(plan: Plan, z: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        q: Floats = 1 / (1 + np.exp(plan.sigmoid.a * z + plan.sigmoid.b))
+    return q
+
+
+def baseline_quality(plan: Plan) -> float:
+    """The baseline's z is 0 on every metric."""
+    return float(q_of(plan, np.zeros(1))[0])
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """One metric of a model and of the baseline."""
+
+    spec: MetricSpec
+    model: Sample
+    baseline: Sample
+    scale: float | None
+
+    def gain(self, model: Floats, baseline: Floats) -> Floats:
+        gain: Floats = self.spec.info.merit(model) - self.spec.info.merit(baseline)
+        return gain
+
+    def z(self, model: Floats, baseline: Floats) -> Floats:
+        """Below zero is better. At σ = 0 this is the limit: zero for no difference, and else infinite."""
+        gain = self.gain(model, baseline)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(gain == 0, 0.0, -gain / np.float64(self.scale))
+
+
+@dataclass(frozen=True)
+class Quality:
+    """One model's standing against the baseline."""
+
+    plan: Plan
+    samples: TaskSamples
+    model: str
+
+    @cached_property
+    def _declared_scales(self) -> dict[str, float]:
+        return {self.plan.full_name(reference): scale for reference, scale in self.plan.scales.items()}
+
+    def _sample(self, task: Task, spec: MetricSpec, model: str) -> Sample:
+        return defined_sample(self.samples, task, SampleKey(task.split, model, spec.key))[0]
+
+    def _pair(self, name: str) -> _Pair:
+        if self.plan.baseline is None:
+            raise UnavailableError("the plan has no baseline")
+        task, spec = self.plan.metrics[name]
+        model, baseline = self._sample(task, spec, self.model), self._sample(task, spec, self.plan.baseline.id)
+        return _Pair(spec, model, baseline, self._declared_scales.get(name, baseline.estimate.se))
+
+    def mapped(self, name: str) -> MappedEstimate:
+        task, spec = self.plan.metrics[name]
+        own = self.samples[task.id].get(SampleKey(task.split, self.model, spec.key))
+        estimate = own.estimate if own else absent(self.plan, f"{self.model} has no predictions for this task", task)
+        try:
+            pair = self._pair(name)
+        except UnavailableError:
+            return MappedEstimate(**vars(estimate), z=None, q=None, scale=None, scale_source=None, gain=None)
+        gain = combine([pair.model, pair.baseline], pair.gain, settings_of(self.plan, task), paired=True).estimate
+        if pair.scale is None:
+            return MappedEstimate(**vars(estimate), z=None, q=None, scale=None, scale_source=None, gain=gain)
+        z = pair.z(np.array([pair.model.estimate.value]), np.array([pair.baseline.estimate.value]))
+        return MappedEstimate(
+            **vars(estimate),
+            z=float(z[0]) if np.isfinite(z[0]) else None,
+            q=float(q_of(self.plan, z)[0]),
+            scale=pair.scale,
+            scale_source="plan" if name in self._declared_scales else "standard_error",
+            gain=gain,
+        )
+
+    def overall(self) -> Sample:
+        """Q. A missing result leaves it undefined: weights are never spread over the rest."""
+        weights = {name: weight for name, weight in weights_of(self.plan).items() if weight}
+        pairs = {name: self._pair(name) for name in weights}
+        for name, pair in pairs.items():
+            if pair.scale is None:
+                raise UnavailableError(f"the baseline's {name} has no standard error, so it needs an entry in `scales`")
+        base = baseline_quality(self.plan)
+
+        def quality(*values: Floats) -> Floats:
+            # Summed as departures from the baseline's q, so that a model equal to it gets exactly its Q.
+            departures = [
+                weights[name] * (q_of(self.plan, pair.z(model, baseline)) - base)
+                for (name, pair), model, baseline in zip(pairs.items(), values[::2], values[1::2], strict=True)
+            ]
+            result: Floats = base + np.sum(departures, axis=0) / sum(weights.values())
+            return result
+
+        parts = [sample for pair in pairs.values() for sample in (pair.model, pair.baseline)]
+        return combine(parts, quality, settings_of(self.plan), bounds=(0.0, 1.0), paired=True)

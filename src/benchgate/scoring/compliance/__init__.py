@@ -1,0 +1,1 @@
+"""Check whether an evaluation can be trusted."""

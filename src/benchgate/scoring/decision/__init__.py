@@ -1,0 +1,1 @@
+"""Apply the gates, and decide on a release."""

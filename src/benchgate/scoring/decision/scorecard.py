@@ -1,0 +1,170 @@
+"""One model's scorecard: Q, the gates, the stability check and the decision."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from benchgate.plan import Plan
+from benchgate.scoring.aggregate.normalised import UnavailableError
+from benchgate.scoring.aggregate.quality import Quality, baseline_quality, weights_of
+from benchgate.scoring.decision.gates import at_least, check_gate
+from benchgate.scoring.results import Decision, GateResult, MappedEstimate, Scorecard, Stability, Standing, Validation
+from benchgate.scoring.samples import TaskSamples, absent
+from benchgate.stats.estimate import Estimate
+
+_SATURATED = 0.01
+
+
+def build_scorecard(plan: Plan, samples: TaskSamples, validation: Validation, model: str) -> Scorecard:
+    quality = Quality(plan, samples, model)
+    weights = weights_of(plan)
+    metrics = {name: quality.mapped(name) for name in plan.metrics}
+    weighted = {name: metrics[name] for name, weight in weights.items() if weight}
+    try:
+        overall = quality.overall().estimate
+    except UnavailableError as error:
+        overall = absent(plan, str(error))
+    base = baseline_quality(plan)
+    gain = _shifted(overall, -base) if plan.baseline else None
+    gates = [check_gate(plan, samples, model, gate) for gate in plan.gates]
+    if gates or plan.baseline:
+        gates += _covariance_gate(validation)
+    stability = _stability(plan, weighted, gain)
+    violations = [*validation.violations, *validation.breaches.get(model, [])]
+    decision, reasons = _decide(plan, violations, gates, overall, stability)
+    return Scorecard(
+        version=plan.version,
+        decision=decision,
+        reasons=reasons,
+        warnings=list(_warnings(plan, model, validation, weighted, gain, gates)),
+        baseline=Standing(id=plan.baseline.id, Q=base, version=plan.baseline.version) if plan.baseline else None,
+        method=Standing(id=model, Q=overall.value, estimate=overall),
+        gain=gain,
+        min_gain=plan.min_gain,
+        sigmoid=plan.sigmoid.model_dump(),
+        weights=weights,
+        metrics=metrics,
+        gates=gates,
+        stability=stability,
+        see=list(plan.see),
+    )
+
+
+def _covariance_gate(validation: Validation) -> list[GateResult]:
+    """A declared Σ is always gated, by the same test as the check G7."""
+    return [
+        GateResult(
+            name="Σ is positive definite",
+            metric="error_budget",
+            bound="value",
+            min=None,
+            max=None,
+            status="passed" if check.status == "passed" else "failed",
+            observed=None,
+            reason=None if check.status == "passed" else "see G7",
+        )
+        for check in validation.checks
+        if check.id == "G7" and check.status != "not_applicable"
+    ]
+
+
+def _shifted(estimate: Estimate, offset: float) -> Estimate:
+    value, lower, upper = (None if x is None else x + offset for x in (estimate.value, estimate.lower, estimate.upper))
+    return replace(estimate, value=value, lower=lower, upper=upper)
+
+
+def _stability(plan: Plan, weighted: Mapping[str, MappedEstimate], gain: Estimate | None) -> Stability:
+    """A higher Q can hide a real loss on one of its parts, which a person then has to review."""
+    rises = gain is not None and gain.value is not None and gain.value > 0
+    losses = {
+        name: f"Q rises while {name} is worse than the baseline's by {-change.value:.3g} "
+        f"[{-change.upper:.3g}, {-change.lower:.3g}]."
+        for name, metric in weighted.items()
+        if rises
+        and (change := metric.gain)
+        and change.value is not None
+        and change.lower is not None
+        and change.upper is not None
+        and change.upper < 0
+    }
+    reviews = {plan.full_name(reference): reason for reference, reason in plan.reviewed.items()}
+    return Stability(
+        status="review" if losses else "consistent",
+        reasons=list(losses.values()),
+        open=[name for name in losses if name not in reviews],
+        reviewed={name: reviews[name] for name in losses if name in reviews},
+    )
+
+
+def _decide(
+    plan: Plan, violations: Sequence[str], gates: Sequence[GateResult], overall: Estimate, stability: Stability
+) -> tuple[Decision, list[str]]:
+    shortfalls = [_shortfall(gate) for gate in gates if gate.status != "passed"]
+    if violations:
+        return "restricted", [*violations, *shortfalls]
+    if not gates and not plan.baseline:
+        return "ungated", ["The plan has no gates and no baseline."]
+    merits = [f"All {len(gates)} gates pass." if len(gates) > 1 else "The gate passes."] if gates else []
+    if plan.baseline and overall.value is None:
+        shortfalls.append(f"Q is undefined: {overall.reason}.")
+    elif plan.baseline and overall.value is not None:
+        base = baseline_quality(plan)
+        needed = f"the baseline's {base:.3f}" + (
+            f" plus the minimum gain of {plan.min_gain:g}" if plan.min_gain else ""
+        )
+        if at_least(overall.value, base + plan.min_gain):
+            merits.append(f"Q = {overall.value:.3f} reaches {needed}.")
+        else:
+            shortfalls.append(f"Q = {_apart(overall.value, base + plan.min_gain)} is below {needed}.")
+    shortfalls += [
+        f"Stability review open: Q rises while {name} is worse than the baseline's. "
+        f"Record the review in the plan as `reviewed: {{{name}: REASON}}`."
+        for name in stability.open
+    ]
+    return ("fail", shortfalls) if shortfalls else ("pass", merits)
+
+
+def _shortfall(gate: GateResult) -> str:
+    why = gate.reason if gate.observed is None else f"it is {_apart(gate.observed, gate.min, gate.max)}"
+    return f"Gate {gate.status.replace('_', ' ')}: {gate.name} ({why})."
+
+
+def _apart(value: float, *limits: float | None) -> str:
+    """With three digits, or as many as it takes to show on which side of each limit the value lies."""
+    for digits in range(3, 17):
+        shown = float(f"{value:.{digits}g}")
+        if all(limit is None or (shown != limit and (shown < limit) == (value < limit)) for limit in limits):
+            return f"{value:.{digits}g}"
+    return repr(value)
+
+
+def _warnings(
+    plan: Plan,
+    model: str,
+    validation: Validation,
+    weighted: Mapping[str, MappedEstimate],
+    gain: Estimate | None,
+    gates: Sequence[GateResult],
+) -> Iterator[str]:
+    yield from (f"{gate.name}: {warning}" for gate in gates for warning in gate.warnings)
+    if len({str(plan.coverage_of(task).declared()) for task in plan.tasks}) > 1:
+        yield "The tasks use mixed coverage modes, so their intervals are not comparable. Each number is labelled."
+    is_restricted = validation.violations or model in validation.breaches
+    if plan.baseline is None or plan.baseline.id == model or is_restricted:
+        return  # the rest are about Q
+    if gain and gain.lower is not None and gain.upper is not None and gain.lower <= 0 <= gain.upper:
+        yield "The interval of the gain in Q includes 0: these data do not tell this model from the baseline."
+    if plan.baseline.id in validation.breaches:
+        yield "The baseline breaches the field contract, and Q is measured against it."
+    by_error = {name: metric for name, metric in weighted.items() if metric.scale_source == "standard_error"}
+    for name, metric in weighted.items():
+        if metric.scale == 0:
+            yield f"σ_baseline of {name} is 0, so its z is 0 or infinite. Declare what matters in `scales`."
+    saturated = [
+        name
+        for name, metric in by_error.items()
+        if metric.scale and metric.q is not None and not _SATURATED < metric.q < 1 - _SATURATED
+    ]
+    if saturated:
+        yield f"q saturates for {', '.join(saturated)}, whose σ is a standard error. Declare `scales` for them."
+    elif plan.min_gain and any(metric.scale for metric in by_error.values()):
+        yield "`min_gain` is set while σ is a standard error, which shrinks as the test set grows. Declare `scales`."

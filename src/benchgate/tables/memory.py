@@ -1,0 +1,160 @@
+"""Turn lists, NumPy arrays, and pandas or Arrow columns into a table. pandas is not imported for it."""
+
+import numbers
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from benchgate.arrays import Codes, Flags, Rows, dense
+from benchgate.core.errors import InputError, quoted
+from benchgate.tables import arrow, cells
+from benchgate.tables.origin import INDEX, Origin
+from benchgate.tables.table import Table
+
+NESTED = (list, tuple, Set, Mapping, np.ndarray)
+_NUMBERS = (int, float, np.bool_, np.integer, np.floating)
+
+
+@dataclass(frozen=True)
+class Argument:
+    """Hold one entry for each item: a value, a row of a table, or a collection."""
+
+    name: str  # as messages call it
+    values: np.ndarray
+    headers: tuple[Any, ...] | None = None  # of a data frame
+    is_table: bool = False  # its rows came as a matrix, not as lists that happen to be equally long
+
+    @classmethod
+    def of(cls, name: str, given: Any) -> "Argument":
+        if given is None or isinstance(given, str | bytes | Set | Mapping | numbers.Number):
+            raise InputError(f"{name} is {quoted(given)}. Pass a list, an array or a column, with one entry per item.")
+        if np.ma.is_masked(given):
+            given = np.where(given.mask, np.array(None), given.data)
+        values = _array(given.toarray() if hasattr(given, "toarray") else given)
+        if values.ndim not in (1, 2):
+            raise InputError(f"{name} has the shape {values.shape}. Pass one value or one row of values per item.")
+        if not len(values):
+            raise InputError(f"{name} is empty. There must be at least one item to score.")
+        is_table = values.ndim == 2 and not isinstance(given, Sequence | Iterator)
+        if values.ndim == 1 and values.dtype == object and isinstance(values[0], NESTED):
+            values = _array(values.tolist())  # a column of lists, which may form a table
+        if values.shape[1:] == (0,):
+            if is_table:
+                raise InputError(f"{name} has the shape {values.shape}, with no columns. Pass the values to score.")
+            values = objects([] for _ in values)
+        headers = getattr(given, "column_names", getattr(given, "columns", None))
+        return cls(name, values, None if headers is None else tuple(headers), is_table)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1]) if self.values.ndim == 2 else 1
+
+    @cached_property
+    def is_nested(self) -> bool:
+        kinds = set(map(type, self.values)) if self.values.dtype == object else ()
+        return self.values.ndim > 1 or any(issubclass(kind, NESTED) for kind in kinds)
+
+    @property
+    def holds_lists(self) -> bool:
+        return self.is_nested and not (self.is_table and self.width == 1)
+
+    def flat(self) -> "Argument":
+        """Insist on one value for each item. A table of one column counts as that."""
+        flat = Argument(self.name, self.values[:, 0]) if self.values.shape[1:] == (1,) else self
+        if flat.is_nested:
+            raise InputError(f"{self.name} holds rows or collections of values. Pass one value per item.")
+        return flat
+
+    def encoded(self) -> tuple[list[Any], Codes]:
+        """Return the distinct values in ascending order, missing ones included, and each entry's place among them."""
+        if self.values.dtype.kind in "biuf":
+            distinct, codes = dense(self.values)
+            return distinct.tolist(), codes
+        entries = self.values.ravel().tolist()
+        try:
+            ordered = _ascending(set(entries))
+        except TypeError:
+            raise InputError(f"{self.name} holds collections where single values belong.") from None
+        place = {value: code for code, value in enumerate(ordered)}
+        return ordered, np.fromiter(map(place.__getitem__, entries), np.int32, len(entries)).reshape(self.values.shape)
+
+    def codes(self, *, blank: bool = False) -> Codes:
+        """Number the values in ascending order. None may be missing, but with `blank` text may be empty."""
+        distinct, codes = self.encoded()
+        if any(empty := [not (blank or v.strip()) if isinstance(v, str) else _is_missing(v) for v in distinct]):
+            self.refuse(np.array(empty)[codes], "empty", "Give it a value, or leave the item out of every argument.")
+        return codes
+
+    def refuse(self, faulty: Flags, what: str, fix: str) -> None:
+        """Name the first faulty entry. `faulty` has the shape of the values, or one flag to a row."""
+        if faulty.any():
+            place = tuple(np.argwhere(faulty)[0].tolist())
+            others = so_are_others(int(np.count_nonzero(faulty)) - 1)
+            raise InputError(f"{self.name}{list(place)} is {what}: {quoted(self.values[place])}.{others} {fix}")
+
+
+def so_are_others(count: int) -> str:
+    return "" if count < 1 else " So is 1 other." if count == 1 else f" So are {count:,} others."
+
+
+def table_of(name: str, columns: Mapping[str, np.ndarray | pa.Array], *, items: Rows | None = None) -> Table:
+    """Make a table whose messages point into an argument. `items` holds each row's item, if that is not its place."""
+    arrays = [to_arrow(values, name) if isinstance(values, np.ndarray) else values for values in columns.values()]
+    return Table.from_columns(columns, arrays, Origin(name, len(arrays[0]), INDEX, first=0, numbers=items))
+
+
+def to_arrow(values: np.ndarray, name: str = "An argument", *, plain: bool = False) -> pa.Array:
+    """Keep numbers typed, as Parquet does, and spell all else as text. Unless `plain`, text comes as a dictionary."""
+    if values.dtype == object and all(issubclass(kind, _NUMBERS) for kind in set(map(type, values))) and len(values):
+        values = np.array(values.tolist())
+    if values.dtype.kind in "biuf":
+        kind = np.float64 if values.dtype.itemsize > 8 else values.dtype.newbyteorder("=")
+        return arrow.from_numpy(values.astype(kind, copy=False))
+    if values.dtype.kind in "Mm":
+        values = np.where(np.isnat(values), "", values.astype(str))
+    distinct, codes = Argument(name, values).encoded()
+    spellings = arrow.strings([None if _is_missing(value) else text_of(value) for value in distinct])
+    encoded = pa.DictionaryArray.from_arrays(arrow.from_numpy(codes), spellings, safe=False)
+    return cells.plain(encoded) if plain else encoded
+
+
+def text_of(value: Any) -> str:
+    """Spell a value as a file would."""
+    if isinstance(value, float | np.floating | Fraction):
+        return str(int(value)) if float(value).is_integer() else repr(float(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def objects(entries: Iterable[Any]) -> np.ndarray:
+    return np.fromiter(entries, object)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def _array(given: Any) -> np.ndarray:
+    given = list(given) if isinstance(given, Iterable) and not hasattr(given, "__array__") else given
+    try:
+        values = np.asarray(given)
+    except ValueError:  # lists of unequal lengths
+        return objects(given)
+    except (TypeError, RuntimeError) as error:
+        raise InputError(f"An argument cannot be read as an array: {error}") from None
+    # NumPy would turn a NaN among words into the word "nan".
+    return np.array(given, object) if values.dtype.kind in "US" and isinstance(given, list) else values
+
+
+def _ascending(values: set[Any]) -> list[Any]:
+    try:
+        return sorted(values)
+    except TypeError:
+        return sorted(values, key=lambda value: (text_of(value), isinstance(value, str)))

@@ -1,0 +1,84 @@
+"""Describe a task type and its metrics without loading their code. No NumPy."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any, TypeAlias
+
+from benchgate.core.section import Section
+
+# A class or function, or its name as in "package.module:name", which is imported on first use.
+Code: TypeAlias = str | Callable[..., Any]
+
+TARGET_UNIT = "<target>"
+NON_NEGATIVE = (0.0, math.inf)
+UNBOUNDED = (-math.inf, math.inf)
+CORRELATION = (-1.0, 1.0)
+
+_resolve = cache(resolve_name)
+
+
+def load(code: Code) -> Any:
+    return _resolve(code) if isinstance(code, str) else code
+
+
+@dataclass(frozen=True)
+class MetricInfo:
+    name: str  # `r@K` stands for r@1, r@10 and so on
+    label: str
+    builder: Code  # (answers, each item's resampled unit, **options) → Statistic. It never gets an empty slice
+    _: KW_ONLY
+    needs: str | None = None  # what the predictions must supply, if not the type's usual answer
+    higher_is_better: bool = True
+    bounds: tuple[float, float] = (0.0, 1.0)
+    anchors: tuple[float, float] | None = (0.0, 1.0)  # the default worst and best, for OOD-avg
+    signed: bool = False  # zero is best, so models are judged by absolute value
+    unit: str | None = None  # TARGET_UNIT stands for the unit of the task's target
+    options: Mapping[str, Any] = field(default_factory=dict)  # each option's type
+    shown: Mapping[str, str] = field(default_factory=dict)  # the report's heading for each of `details` to print
+    cutoff: int | None = None  # the K of r@K
+    function: Callable[..., float] | None = None  # a custom metric's own code
+    task_type: str | None = None  # the one type that a custom metric declares
+
+    def merit(self, value: Any) -> Any:
+        """Put a value, or an array of them, on a scale where more is better."""
+        size = abs(value) if self.signed else value
+        return size if self.higher_is_better else -size
+
+
+def loss(name: str, label: str, builder: Code, **facts: Any) -> MetricInfo:
+    """Describe a metric where less is better and no worst value exists."""
+    defaults: dict[str, Any] = {"higher_is_better": False, "bounds": NON_NEGATIVE, "anchors": None}
+    return MetricInfo(name, label, builder, **defaults | facts)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TaskType:
+    name: str
+    metrics: tuple[MetricInfo, ...]
+    reader: Code  # a subclass of datasets.reader.Reader
+    keys: type[Section] | None = None  # a subclass of plan.Task that adds the type's own keys
+    item: str = "item"
+    items: str = "items"
+    answer: str = "answers"  # what a metric needs of the predictions unless it says otherwise
+    needs_target: bool = True
+    gold_is_lists: bool = False  # tells apart the types that offer the same metric
+    allows_missing: bool = False  # under `missing: wrong`, an absent answer can count as a wrong one
+    takes_custom_metrics: bool = True
+    drafted_metrics: tuple[tuple[str, ...], ...] = ()  # `benchgate init` takes the first set that the files support
+
+    # The parts below have defaults that suit one value for each item.
+    arguments: Code | None = "benchgate.api.arguments:Arguments"  # None if Python cannot pass such data
+    view: Code = "benchgate.views.layout:ViewLayout"
+    restorer: Code = "benchgate.views.predictions:Restorer"
+    checks: Code | None = None  # (TaskGold) → further Observations for the compliance checks
+    diagnostics: Code | None = None  # (TaskGold, each model's Answers) → a dataclass to store in metrics.json
+    diagnostics_field: str = "diagnostics"  # its key there
+    report: Code | None = None  # (report Context, TaskResult) → further Blocks for the task's section
+
+    @property
+    def resampled(self) -> str:
+        """Name the units that are resampled where a task has no clusters or blocks."""
+        return "rows" if self.item == "item" else self.items

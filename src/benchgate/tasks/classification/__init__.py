@@ -1,0 +1,1 @@
+"""Score one class for each item, from labels or from class scores."""

@@ -1,0 +1,46 @@
+"""Build the metrics of one predicted label for each item."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from benchgate.arrays import Codes, Floats
+from benchgate.metrics.means import ratio, share
+from benchgate.metrics.outcomes import Counts
+from benchgate.metrics.sums import ClassSums
+from benchgate.stats.statistic import Statistic
+from benchgate.tasks.classification.answers import LabelAnswers
+from benchgate.tasks.common import metrics as common
+
+
+def accuracy(answers: LabelAnswers, units: Codes) -> Statistic:
+    return share(np.asarray(answers.gold == answers.labels(), np.float64), units)
+
+
+def micro_f1(answers: LabelAnswers, units: Codes, *, ignore_labels: Sequence[str] = ()) -> Statistic:
+    if not ignore_labels and answers.labels().min() >= 0:
+        return accuracy(answers, units)  # the same number, and known to be a proportion
+    return common.micro_f1(answers, units, ignore_labels=ignore_labels)
+
+
+def balanced_accuracy(answers: LabelAnswers, units: Codes, *, ignore_labels: Sequence[str] = ()) -> Statistic:
+    def terms(counts: Counts) -> tuple[Floats, Floats]:
+        return counts.hits / np.maximum(counts.gold, 1), np.sign(counts.gold)
+
+    return common.class_mean(answers, units, ignore_labels, terms, binomial=True)
+
+
+def mcc(answers: LabelAnswers, units: Codes) -> Statistic:
+    """Gorodkin's form of Matthews' correlation, for any number of classes."""
+
+    def correlation(n: Floats, hits: Floats, both: Floats, gold: Floats, predicted: Floats) -> Floats:
+        return ratio(n * hits - both, np.sqrt((n * n - gold) * (n * n - predicted)))
+
+    side = "gold has" if answers.gold.min() == answers.gold.max() else "the predictions have"
+    return ClassSums(
+        units=units,
+        outcomes=answers.outcomes(unanswered_class=True),
+        terms=lambda c: (c.gold, c.hits, c.gold * c.predicted, c.gold**2, c.predicted**2),
+        function=correlation,
+        undefined=f"{side} only one class, so there is no correlation",
+    )

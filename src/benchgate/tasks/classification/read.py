@@ -1,0 +1,230 @@
+"""Read gold classes, and a classifier's labels, scores or both."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from benchgate.arrays import UNANSWERED, Codes, Rows
+from benchgate.core import limits
+from benchgate.core.errors import InputError, Problems, Remarks, listed, quoted
+from benchgate.datasets.columns import (
+    answer_column,
+    check_not_gold,
+    may_be_gold,
+    other_columns,
+    report_no_answer,
+    target_column,
+)
+from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.join import Join
+from benchgate.datasets.reader import Clues, Guess, Reader
+from benchgate.tables import arrow
+from benchgate.tables.labels import Cells, gold_classes, joining_mark, placeholders, predicted_labels
+from benchgate.tables.matching import Classes, are_placeholders, with_positive
+from benchgate.tables.vocabulary import Vocabulary
+from benchgate.tasks.classification.answers import LabelAnswers
+from benchgate.tasks.classification.class_scores import (
+    GoldLabels,
+    ScoreColumns,
+    Scores,
+    find_score_columns,
+    holds_lists,
+    read_scores,
+)
+from benchgate.tasks.classification.spec import ClassificationTask
+
+_SCORES_HINT = "Give a `prob_LABEL` or `score_LABEL` column for each class, or one `score` with `positive`."
+
+
+class ClassificationReader(Reader[ClassificationTask, GoldLabels]):
+    def read_gold(self, dataset: Dataset, rows: Rows, remarks: Remarks) -> GoldLabels:
+        task, table = self.task, dataset.table
+        column = table.require(task.target[0], "target")
+        if arrow.is_list(table.cells[column].type):
+            raise InputError(
+                f"{table.name}: {quoted(column)} holds lists. For several labels a row, set `type: multilabel`."
+            )
+        cells = Cells.of(table, column, rows)
+        if are_placeholders(cells.spellings):
+            raise placeholders(table, column)
+        fix = 'Give every scored row a label, or leave these out: `exclude: [{labels: [""], reason: unlabelled}]`.'
+        cells.report(remarks.problems, "empty_values", [-1], "is empty", fix)
+        names, codes = gold_classes(cells, remarks, task.labels)
+        elsewhere = cache(lambda: table.text(column).unique().drop_null()[: limits.MAX_CLASSES].to_pylist())
+        classes, positive = with_positive(Classes(names, bool(task.labels), elsewhere), task.positive)
+        if task.positive is not None and task.needs.isdisjoint({"scores", "probabilities"}):
+            remarks.warn("the task's metrics treat all classes alike, so `positive` has no effect on them.")
+        if task.declared_type is None and (separator := joining_mark(cells.spellings)):
+            remarks.warn(
+                f"{quoted(column)} seems to join several labels with {quoted(separator)}, yet each cell was scored "
+                "as one class. Set `separator` to score them apart, or `type: classification` if this is right."
+            )
+        return GoldLabels(classes, codes, positive)
+
+    def read_predictions(self, join: Join, split: str, rows: Rows, gold: GoldLabels) -> LabelAnswers | None:
+        return _read_answers(join, split, rows, gold, is_default_positive=self.task.positive is None)
+
+    def expected_columns(self, keys: Sequence[str]) -> list[str]:
+        if "probabilities" in self.task.needs:
+            return [*keys, "`prob_LABEL` for each class"]
+        if "scores" in self.task.needs:
+            return [*keys, "`score_LABEL` for each class, or one `score` if there are two"]
+        return super().expected_columns(keys)
+
+    def declared_labels(self) -> Sequence[str]:
+        return self.task.labels
+
+    def strata(self) -> tuple[str, ...]:
+        return self.task.target
+
+    @classmethod
+    def guess(cls, clues: Clues) -> Guess | None:
+        return None if clues.target is None else Guess()
+
+
+def _read_answers(
+    join: Join, split: str, rows: Rows, truth: GoldLabels, *, is_default_positive: bool
+) -> LabelAnswers | None:
+    task = join.gold.task
+    needs_labels, needs_scores = "labels" in task.needs, bool(task.needs & {"scores", "probabilities"})
+    column, found = _choose_columns(join, truth, needs_labels, needs_scores)
+    if (needs_labels and not (column or found)) or (task.prediction and not (column or found)):
+        report_no_answer(join)
+        return None
+    if needs_scores and found is None:
+        join.report_columns("There are no scores, which the task's metrics need", _SCORES_HINT)
+    given = rows[rows >= 0]
+    if needs_scores and found and found.columns == (target_column(join),):
+        check_not_gold(join, found.columns[0], split, rows, numeric=True)
+    scores = (
+        read_scores(join, found, truth, given) if found and (needs_scores or (needs_labels and not column)) else None
+    )
+    classes = scores.classes if scores else truth.classes.names
+    codes = None
+    if column and needs_labels:
+        check_not_gold(
+            join, column, split, rows, has_scores=found is not None and _disagree(join, column, found, truth, given)
+        )
+        cells = Cells.of(join.table, column, given)
+        if task.missing == "wrong":
+            join.unanswered += int((cells.codes < 0).sum())
+        else:
+            fix = "Give every row a label, or set `missing: wrong` to count these as wrong."
+            cells.report(join.remarks.problems, "empty_values", [-1], "is empty", fix)
+        classes, codes = predicted_labels(cells, replace(truth.classes, names=classes), join.remarks)
+    elif scores and needs_labels:
+        codes = _likeliest(join, scores)
+    if column and scores and found and not found.labels and not holds_lists(join, found.columns[0]):
+        _check_not_confidence(join, column, found.columns[0], scores, truth, given)
+    predicted = codes
+    if codes is not None and len(given) < len(rows):
+        predicted = np.full(len(rows), UNANSWERED, np.int32)
+        predicted[rows >= 0] = codes
+    values = scores.values if scores and needs_scores else None
+    if values is not None and values.ndim == 2 and values.shape[1] < len(classes):
+        values = np.pad(values, ((0, 0), (0, len(classes) - values.shape[1])), constant_values=np.nan)
+    # scikit-learn scores a table of three or more columns on all its classes, even where gold has only 0 and 1.
+    is_for_all = join.table.from_python and is_default_positive and len(classes) > 2
+    return LabelAnswers(
+        classes=classes,
+        gold=truth.codes,
+        predicted=predicted,
+        scores=values,
+        are_probabilities=values is not None and scores is not None and scores.are_probabilities,
+        positive=None if is_for_all else truth.positive,
+    )
+
+
+def _choose_columns(
+    join: Join, truth: GoldLabels, needs_labels: bool, needs_scores: bool
+) -> tuple[str | None, ScoreColumns | None]:
+    """The column of labels, and those of scores."""
+    found = find_score_columns(join, truth)
+    column = answer_column(join, frozenset(found.columns if found else ()))
+    if column is None and join.gold.task.prediction:
+        return None, None
+    if column is None:
+        # Beside scores, the only other column is the label, if labels are what it holds. So is a lone score of 0 or 1.
+        rest = [other for other in other_columns(join) if found and other not in found.columns]
+        rest = rest or list(found.columns if found and not found.labels and needs_labels else ())
+        return rest[0] if len(rest) == 1 and _are_classes(join, rest[0], truth) else None, found
+    if found and column in found.columns:
+        # The target itself is called `score`, or the task names this column.
+        return (column, None) if needs_labels and not holds_lists(join, column) else (None, found)
+    if holds_lists(join, column):
+        return None, ScoreColumns((column,))
+    if needs_scores and not needs_labels and _has_numbers(join, column):
+        if not _are_classes(join, column, truth):
+            if found is None or join.gold.task.prediction or _are_for_another_task(found, truth):
+                return None, ScoreColumns((column,))
+            join.remarks.warn(
+                f"{listed(found.columns, 3)} was scored, not {quoted(column)}. Set `prediction` to make sure."
+            )
+        elif found is None and len(truth.classes.names) == 2:
+            join.remarks.warn(f"{quoted(column)} holds labels, and was used as a score. Scores would rank rows better.")
+            return None, ScoreColumns((column,))
+    return column, found
+
+
+def _are_for_another_task(found: ScoreColumns, truth: GoldLabels) -> bool:
+    vocabulary = Vocabulary(truth.classes.names)
+    return bool(found.labels) and all(vocabulary.find(label) is None for label in found.labels)
+
+
+def _are_classes(join: Join, column: str, truth: GoldLabels) -> bool:
+    if arrow.is_list(join.table.raw(column).type):
+        return False
+    vocabulary = Vocabulary(truth.classes.names)
+    return all(vocabulary.find(label.as_py()) is not None for label in join.table.text(column).unique().drop_null())
+
+
+def _has_numbers(join: Join, column: str) -> bool:
+    return bool(np.isfinite(join.table.numbers_or_nan(column)).any())
+
+
+def _likeliest(join: Join, scores: Scores) -> Codes | None:
+    if not scores.picks_a_label:
+        fix = "Add a `prediction` column. Or, if it is the probability of one of two classes, name it `prob_LABEL`."
+        join.report_columns("The metrics need labels, and one score does not say where its threshold lies", fix)
+        return None
+    values = np.nan_to_num(scores.values, nan=-np.inf)
+    if ties := int(((values == values.max(axis=1, keepdims=True)).sum(axis=1) > 1).sum()):
+        join.remarks.warn(
+            f"where classes share the highest score ({ties:,} rows), the first of {listed(scores.classes, 5)} "
+            "was taken. Add a `prediction` column to decide."
+        )
+    return np.asarray(values.argmax(axis=1), np.int32)
+
+
+def _quietly(join: Join) -> Join:
+    """For a look at the file that should leave no remarks."""
+    return replace(join, remarks=Remarks(Problems(join.table.name)))
+
+
+def _disagree(join: Join, column: str, found: ScoreColumns, truth: GoldLabels, rows: Rows) -> bool:
+    """Whether the scores would pick other labels than the column has."""
+    if not may_be_gold(join, column):
+        return False
+    join = _quietly(join)
+    scores = read_scores(join, found, truth, rows)
+    if scores is None or not scores.picks_a_label:
+        return False
+    _, codes = predicted_labels(Cells.of(join.table, column, rows), Classes(scores.classes), join.remarks)
+    return bool((codes != _likeliest(join, scores)).any())
+
+
+def _check_not_confidence(join: Join, column: str, name: str, scores: Scores, truth: GoldLabels, rows: Rows) -> None:
+    """Many libraries write `label, score`, where the score is for whichever label was picked."""
+    values = scores.values if scores.values.ndim == 1 else scores.values[:, truth.positive or 0]
+    _, codes = predicted_labels(
+        Cells.of(join.table, column, rows), Classes(truth.classes.names), _quietly(join).remarks
+    )
+    picked = codes == truth.positive
+    is_high = bool(((values >= 1 / len(truth.classes.names)) & (values <= 1)).all())
+    is_copy = np.array_equal(codes, truth.codes)
+    if is_high and not is_copy and picked.any() and not picked.all() and values[~picked].max() > values[picked].min():
+        fix = "Give the score of the positive class in every row, and name its column `prob_LABEL` or `score_LABEL`."
+        what = f"{quoted(name)} is high whichever label is picked, so it seems to be the confidence in that label"
+        join.remarks.problems.add("bad_probabilities", what, fix=fix)

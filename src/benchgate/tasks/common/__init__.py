@@ -1,0 +1,1 @@
+"""Hold the metrics that several task types offer."""

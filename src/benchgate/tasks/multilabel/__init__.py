@@ -1,0 +1,1 @@
+"""Score any number of classes for each item."""

@@ -1,0 +1,176 @@
+"""Find task types and metrics by name, and register one's own."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+from benchgate.core.errors import InputError, quoted, suggestion
+from benchgate.tasks.base import UNBOUNDED, MetricInfo, TaskType, load
+
+# A task with no `type` gets the first that offers its metrics. So a new type goes last, and changes no released plan.
+_BUILT_IN = ("classification", "multilabel", "regression", "retrieval", "path")
+
+_Function = TypeVar("_Function", bound=Callable[..., float])
+_CUTOFF = re.compile(r"[1-9][0-9]{0,8}")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Hold what has been registered, by the whole process or by one plan's plugins."""
+
+    types: dict[str, TaskType] = field(default_factory=dict)
+    metrics: dict[str, MetricInfo] = field(default_factory=dict)
+    modules: set[str] = field(default_factory=set)  # those that were being imported when something was registered
+
+
+_PROCESS = Scope()
+_scope = ContextVar("scope", default=_PROCESS)
+
+
+@contextmanager
+def own_scope() -> Iterator[Scope]:
+    """Forget, at the end of the block, all that was registered inside it."""
+    scope = Scope(dict(_scope.get().types), dict(_scope.get().metrics))
+    token = _scope.set(scope)
+    try:
+        yield scope
+    finally:
+        _scope.reset(token)
+
+
+def is_process_wide(entry: TaskType | MetricInfo) -> bool:
+    """Tell whether the running program registered this, so that a plan's files alone do not define it."""
+    return any(entry is known for known in (*_scope.get().types.values(), *_scope.get().metrics.values()))
+
+
+@cache
+def _built_in() -> dict[str, TaskType]:
+    return {name: load(f"benchgate.tasks.{name}.spec:TYPE") for name in _BUILT_IN}
+
+
+def task_types() -> dict[str, TaskType]:
+    return _built_in() | _scope.get().types
+
+
+def register(task_type: TaskType) -> None:
+    """Add a task type, for plans, `benchgate score` and the Python API."""
+    if task_type.name in _BUILT_IN:
+        raise InputError(f"The name {quoted(task_type.name)} is kept for a built-in task type. Choose another.")
+    _registering().types[task_type.name] = task_type
+
+
+def offered(name: str, task_type: TaskType) -> MetricInfo | None:
+    """Return the metric that a name stands for in tasks of one type, if it has one."""
+    if custom := _scope.get().metrics.get(name):
+        return custom if task_type.takes_custom_metrics and custom.task_type in (None, task_type.name) else None
+    family, at, cutoff = name.partition("@")
+    if at and not _CUTOFF.fullmatch(cutoff):
+        return None
+    info = next((info for info in task_type.metrics if info.name == (f"{family}@K" if at else name)), None)
+    return (
+        replace(info, name=name, label=info.label.replace("@K", at + cutoff), cutoff=int(cutoff))
+        if info and at
+        else info
+    )
+
+
+def types_offering(name: str) -> list[TaskType]:
+    return [task_type for task_type in task_types().values() if offered(name, task_type)]
+
+
+def for_shape(choices: Sequence[TaskType], *, gold_is_lists: bool) -> TaskType:
+    """Choose among types that offer the same metrics by the shape of gold."""
+    return next((task_type for task_type in choices if task_type.gold_is_lists == gold_is_lists), choices[0])
+
+
+def lookup(name: str, task_type: TaskType | None = None) -> MetricInfo:
+    """Find a metric as this type offers it, or else as the first type does."""
+    for candidate in filter(None, (task_type, *task_types().values())):
+        if info := offered(name, candidate):
+            return info
+    cutoff = name.partition("@")[2]
+    known = metric_names(cutoff if _CUTOFF.fullmatch(cutoff) else "10")
+    raise InputError(f"There is no metric {quoted(name)}. {suggestion(name, known)}")
+
+
+def metric_names(cutoff: str = "10") -> list[str]:
+    names = (info.name.replace("@K", f"@{cutoff}") for task_type in task_types().values() for info in task_type.metrics)
+    return list(dict.fromkeys([*names, *_scope.get().metrics]))
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    """Return the name under which a function was last registered."""
+    names = [name for name, info in _scope.get().metrics.items() if info.function is function]
+    if not names:
+        raise InputError("To use a function as a metric, put @benchgate.metric(higher_is_better=True) above it.")
+    return names[-1]
+
+
+def metric(
+    function: None = None,
+    /,
+    *,
+    higher_is_better: bool | None = None,
+    name: str | None = None,
+    task_type: str | None = None,
+    needs: Literal["scores", "probabilities"] | None = None,
+    bounds: tuple[float, float] = UNBOUNDED,
+) -> Callable[[_Function], _Function]:
+    """Register `function(gold, prediction)` as a metric, for plans and for `benchgate.score`.
+
+    The function gets resampled rows, or all rows and their counts if it has a parameter `weights`. Its other
+    parameters are options that a plan may set. With `needs`, `prediction` holds class scores instead of labels.
+    Finite `bounds` also serve as the default anchors of OOD-avg.
+    """
+    if function is not None or not isinstance(higher_is_better, bool):
+        raise InputError("Set `higher_is_better` to True or False, as in @benchgate.metric(higher_is_better=True).")
+    types = [each.name for each in task_types().values() if each.takes_custom_metrics]
+    if task_type not in (None, *types):
+        raise InputError(f"`task_type` cannot be {quoted(task_type)}. {suggestion(str(task_type), types)}")
+    if needs not in (None, "scores", "probabilities") or (needs and task_type not in (None, "classification")):
+        raise InputError("`needs` is for classification, and is either 'scores' or 'probabilities'.")
+    if len(bounds) != 2 or not bounds[0] < bounds[1]:
+        raise InputError("`bounds` takes the lowest value and then the highest, as in (0, 1).")
+    low, high = bounds
+
+    def add(function: _Function) -> _Function:
+        key = name or function.__name__
+        if "@" in key or any(info.name == key for each in _built_in().values() for info in each.metrics):
+            raise InputError(f"The name {quoted(key)} is kept for a built-in metric. Pass another `name`.")
+        _registering().metrics[key] = MetricInfo(
+            key,
+            key,
+            function,
+            needs=needs,
+            higher_is_better=higher_is_better,
+            bounds=bounds,
+            anchors=((low, high) if higher_is_better else (high, low)) if math.isfinite(high - low) else None,
+            options=dict.fromkeys(_options_of(function, key), Any),
+            function=function,
+            task_type=task_type or ("classification" if needs else None),
+        )
+        return function
+
+    return add
+
+
+def _options_of(function: Callable[..., float], name: str) -> list[str]:
+    declared = inspect.signature(function).parameters.values()
+    parameters = [each.name for each in declared if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    if len(parameters) < 2:
+        raise InputError(f"The metric {quoted(name)} must take two arguments: gold and prediction.")
+    return [option for option in parameters[2:] if option != "weights"]
+
+
+def _registering() -> Scope:
+    scope, frame = _scope.get(), inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name == "<module>":
+            scope.modules.add(frame.f_globals.get("__name__", ""))
+    return scope

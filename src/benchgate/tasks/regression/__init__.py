@@ -1,0 +1,1 @@
+"""Score one number for each item."""

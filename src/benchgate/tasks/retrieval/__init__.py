@@ -1,0 +1,1 @@
+"""Score a ranking of candidates for each query."""
