@@ -73,7 +73,7 @@ def _run(file: Path, plugins: dict[Path, str]) -> None:
             _import_file(file)
         elif file == package / _PACKAGE_FILE:
             _import_package(package, [other for other in plugins if other.is_relative_to(package)])
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # sys.exit(0) would pass a gate
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) in plugins]
         source, line = (frames[-1].filename, frames[-1].lineno) if frames else (file, 1)
         if isinstance(error, SyntaxError) and Path(error.filename or "") in plugins:

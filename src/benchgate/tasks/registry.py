@@ -54,6 +54,10 @@ def _built_in() -> dict[str, TaskType]:
     return {name: load(f"benchgate.tasks.{name}.spec:TYPE") for name in _BUILT_IN}
 
 
+def is_built_in(task_type: TaskType) -> bool:
+    return task_type.name in _BUILT_IN
+
+
 def task_types() -> dict[str, TaskType]:
     return _built_in() | _scope.get().types
 
@@ -172,5 +176,5 @@ def _registering() -> Scope:
     scope, frame = _scope.get(), inspect.currentframe()
     while frame := frame and frame.f_back:
         if frame.f_code.co_name == "<module>":
-            scope.modules.add(frame.f_globals.get("__name__", ""))
+            scope.modules.add(frame.f_globals.get("__name__") or "")  # None in a Snakefile
     return scope
