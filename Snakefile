@@ -1,12 +1,12 @@
-from benchgate.workflow.launch import Launch
 from benchgate.workflow.layout import HOME
+from benchgate.workflow.pipeline import Pipeline
 
 
 configfile: HOME / "config" / "config.yaml"
 
 
-bench = Launch(workflow, config)
-paths = bench.paths
+# The plan that `config["plan"]` names. In a rule, `bench.files` stands for the user's files that the job may read.
+bench = Pipeline(workflow, config)
 
 
 include: "rules/splits.smk"
@@ -26,6 +26,7 @@ onsuccess:
 
 onerror:
     bench.finish()
+    bench.explain_failure()
 
 
 rule all:
@@ -33,21 +34,23 @@ rule all:
     default_target: True
     input:
         rules.evaluate.input,
-        paths.candidate_scorecard,
+        "results/scorecard.json",
     log:
-        bench.log("verdict"),
+        ".benchgate/logs/verdict.txt",
     retries: 0
     localrule: True
     conda:
         "rules/environment.yaml"
     params:
-        command=bench.verdict(),
+        script=bench.script("scripts/verdict.py"),
+        options=[],
     shell:
-        "{params.command:q} | tee {log:q}"
+        "{params.script:q} {params.options} | tee {log:q}"
 
 
 use rule all as release with:
     default_target: False
     localrule: True
     params:
-        command=bench.verdict("--release"),
+        script=bench.script("scripts/verdict.py"),
+        options="--release",

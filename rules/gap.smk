@@ -1,20 +1,18 @@
 rule measure_gap:
-    """OOD-avg, the sim-to-real gap and the overall ranks."""
+    """Compute OOD-avg, the sim-to-real gap and the overall ranks."""
     input:
-        bench.sources("measure_gap"),
-        bench.each("score_task", paths.replicates),
-        # Not read. Without it, Snakemake would overlook this job's trigger when only the split checks run again.
-        bench.each("check_splits", paths.leakage),
+        files=bench.files("measure_gap"),
+        replicates=expand("results/tasks/{task}/replicates.bin", task=bench.tasks),
     output:
-        paths.gap,
+        "results/gap.json",
     log:
-        bench.log("measure_gap"),
+        ".benchgate/logs/measure_gap.txt",
     conda:
         "environment.yaml"
     resources:
         mem_mb=bench.memory("measure_gap"),
         runtime=bench.minutes("measure_gap"),
     params:
-        command=bench.command("measure_gap"),
+        script=bench.script("scripts/measure_gap.py"),
     shell:
-        "{params.command:q} --threads={threads} >{log:q} 2>&1"
+        "{params.script:q} --results {input.replicates:q} >{log:q} 2>&1"

@@ -1,15 +1,15 @@
 rule score_task:
-    """One task's metrics, intervals and paired comparisons, for all its models."""
+    """Compute one task's metrics, intervals and paired comparisons, for all its models."""
     input:
-        bench.sources("score_task"),
-        leaked=bench.leakage_of_task,
+        files=bench.files("score_task"),
+        leaked=lambda wildcards: f".benchgate/leaked/{bench.dataset_of(wildcards.task)}.npz",
     output:
-        metrics=paths.metrics("{task}"),
-        replicates=paths.replicates("{task}"),
+        metrics="results/tasks/{task}/metrics.json",
+        replicates="results/tasks/{task}/replicates.bin",
     log:
-        bench.log("score_task", "{task}"),
+        ".benchgate/logs/score_task.{task}.txt",
     wildcard_constraints:
-        task=bench.one_of("score_task"),
+        task=bench.one_of(bench.tasks),
     conda:
         "environment.yaml"
     threads: bench.threads("score_task")
@@ -17,6 +17,6 @@ rule score_task:
         mem_mb=bench.memory("score_task"),
         runtime=bench.minutes("score_task"),
     params:
-        command=bench.command("score_task"),
+        script=bench.script("scripts/score_task.py"),
     shell:
-        "{params.command:q} --threads={threads} >{log:q} 2>&1"
+        "{params.script:q} --threads={threads} --results {input.leaked:q} >{log:q} 2>&1"

@@ -1,39 +1,39 @@
 rule record_manifest:
-    """Hashes, seeds and versions."""
+    """Record the hashes, seeds and versions behind the results."""
     input:
-        bench.sources("record_manifest"),
-        paths.gap,
-        paths.candidate_scorecard,
+        files=bench.files("record_manifest"),
+        gap="results/gap.json",
+        scorecard="results/scorecard.json",
     output:
-        paths.manifest,
+        "results/manifest.json",
     log:
-        bench.log("record_manifest"),
+        ".benchgate/logs/record_manifest.txt",
     conda:
         "environment.yaml"
     resources:
         mem_mb=bench.memory("record_manifest"),
         runtime=bench.minutes("record_manifest"),
     params:
-        command=bench.command("record_manifest"),
+        script=bench.script("scripts/record_manifest.py"),
     shell:
-        "{params.command:q} --threads={threads} >{log:q} 2>&1"
+        "{params.script:q} --results {input.gap:q} {input.scorecard:q} >{log:q} 2>&1"
 
 
 rule render_report:
-    """The report, with its figures and tables."""
+    """Write the report, with its figures and tables."""
     input:
-        bench.sources("render_report"),
-        bench.each("check_splits", paths.leakage),
-        bench.each("score_task", paths.metrics),
-        paths.gap,
-        paths.validation,
-        bench.scorecards(),
-        paths.manifest,
+        files=bench.files("render_report"),
+        leakage=expand("results/leakage/{dataset}.json", dataset=bench.datasets),
+        metrics=expand("results/tasks/{task}/metrics.json", task=bench.tasks),
+        gap="results/gap.json",
+        validation="results/validate_report.json",
+        scorecards=expand("results/scorecards/{model}.json", model=bench.models),
+        manifest="results/manifest.json",
     output:
-        markdown=paths.report,
-        html=report(paths.html_report, category="Evaluation"),
+        markdown="reports/eval_report.md",
+        html=report("reports/eval_report.html", category="Evaluation"),
     log:
-        bench.log("render_report"),
+        ".benchgate/logs/render_report.txt",
     conda:
         "environment.yaml"
     threads: bench.threads("render_report")
@@ -41,13 +41,14 @@ rule render_report:
         mem_mb=bench.memory("render_report"),
         runtime=bench.minutes("render_report"),
     params:
-        command=bench.command("render_report"),
+        script=bench.script("scripts/render_report.py"),
     shell:
-        "{params.command:q} --threads={threads} >{log:q} 2>&1"
+        "{params.script:q} --threads={threads} --results {input.leakage:q} {input.metrics:q} {input.gap:q}"
+        " {input.validation:q} {input.scorecards:q} {input.manifest:q} >{log:q} 2>&1"
 
 
 rule evaluate:
-    """Everything up to the report, whatever the decision."""
+    """Make everything up to the report, whatever the decision."""
     input:
-        paths.report,
-        paths.html_report,
+        "reports/eval_report.md",
+        "reports/eval_report.html",

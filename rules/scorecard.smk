@@ -1,41 +1,43 @@
 rule validate:
-    """Whether the evaluation can be trusted: leaks, the field contract, and G1 to G8."""
+    """Decide whether the evaluation can be trusted: leaks, the field contract, and G1 to G8."""
     input:
-        bench.sources("validate"),
-        bench.each("check_splits", paths.leakage),
-        bench.each("score_task", paths.metrics),
-        paths.contracts if bench.plan.contracted_tasks else [],
+        files=bench.files("validate"),
+        leakage=expand("results/leakage/{dataset}.json", dataset=bench.datasets),
+        metrics=expand("results/tasks/{task}/metrics.json", task=bench.tasks),
+        contracts=".benchgate/contracts.json" if bench.plan.contracted_tasks else [],
     output:
-        paths.validation,
+        "results/validate_report.json",
     log:
-        bench.log("validate"),
+        ".benchgate/logs/validate.txt",
     conda:
         "environment.yaml"
     resources:
         mem_mb=bench.memory("validate"),
         runtime=bench.minutes("validate"),
     params:
-        command=bench.command("validate"),
+        script=bench.script("scripts/validate.py"),
     shell:
-        "{params.command:q} --threads={threads} >{log:q} 2>&1"
+        "{params.script:q} --results {input.leakage:q} {input.metrics:q} {input.contracts:q} >{log:q} 2>&1"
 
 
 rule score_models:
-    """Q, the gates and the decision, for every model."""
+    """Compute Q, the gates and the decision, for every model."""
     input:
-        bench.sources("score_models"),
-        bench.each("score_task", paths.replicates),
-        paths.validation,
+        files=bench.files("score_models"),
+        replicates=expand("results/tasks/{task}/replicates.bin", task=bench.tasks),
+        validation="results/validate_report.json",
     output:
-        bench.scorecards(),
+        candidate="results/scorecard.json",
+        models=expand("results/scorecards/{model}.json", model=bench.models),
+        standard="results/scorecard.standard.json" if bench.plan.compliance == "strict" else [],
     log:
-        bench.log("score_models"),
+        ".benchgate/logs/score_models.txt",
     conda:
         "environment.yaml"
     resources:
         mem_mb=bench.memory("score_models"),
         runtime=bench.minutes("score_models"),
     params:
-        command=bench.command("score_models"),
+        script=bench.script("scripts/score_models.py"),
     shell:
-        "{params.command:q} --threads={threads} >{log:q} 2>&1"
+        "{params.script:q} --results {input.replicates:q} {input.validation:q} >{log:q} 2>&1"

@@ -1,67 +1,68 @@
 rule check_splits:
     """Look for leaks between every pair of one dataset's splits."""
     input:
-        bench.sources("check_splits"),
+        files=bench.files("check_splits"),
     output:
-        findings=paths.leakage("{dataset}"),
-        rows=paths.leakage_rows("{dataset}"),
-        leaked=paths.leaked("{dataset}"),
+        findings="results/leakage/{dataset}.json",
+        rows="results/leakage/{dataset}.rows.csv",
+        leaked=".benchgate/leaked/{dataset}.npz",
     log:
-        bench.log("check_splits", "{dataset}"),
+        ".benchgate/logs/check_splits.{dataset}.txt",
     wildcard_constraints:
-        dataset=bench.one_of("check_splits"),
+        dataset=bench.one_of(bench.datasets),
     conda:
         "environment.yaml"
     resources:
         mem_mb=bench.memory("check_splits"),
         runtime=bench.minutes("check_splits"),
     params:
-        command=bench.command("check_splits"),
+        script=bench.script("scripts/check_splits.py"),
     shell:
-        "{params.command:q} --threads={threads} >{log:q} 2>&1"
+        "{params.script:q} >{log:q} 2>&1"
 
 
 rule check_contracts:
     """Compare what models say they saw with what each task allows."""
     input:
-        bench.sources("check_contracts"),
+        files=bench.files("check_contracts"),
     output:
-        paths.contracts,
+        ".benchgate/contracts.json",
     log:
-        bench.log("check_contracts"),
+        ".benchgate/logs/check_contracts.txt",
     conda:
         "environment.yaml"
     resources:
         mem_mb=bench.memory("check_contracts"),
         runtime=bench.minutes("check_contracts"),
     params:
-        command=bench.command("check_contracts"),
+        script=bench.script("scripts/check_contracts.py"),
     shell:
-        "{params.command:q} --threads={threads} >{log:q} 2>&1"
+        "{params.script:q} >{log:q} 2>&1"
 
 
 rule write_view:
-    """Write one task's allowed fields under opaque keys, with no test labels."""
+    """Write one task's allowed fields under opaque keys, with no test labels, to results/views/{task}/."""
     input:
-        bench.sources("write_view"),
+        files=bench.files("write_view"),
     output:
-        touch(bench.view_marker("{task}")),
+        # Which files a view has depends on the data, so a marker stands for them.
+        touch(".benchgate/markers/write_view.{task}.txt"),
     log:
-        bench.log("write_view", "{task}"),
+        ".benchgate/logs/write_view.{task}.txt",
     wildcard_constraints:
-        task=bench.one_of("write_view"),
+        task=bench.one_of(bench.views),
     conda:
         "environment.yaml"
     resources:
         mem_mb=bench.memory("write_view"),
         runtime=bench.minutes("write_view"),
     params:
-        command=bench.command("write_view"),
+        script=bench.script("scripts/write_view.py"),
     shell:
-        "{params.command:q} --threads={threads} >{log:q} 2>&1"
+        "{params.script:q} >{log:q} 2>&1"
 
 
 rule views:
-    """The released input view of each task that has a field contract. Needs no predictions."""
+    """Write the released input view of each task that has a field contract. Needs no predictions."""
     input:
-        bench.each("write_view", bench.view_marker),
+        expand(".benchgate/markers/write_view.{task}.txt", task=bench.views),

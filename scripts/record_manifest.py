@@ -8,7 +8,7 @@ from benchgate.workflow.step import Step, perform
 
 
 def record_manifest(step: Step) -> list[Path]:
-    write_json(step.layout.manifest, build_manifest(step.plan, step.run.digests))
+    write_json(step.layout.manifest, build_manifest(step.plan, step.digest))
     return [step.layout.manifest]
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchgate.report.build import write_report
-from benchgate.workflow.housekeeping import publish_report, staging_folder
+from benchgate.workflow.state.outputs import publish_report, staging_folder
 from benchgate.workflow.step import Step, perform
 from benchgate.workflow.stored import read_evaluation
 
@@ -11,7 +11,7 @@ from benchgate.workflow.stored import read_evaluation
 def render_report(step: Step) -> list[Path]:
     staging = staging_folder(step.layout)
     staged = write_report(read_evaluation(step.plan, step.layout), staging, threads=step.threads)
-    return publish_report(step.run, staging, staged)
+    return publish_report(step.layout, step.identity, staging, staged)
 
 
 if __name__ == "__main__":

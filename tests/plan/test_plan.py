@@ -172,7 +172,7 @@ def test_any_damage_gives_a_plan_or_an_input_error(tmp_path_factory, start, leng
 
 
 def test_a_plan_loads_without_the_numeric_stack():
-    code = "import sys, benchgate.workflow.run, benchgate.cli.app; print({'numpy', 'pyarrow'} & set(sys.modules))"
+    code = "import sys, benchgate.workflow.step, benchgate.cli.app; print({'numpy', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -90,3 +90,31 @@ def test_when_writes_fail_the_run_says_what_to_do_and_the_next_one_recovers(firs
     finished.plan["seed"] -= 1
     assert finished.write().run().returncode == 0
     assert finished.outputs() == first_run[0].outputs()
+
+
+def test_a_killed_job_gets_a_short_message_about_memory(finished):
+    (finished.folder / "mine.py").write_text(
+        "import os, signal, benchgate\n"
+        "@benchgate.metric(higher_is_better=False)\n"
+        "def greedy(gold, prediction):\n"
+        "    os.kill(os.getpid(), signal.SIGKILL)\n"
+    )
+    finished.plan["plugins"] = ["mine.py"]
+    finished.task("size")["metrics"].append("greedy")
+    done, plain = finished.write().run(), finished.snakemake()
+    assert (done.returncode, plain.returncode, len(done.stderr.splitlines())) == (1, 1, 4)
+    for output in (done.stderr, plain.stderr):
+        assert output.count("was killed") == 1
+        assert "score_task for 'size' was killed, most likely because it ran out of memory" in output
+        assert "--set-resources score_task:mem_mb=4004" in output
+
+
+def test_a_run_needs_no_writable_home(first_run, finished, monkeypatch):
+    monkeypatch.setenv("HOME", str(finished.folder / "gold.csv"))  # not even root can write below a file
+    for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "MPLCONFIGDIR"):
+        monkeypatch.delenv(name, raising=False)
+    (finished.folder / "results/tasks/size/metrics.json").unlink()
+    done = finished.run()
+    assert (done.returncode, done.stderr) == (0, "")
+    assert finished.snakemake("release").returncode == 0
+    assert finished.outputs() == first_run[0].outputs()

@@ -33,3 +33,36 @@ def test_an_evaluation_refuses_a_file_that_changed_after_it_was_scored(tmp_path,
     monkeypatch.setattr(evaluation, "validate", change_and_validate)
     with pytest.raises(InputError, match=f"{name} changed while the run was under way"):
         Scenario(tmp_path).evaluate()
+
+
+SWAPPER = """\
+import os, sys
+from pathlib import Path
+
+def swap(event, arguments):
+    # Another file is in place only while the table's reader has it open.
+    if event == "open" and str(arguments[0]) == str(path) and sys._getframe(2).f_code.co_name == "read_bytes":
+        path.rename(aside)
+        os.link(path.parent.parent / "base/topic.csv", path)
+    elif event == "open" and aside.exists():
+        aside.replace(path)
+
+path = Path(__file__).parent / "good/topic.csv"
+aside = path.with_suffix(".aside")
+if "--name=topic" in sys.argv and (path.parent / "swap").exists():
+    sys.addaudithook(swap)
+"""
+
+
+def test_a_file_that_is_swapped_during_a_job_and_put_back_gives_no_result(finished):
+    (finished.folder / "mine.py").write_text(SWAPPER)
+    finished.plan.update(plugins=["mine.py"], seed=4)
+    (finished.folder / "good/swap").touch()
+    before = (finished.write().folder / "good/topic.csv").read_bytes()
+    done = finished.run("--task", "topic")
+    assert (finished.folder / "good/topic.csv").read_bytes() == before
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "good/topic.csv changed while the run was under way" in done.stderr
+    (finished.folder / "good/swap").unlink()
+    assert finished.run("--task", "topic").returncode == 0
+    assert finished.result("tasks/topic/metrics.json")["models"]["good"]["accuracy"]["value"] == 0.9

@@ -1,16 +1,18 @@
 """Never stale, never wasteful."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 
 import pytest
+from filelock import FileLock
 
 from benchgate.plan import load_plan
 from benchgate.workflow.layout import Layout
-from benchgate.workflow.run import Run
-from support.scenario import ROOT, Scenario, write_csv
+from benchgate.workflow.state.run import Run
+from support.scenario import ROOT, write_csv
 
 SUMMARY = {"measure_gap", "validate", "score_models", "record_manifest", "render_report"}
 PLUGIN = """\
@@ -23,22 +25,21 @@ def worst_error(gold, prediction):
 
 
 def receipts(scenario):
-    return {path.stem: path.stat().st_ino for path in (scenario.folder / ".benchgate/receipts").glob("*.txt")}
+    # Not the inode: the report's receipt is replaced twice, and the second file often gets the first one's number.
+    return {path.stem: path.stat().st_mtime_ns for path in (scenario.folder / ".benchgate/receipts").glob("*.txt")}
 
 
 def jobs_run(scenario, *arguments, **options):
     before = receipts(scenario)
     done = scenario.run(*arguments, **options)
     assert done.returncode in (0, 3), done.stderr
-    return {job for job, inode in receipts(scenario).items() if before.get(job) != inode}
+    return {job for job, written in receipts(scenario).items() if before.get(job) != written}
 
 
-def fingerprints(scenario):
-    run = Run(load_plan(scenario.write().plan_file), Layout(scenario.folder), code="same")
+def outdated(scenario):
+    run = Run(load_plan(scenario.write().plan_file), Layout(scenario.folder))
     return {
-        ".".join(filter(None, key)): run.fingerprint(job)
-        for key, job in run.jobs.items()
-        if key[0] != "check_contracts"
+        ".".join(filter(None, key)) for key, job in run.jobs.items() if run.receipt(job) and not run.is_current(job)
     }
 
 
@@ -50,20 +51,16 @@ def fingerprints(scenario):
         (lambda s: s.task("size").update(anchors={"worst": 9, "best": 0}), SUMMARY),
         (lambda s: s.task("size").update(metrics=["rmse"]), SUMMARY | {"score_task.size"}),
         (lambda s: s.predictions["base", "size"].reverse(), SUMMARY | {"score_task.size"}),
-        (
-            lambda s: s.task("topic").update(exclude=[{"labels": ["owl"], "reason": "rare"}]),
-            SUMMARY | {"score_task.topic", "check_splits.pets"},
-        ),
+        (lambda s: s.task("size").update(slices=["source"]), SUMMARY | {"score_task.size"}),
+        (lambda s: s.plan["datasets"]["pets"].update(description="Synthetic"), SUMMARY - {"measure_gap"}),
         (lambda s: s.plan.update(seed=4), SUMMARY | {"score_task.size", "score_task.topic"}),
         (lambda s: s.plan.update(coverage={"mode": "k"}), SUMMARY | {"score_task.size", "score_task.topic"}),
         (lambda s: s.gold[0].update(word="x"), SUMMARY | {"score_task.size", "score_task.topic", "check_splits.pets"}),
     ],
 )
-def test_what_each_change_outdates(tmp_path, change, rerun):
-    scenario = Scenario(tmp_path)
-    before = fingerprints(scenario)
-    change(scenario)
-    assert {job for job, fingerprint in fingerprints(scenario).items() if before[job] != fingerprint} == rerun
+def test_what_each_change_outdates(finished, change, rerun):
+    change(finished)
+    assert outdated(finished) == rerun
 
 
 def test_new_file_times_rerun_nothing_and_a_weight_reruns_no_bootstrap(finished):
@@ -85,7 +82,9 @@ def test_a_file_replaced_by_an_older_one_is_scored_again_even_without_snakemakes
 
 def test_changing_one_tasks_rows_reruns_no_other_task_and_retires_the_report(finished):
     finished.task("topic")["exclude"] = [{"labels": ["owl"], "reason": "rare"}]
+    before = finished.outputs("results/tasks")
     assert jobs_run(finished.write(), "--task", "size") == {"check_splits.pets"}
+    assert finished.outputs("results/tasks") == before
     assert not (finished.folder / "reports/eval_report.md").exists()
     finished.task("topic")["exclude"][0]["labels"] = ["cat"]
     assert jobs_run(finished.write(), "--task", "topic") == {"check_splits.pets", "score_task.topic"}
@@ -102,15 +101,14 @@ def test_an_edited_result_is_made_again(finished):
 
 def test_a_plugin_reruns_the_task_that_uses_it(finished):
     finished.plan["plugins"] = ["mine.py"]
-    finished.plan["bootstrap"] = {"replicates": 100}
     finished.task("size")["metrics"].append("worst_error")
-    values, prints = [], []
+    values = []
     for factor in (1, 2):
         (finished.folder / "mine.py").write_text(PLUGIN.format(factor=factor))
-        prints.append(fingerprints(finished)["score_task.topic"])
+        assert "score_task.topic" not in outdated(finished)
         assert jobs_run(finished, "--task", "size") == {"score_task.size"}
         values.append(finished.result("tasks/size/metrics.json")["models"]["good"]["worst_error"]["value"])
-    assert (values[1], prints[1]) == (2 * values[0], prints[0])
+    assert values[1] == 2 * values[0]
 
 
 def test_a_change_in_the_code_reruns_what_it_can_affect(finished, tmp_path):
@@ -152,3 +150,41 @@ def test_another_plans_results_are_pointed_out_and_kept(finished):
     done = subprocess.run(command, cwd=finished.folder, capture_output=True, text=True)
     assert "holds results of another plan (bench_plan.yaml)" in done.stderr
     assert {"results/tasks/size/metrics.json", "reports/previous/eval_report.md"} <= set(finished.outputs())
+
+
+def test_a_task_is_scored_again_when_another_task_changes_which_of_its_rows_leak(finished):
+    finished.gold[-1]["author"] = finished.gold[0]["author"]
+    leaking = [{"ids": [finished.gold[-1]["id"]], "reason": "leaks"}]
+    finished.task("size")["exclude"] = leaking
+    assert finished.write().run("--task", "size").returncode == 4
+    before = receipts(finished)["score_task.size"]
+    finished.task("topic")["exclude"] = leaking
+    assert finished.write().run("--task", "size").returncode == 0
+    assert receipts(finished)["score_task.size"] != before
+
+
+def test_a_forced_job_is_computed_again(finished):
+    assert jobs_run(finished, "--task", "size", "--", "--forcerun", "score_task") == {"score_task.size"}
+
+
+def test_a_folder_with_the_receipts_of_the_first_release_is_taken_over(finished):
+    for path in (finished.folder / ".benchgate/receipts").iterdir():
+        receipt = json.loads(path.read_text())
+        path.write_text(json.dumps({"plan": receipt["plan"], "fingerprint": "0" * 64, "files": receipt["files"]}))
+    (finished.folder / ".benchgate/trigger.txt").unlink()
+    finished.plan["tasks"] = [finished.task("topic")]
+    assert jobs_run(finished.write(), "--task", "topic") == {"check_splits.pets", "score_task.topic"}
+    assert not (finished.folder / "results/tasks/size").exists()
+
+
+def test_a_dry_run_writes_nothing_and_waits_for_nobody(finished):
+    def state():
+        return {path: path.stat().st_mtime_ns for path in finished.folder.rglob("*") if ".snakemake" not in path.parts}
+
+    finished.task("size")["metrics"] = ["rmse"]
+    os.utime(finished.write().folder / "results/tasks/size/metrics.json", (4e9, 4e9))
+    with FileLock(finished.folder / ".benchgate/locks/workflow.txt"):
+        before = state()
+        for done in (finished.run("--", "-n"), finished.snakemake("-n")):
+            assert (done.returncode, done.stdout.count("rule score_task:")) == (0, 1), done.stderr
+        assert state() == before

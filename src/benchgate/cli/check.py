@@ -1,5 +1,7 @@
 """benchgate check"""
 
+import sys
+from functools import partial
 from pathlib import Path
 
 import typer
@@ -17,30 +19,28 @@ def check(plan_file: PlanFile, out: OutFolder = Path()) -> None:
     Example:
       benchgate check bench_plan.yaml --out build
     """
-    import sys
-
     from benchgate.cli.display import show_audit
     from benchgate.cli.progress import progress_bar
-    from benchgate.core.storage import file_name, write_json
+    from benchgate.core.reads import tracking_reads
+    from benchgate.core.storage import write_json
     from benchgate.plan import load_plan
     from benchgate.scoring.audit import Inputs, audit
-    from benchgate.workflow import housekeeping
     from benchgate.workflow.layout import Layout
-    from benchgate.workflow.run import Run
+    from benchgate.workflow.state import locks, outputs
+    from benchgate.workflow.state.run import Run
     from benchgate.workflow.stored import write_findings
 
     plan, layout = load_plan(plan_file), Layout(out)
     run, inputs = Run(plan, layout), Inputs(plan)
-    jobs = {name: run.job("check_splits", file_name(name)) for name in plan.datasets}
-    with housekeeping.locked(layout, "workflow"):
-        outdated = [name for name, job in jobs.items() if not run.is_current(job)]
-        with progress_bar("Checking"):
+    with locks.locked(layout):
+        with progress_bar("Checking"), tracking_reads(run.digests):
             checked = audit(inputs)
-        if warning := housekeeping.foreign_results(run):
+        if warning := outputs.other_plans_warning(run):
             print(warning, file=sys.stderr)
-        housekeeping.tidy(run)
-        for name in outdated:
-            run.record(jobs[name], write_findings(layout, checked.findings[name]))
+        outputs.remove_outdated(run)
+        for job in run.jobs_for("check_splits"):
+            if not run.is_current(job):
+                run.perform(job, partial(write_findings, layout, checked.findings[job.subject]))
         # A full run's file has the same findings, and those that need predictions too.
         if not run.is_current(run.job("validate")):
             write_json(layout.validation, checked.validation)

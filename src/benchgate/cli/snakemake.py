@@ -1,104 +1,120 @@
-"""Calling the workflow that ships with the package."""
+"""Running the workflow that ships with the package, in this process, through Snakemake's own parser and logger."""
 
-import errno
+import io
 import json
-import os
-import re
-import subprocess
-import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+import logging
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, redirect_stderr
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
+from types import ModuleType
 
-from benchgate.cli import BAD_INPUT
+from snakemake.cli import args_to_api, get_argument_parser, parse_args
+from snakemake.exceptions import CliException
+from snakemake_interface_common.exceptions import ApiError, InvalidPluginException, WorkflowError
+from snakemake_interface_logger_plugins.base import LogHandlerBase
+from snakemake_interface_logger_plugins.common import LogEvent
+from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
+
 from benchgate.cli.options import available_cores
 from benchgate.cli.progress import progress_bar
-from benchgate.core.errors import describe_os_error
+from benchgate.core.errors import InputError
 from benchgate.workflow.layout import HOME, Layout
-from benchgate.workflow.watchdog import watched_environment
 
-_OWN_FAULT = 1
-_PROGRESS = re.compile(r"(\d+) of (\d+) steps")
-_LINES_SHOWN = 60
-_NEARLY_FULL_BYTES = 2**20
-# With one of these, Snakemake shows something and runs no job.
-_REHEARSALS = re.compile(
-    r"-[a-zA-Z]*[nhSDl][a-zA-Z]*|--(dry-?run|help|version|lint|dag|d3dag|rulegraph|filegraph|report|unlock|list.*|.*summary)"
+# Snakemake's options that ask for neither a run nor a dry run, as its parser stores them. Any that is missing here
+# counts as a run, and so cannot exit with 0 unless the decision allows it.
+_OTHER_REQUESTS = (
+    *("lint", "print_compilation", "summary", "detailed_summary", "report", "reporter"),
+    *("dag", "rulegraph", "filegraph", "d3dag", "containerize", "archive", "generate_unit_tests"),
+    *("list_rules", "list_target_rules", "list_changes", "list_input_changes", "list_params_changes"),
+    *("list_untracked", "list_conda_envs", "conda_create_envs_only", "conda_cleanup_envs", "container_cleanup_images"),
+    *("unlock", "cleanup_metadata", "cleanup_shadow", "delete_all_output", "delete_temp_output"),
 )
 
 
-def is_rehearsal(arguments: Sequence[str]) -> bool:
-    return any(_REHEARSALS.fullmatch(argument.partition("=")[0]) for argument in arguments)
-
-
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
-    code: int
-    output: str = ""  # empty if it went straight to the user
+    """What Snakemake did."""
+
+    was_shown: bool  # whether the user saw its output
+    succeeded: bool = False
+    executed: bool = False  # whether it set out to run jobs
+    failed_rules: set[str] = field(default_factory=set)
+    errors: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
 class Invocation:
-    plan: Path
-    layout: Layout
-    target: str
-    cores: int | None
-    extra: Sequence[str]  # the user's own arguments, with which Snakemake's output is shown as it comes
+    """Snakemake's arguments. With `extra` ones from the user its output is shown, and else a progress bar."""
 
-    def call(self) -> Outcome:
-        if self.extra:
-            return Outcome(subprocess.call(self._command()))
-        lines = []
-        with (
-            progress_bar("Running") as advance,
-            subprocess.Popen(
-                self._command(),
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                env=watched_environment(),
-            ) as process,
-        ):
-            for line in process.stdout or ():
-                lines.append(line)
-                if match := _PROGRESS.match(line):
-                    advance(int(match[1]), int(match[2]))
-                elif line.startswith("Waiting for another run"):
-                    print(line, end="", file=sys.stderr)
-        return Outcome(process.returncode, "".join(lines))
-
-    def explain(self, outcome: Outcome) -> int:
-        """Says why Snakemake failed when no job left a message, and returns the exit code for it."""
-        disk = os.statvfs(self.layout.folder)
-        is_full = disk.f_bavail * disk.f_frsize < _NEARLY_FULL_BYTES
-        for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            if is_full or os.strerror(number) in outcome.output:
-                print(describe_os_error(OSError(number, "", str(self.layout.folder))), file=sys.stderr)
-                return BAD_INPUT
-        print("\n".join(outcome.output.splitlines()[-_LINES_SHOWN:]), file=sys.stderr)
-        print(f"The workflow stopped. The jobs' logs are in {self.layout.state / 'logs'}.", file=sys.stderr)
-        return BAD_INPUT if outcome.code == BAD_INPUT else _OWN_FAULT
-
-    def _command(self) -> list[str]:
-        extra = [
-            str(HOME / "profiles" / "slurm") if (flag, argument) == ("--profile", "slurm") else argument
-            for flag, argument in pairwise(["", *self.extra])
-        ]
-        # Snakemake keeps only the last --config, so ours joins the user's. It reads the value as YAML, after
-        # stripping any quotes from its ends, which the spaces prevent.
-        setting = f"plan= {json.dumps(str(self.plan), ensure_ascii=False)} "
-        place = next((index for index, argument in enumerate(extra) if argument in ("--config", "-C")), None)
-        config = [*extra, "--config", setting] if place is None else [*extra[: place + 1], setting, *extra[place + 1 :]]
-        has_profile = any(argument.startswith("--profile") for argument in extra)
-        cores = [] if has_profile and not self.cores else [f"--cores={self.cores or available_cores()}"]
-        return [
-            *(sys.executable, "-P", "-m", "snakemake"),
+    def __init__(self, plan: Path, layout: Layout, cores: int | None, extra: Sequence[str]) -> None:
+        self.is_quiet = not extra
+        extra = [_with_built_in_profile(before, argument) for before, argument in pairwise(["", *extra])]
+        # Parsed without profiles, so that a forgotten `dry-run` in one cannot open a gate.
+        typed = vars(get_argument_parser().parse_args(extra)) if extra else {}
+        self.asks_for_no_run = bool(typed.get("dryrun")) or (
+            any(map(typed.get, _OTHER_REQUESTS)) and not typed["report_after_run"]
+        )
+        ours = [
             f"--snakefile={HOME / 'Snakefile'}",
             f"--workflow-profile={HOME / 'profiles' / 'default'}",
-            f"--directory={self.layout.folder.absolute()}",
-            *cores,
-            self.target,
-            *config,
+            f"--directory={layout.folder.absolute()}",
+            *([f"--cores={cores}"] if cores else []),
         ]
+        with nullcontext() if extra else redirect_stderr(io.StringIO()):
+            self._parser, self._arguments = _parse([*ours, *extra], plan)
+        self.is_dry = bool(self._arguments.dryrun)
+
+    def run(self, target: str) -> Outcome:
+        outcome = Outcome(was_shown=not self.is_quiet)
+        self._arguments.targets = [target, *self._arguments.targets]
+        with progress_bar("Running") if self.is_quiet else nullcontext(lambda done, total: None) as advance:
+            self._arguments.logger = [*self._arguments.logger, _register_logger(outcome, advance, self.is_quiet)]
+            try:
+                outcome.succeeded = args_to_api(self._arguments, self._parser)
+            except (ApiError, CliException, InvalidPluginException, WorkflowError) as error:
+                raise InputError(f"Snakemake refused its options: {error}") from None
+        return outcome
+
+
+def _parse(words: list[str], plan: Path) -> tuple[ArgumentParser, Namespace]:
+    parser, arguments = parse_args(words)
+    # Snakemake reads the value as YAML, after stripping any quotes from its ends, which the spaces prevent.
+    arguments.config = [f"plan= {json.dumps(str(plan), ensure_ascii=False)} ", *(arguments.config or ())]
+    if arguments.cores is None and not (arguments.profile and arguments.jobs):
+        arguments.cores = available_cores()
+    return parser, arguments
+
+
+def _with_built_in_profile(before: str, argument: str) -> str:
+    if (before, argument) == ("--profile", "slurm") or argument == "--profile=slurm":
+        return argument.replace("slurm", str(HOME / "profiles" / "slurm"))
+    return argument
+
+
+def _register_logger(outcome: Outcome, advance: Callable[[int, int], None], is_quiet: bool) -> str:
+    """Register a logger plugin that fills in `outcome`, and return its name."""
+
+    class LogHandler(LogHandlerBase):
+        writes_to_stream = is_quiet  # which silences Snakemake's own handler
+        writes_to_file = has_formatter = needs_rulegraph = False
+        has_filter = True  # so that --quiet hides no event
+
+        def emit(self, record: logging.LogRecord) -> None:
+            details = vars(record)
+            match details.get("event"):
+                case LogEvent.WORKFLOW_STARTED:
+                    outcome.executed = not self.common_settings.dryrun
+                case LogEvent.PROGRESS:
+                    advance(details["done"], details["total"])
+                case LogEvent.JOB_ERROR:
+                    outcome.failed_rules.add(details["rule_name"])
+            if record.levelno >= logging.ERROR:
+                outcome.errors.append(self.format(record))
+
+    plugin = ModuleType("benchgate")
+    vars(plugin)["LogHandler"] = LogHandler
+    registry = LoggerPluginRegistry()
+    registry.plugins["benchgate"] = registry.load_plugin("benchgate", plugin)
+    return "benchgate"

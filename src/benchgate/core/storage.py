@@ -6,8 +6,8 @@ import math
 import os
 import re
 import secrets
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,15 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
+
+
+def remove_files(files: Iterable[Path], *, within: Path) -> None:
+    """Delete files, and the folders below `within` that this leaves empty."""
+    for path in files:
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            for parent in path.relative_to(within).parents[:-1]:
+                (within / parent).rmdir()
 
 
 def plain(value: object) -> Any:

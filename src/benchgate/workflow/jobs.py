@@ -1,130 +1,148 @@
-"""What each job's outputs depend on. A job is run again when, and only when, one of these has changed."""
+"""The part of the plan that each job is handed.
 
-from dataclasses import dataclass
+A job can read nothing else of the plan, and of the user's files only those that its part names. So the same part says
+when it must run again. Which results it gets from earlier jobs is in its rule.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
+from benchgate.core.source import Source
 from benchgate.core.storage import file_name
-from benchgate.plan import Plan, Source, Task
+from benchgate.plan import Model, Plan, Task
+from benchgate.plan.model import EVERY_TASK
+from benchgate.tasks.registry import is_built_in
+from benchgate.workflow.sections import only, sources_in, without
 
-# Of a task, the split check reads only these keys; and these others do not enter its scores.
-_SPLIT_KEYS = {"split_column", "split", "real_split", "exclude", "path"}
-_AGGREGATION_KEYS = {"anchors", "ood"}
+# A task's keys are withheld by name and handed over by default, since a type of task may add keys of its own.
+_AGGREGATION_KEYS = ("anchors", "ood")
+_SCORING_KEYS = (
+    *("metrics", "prediction", "missing", "extra", "expected_sizes", "inputs"),
+    *("cluster", "block", "fold", "slices", "coverage"),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     rule: str
-    subject: str = ""  # a dataset's or a task's id
-    settings: Any = None  # its part of the plan
-    files: tuple[Path, ...] = ()
-    upstream: tuple["Job", ...] = ()  # the jobs whose outputs it reads
-    # Jobs whose outputs it reads only in part, which `settings` and `files` cover. Their reruns cause none here.
-    after: tuple["Job", ...] = ()
+    subject: str  # a dataset's or a task's id, or empty
+    _narrow: Callable[[], Plan] = field(repr=False)
+    _select: Callable[[Plan], Iterable[Path]] = field(repr=False)
+    task_results: int = 0  # how many it holds in memory
+    follows_links: bool = False  # whether it may also read the files that its tables' cells name
 
     @property
     def name(self) -> str:
         return file_name(self.subject)
 
+    @cached_property
+    def plan(self) -> Plan:
+        return self._narrow()
+
+    @cached_property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys(self._select(self.plan)))
+
 
 def jobs_of(plan: Plan) -> list[Job]:
-    checks = {name: _check_splits(plan, name) for name in plan.datasets}
-    scores = tuple(_score_task(plan, task, checks[task.dataset]) for task in plan.tasks)
-    whole = plan.model_dump(mode="json")
-    contracts = Job(
-        "check_contracts",
-        settings=[whole["datasets"], whole["tasks"], [(model.id, model.inputs, model.tasks) for model in plan.models]],
-        files=_data(plan, *dict.fromkeys(task.dataset for task in plan.contracted_tasks)),
-    )
-    gap = Job(
-        "measure_gap",
-        settings=[
-            {key: whole[key] for key in ("coverage", "bootstrap", "correction", "gap_threshold")},
-            [task.model_dump(include=_AGGREGATION_KEYS) for task in plan.tasks],
-            [model.id for model in plan.models],
-        ],
-        upstream=scores,
-    )
-    sources = list(plan.sources().values())
-    validation = Job(
-        "validate",
-        settings=whole,
-        files=_paths(*(source for source in sources if source.sha256), *plan.plugins),
-        upstream=(*checks.values(), *scores, *([contracts] if plan.contracted_tasks else [])),
-    )
-    scorecards = Job("score_models", settings=whole, upstream=(*scores, validation))
-    manifest = Job(
-        "record_manifest", settings=plan.file.name, files=(plan.file, *_paths(*sources)), upstream=(gap, scorecards)
-    )
-    report = Job("render_report", upstream=(*checks.values(), *scores, gap, validation, scorecards, manifest))
-    views = [
-        Job(
-            "write_view",
-            task.id,
-            settings=[plan.seed, whole["datasets"][task.dataset], whole["tasks"]],
-            files=(*_data(plan, task.dataset), *_paths(plan.view_secret)),
-        )
-        for task in plan.tasks
-        if task.inputs
-    ]
-    return [*checks.values(), *scores, contracts, gap, validation, scorecards, manifest, report, *views]
-
-
-def _check_splits(plan: Plan, name: str) -> Job:
-    names = (name, *plan.datasets_beside(name))
-    return Job(
-        "check_splits",
-        name,
-        settings={
-            other: [_dataset(plan, other), {task.id: _splitting(task) for task in plan.tasks_on(other)}]
-            for other in names
-        },
-        files=_data(plan, *names),
-    )
-
-
-def _score_task(plan: Plan, task: Task, check: Job) -> Job:
-    models = plan.models_of(task)
-    has_custom_metric = any(spec.info.function for spec in task.metrics)
-    # Other tasks bear on which rows leak only through the splits that they exempt and the paths that they declare.
-    splittings = {
-        other.model_dump_json(include=_SPLIT_KEYS - {"exclude"})
-        for other in plan.tasks_on(task.dataset)
-        if other.real_split or type(other) is not Task
-    }
-    return Job(
-        "score_task",
-        task.id,
-        settings=[
-            plan.model_dump(mode="json", include={"seed", "bootstrap", "correction"}),
-            plan.coverage_of(task).model_dump(mode="json"),
-            task.model_dump(mode="json", exclude=_AGGREGATION_KEYS),
-            _dataset(plan, task.dataset),
-            sorted(splittings),
-            [(model.id, model.runs) for model in models],
-            [source.model_dump(mode="json") for source in plan.prediction_sources(task)],
-            (plan.baseline.id, plan.baseline.field_map) if plan.baseline and plan.baseline.field_map else None,
-        ],
-        files=(
-            *_data(plan, task.dataset),
-            *_paths(*plan.prediction_sources(task), plan.view_secret, *(plan.plugins if has_custom_metric else ())),
+    """List the jobs, each after those that it needs. Each narrows the plan only when asked."""
+    tasks = len(plan.tasks)
+    return [
+        *(Job("check_splits", name, partial(_for_splits, plan, name), _data) for name in plan.datasets),
+        *(Job("score_task", task.id, partial(_for_scores, plan, task), _all_files) for task in plan.tasks),
+        Job("check_contracts", "", partial(_for_contracts, plan), _data),
+        Job("measure_gap", "", partial(_for_gap, plan), _plugins, tasks),
+        Job("validate", "", lambda: plan, _checksummed, tasks),
+        Job("score_models", "", lambda: plan, _plugins, tasks),
+        Job("record_manifest", "", lambda: plan, lambda plan: [plan.file, *_all_files(plan)]),
+        Job("render_report", "", lambda: plan, _plugins, tasks),
+        *(
+            Job("write_view", task.id, partial(_for_view, plan, task), _data, follows_links=True)
+            for task in plan.tasks
+            if task.inputs
         ),
-        after=(check,),
+    ]
+
+
+def _for_splits(plan: Plan, dataset: str) -> Plan:
+    part = _with_datasets(plan, dataset, *plan.datasets_beside(dataset))
+    # The type may have been implied by the metrics.
+    tasks = tuple(without(task, *_SCORING_KEYS, declared_type=task.type) for task in part.tasks)
+    return without(part, tasks=tasks, plugins=() if all(is_built_in(task.kind) for task in tasks) else plan.plugins)
+
+
+def _for_scores(plan: Plan, task: Task) -> Plan:
+    baseline = only(plan.baseline, "id", "field_map") if plan.baseline and plan.baseline.field_map else None
+    models = [
+        only(model, "id", "runs", tasks=None, predictions={task.id: _pattern(model, task)})
+        for model in plan.models_of(task)
+    ]
+    return only(
+        plan,
+        *("seed", "bootstrap", "correction", "view_secret"),
+        coverage=plan.coverage_of(task),
+        datasets={task.dataset: without(plan.datasets[task.dataset], "description")},
+        tasks=(without(task, *_AGGREGATION_KEYS),),
+        models=tuple(models),
+        baseline=baseline,
+        plugins=plan.plugins if _needs_plugins(task) else (),
     )
 
 
-def _splitting(task: Task) -> dict[str, Any]:
-    excludes_labels = any(exclusion.labels for exclusion in task.exclude)
-    return task.model_dump(mode="json", include=_SPLIT_KEYS | ({"target", "separator"} if excludes_labels else set()))
+def _for_contracts(plan: Plan) -> Plan:
+    part = _with_datasets(plan, *(task.dataset for task in plan.contracted_tasks))
+    return without(part, models=tuple(only(model, "id", "inputs", "tasks", "predictions") for model in plan.models))
 
 
-def _dataset(plan: Plan, name: str) -> dict[str, Any]:
-    return plan.datasets[name].model_dump(mode="json", exclude={"description"})
+def _for_gap(plan: Plan) -> Plan:
+    settings = ("tasks", "coverage", "bootstrap", "correction", "gap_threshold", "plugins")
+    return only(plan, *settings, models=tuple(only(model, "id") for model in plan.models))
 
 
-def _data(plan: Plan, *datasets: str) -> tuple[Path, ...]:
-    return _paths(*(source for name in datasets for source in plan.datasets[name].sources))
+def _for_view(plan: Plan, task: Task) -> Plan:
+    part = _with_datasets(plan, task.dataset)
+    return without(part, version=plan.version, seed=plan.seed, view_secret=plan.view_secret, models=())
 
 
-def _paths(*sources: Source | None) -> tuple[Path, ...]:
-    return tuple(dict.fromkeys(source.location for source in sources if source))
+def _with_datasets(plan: Plan, *names: str) -> Plan:
+    """Narrow the plan to some datasets, and their tasks."""
+    tasks = [task for task in plan.tasks if task.dataset in names]
+    return only(
+        plan,
+        datasets={name: without(spec, "description") for name, spec in plan.datasets.items() if name in names},
+        tasks=tuple(without(task, *_AGGREGATION_KEYS) for task in tasks),
+        plugins=plan.plugins if any(map(_needs_plugins, tasks)) else (),
+    )
+
+
+def _pattern(model: Model, task: Task) -> Source:
+    return model.predictions.get(task.id) or model.predictions[EVERY_TASK]
+
+
+def _needs_plugins(task: Task) -> bool:
+    return not is_built_in(task.kind) or any(spec.info.function for spec in task.metrics)
+
+
+def _sources(plan: Plan) -> Iterator[Source]:
+    """Find the plan's files. A model's `predictions` are patterns, which stand for a file for each task."""
+    yield from sources_in(without(plan, models=tuple(without(model, "predictions") for model in plan.models)))
+    for task in plan.tasks:
+        yield from plan.prediction_sources(task)
+
+
+def _all_files(plan: Plan) -> list[Path]:
+    return [source.location for source in _sources(plan)]
+
+
+def _data(plan: Plan) -> list[Path]:
+    return [source.location for source in sources_in(without(plan, "models"))]
+
+
+def _plugins(plan: Plan) -> list[Path]:
+    return [source.location for source in plan.plugins]
+
+
+def _checksummed(plan: Plan) -> list[Path]:
+    return [*_plugins(plan), *(source.location for source in _sources(plan) if source.sha256)]

@@ -10,7 +10,7 @@ HOME = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.paren
 
 @dataclass(frozen=True)
 class Layout:
-    """An output folder. A `name` is an id that has been through `storage.file_name`, or a wildcard."""
+    """An output folder. A `name` is an id that has been through `storage.file_name`. Rules spell out the same paths."""
 
     folder: Path = Path()
 
@@ -84,6 +84,14 @@ class Layout:
     def previous_report(self) -> Path:
         return self.reports / "previous"
 
-    def kept(self, kind: str, rule: str, name: str = "") -> Path:
-        """One job's file among the `logs`, `receipts`, `triggers`, `locks` or `errors`."""
+    @property
+    def trigger(self) -> Path:
+        return self.state / "trigger.txt"
+
+    @property
+    def backups(self) -> Path:
+        return self.state / "earlier"
+
+    def job_file(self, kind: str, rule: str, name: str = "") -> Path:
+        """Name one job's file among the `logs`, `receipts`, `locks` or `errors`."""
         return self.state / kind / (f"{rule}.{name}.txt" if name else f"{rule}.txt")

@@ -40,9 +40,9 @@ def _raised(attempt: int) -> int:
 
 
 def _megabytes(job: Job) -> float:
-    """Of the tables, unpacked, and about one for each upstream job's results."""
+    """Add up the tables, unpacked, and about one for each task's results."""
     tables = 0 if job.rule in _READS_NO_TABLES else sum(map(_unpacked_size, job.files))
-    return tables / _MEGABYTE + len(job.upstream)
+    return tables / _MEGABYTE + job.task_results
 
 
 def _unpacked_size(path: Path) -> int:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from benchgate.arrays import Rows
+from benchgate.core.reads import input_sha256, open_input
 from benchgate.core.storage import atomic_path, file_name, write_json
 from benchgate.leakage.findings import LeakageResult
 from benchgate.plan import Plan, Task
@@ -17,6 +18,8 @@ from benchgate.workflow.layout import Layout
 
 if TYPE_CHECKING:
     from benchgate.leakage.checks import LeakageFindings
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ def write_findings(layout: Layout, findings: "LeakageFindings") -> list[Path]:
 
 
 def read_leaked(layout: Layout, task: Task) -> Rows | None:
-    with np.load(layout.leaked(file_name(task.dataset))) as arrays:
+    with np.load(open_input(layout.leaked(file_name(task.dataset)))) as arrays:
         rows: Rows | None = arrays.get(_array_name(task.split_column))
     return rows
 
@@ -44,19 +47,19 @@ def _array_name(split_column: str | None) -> str:
 
 
 def read_leakage(plan: Plan, layout: Layout) -> dict[str, LeakageResult]:
-    return {name: read_result(LeakageResult, layout.leakage(file_name(name))) for name in plan.datasets}
+    return {name: _read(LeakageResult, layout.leakage(file_name(name))) for name in plan.datasets}
 
 
 def read_contracts(plan: Plan, layout: Layout) -> dict[str, ContractResult]:
-    return read_result(_Contracts, layout.contracts).tasks if plan.contracted_tasks else {}
+    return _read(_Contracts, layout.contracts).tasks if plan.contracted_tasks else {}
 
 
 def read_tasks(plan: Plan, layout: Layout) -> dict[str, TaskResult]:
-    return {task.id: read_result(TaskResult, layout.metrics(file_name(task.id))) for task in plan.tasks}
+    return {task.id: _read(TaskResult, layout.metrics(file_name(task.id))) for task in plan.tasks}
 
 
 def read_replicates(plan: Plan, layout: Layout) -> TaskSamples:
-    return {task.id: read_samples(layout.replicates(file_name(task.id))) for task in plan.tasks}
+    return {task.id: read_samples(_tracked(layout.replicates(file_name(task.id)))) for task in plan.tasks}
 
 
 def read_evaluation(plan: Plan, layout: Layout) -> Evaluation:
@@ -64,8 +67,18 @@ def read_evaluation(plan: Plan, layout: Layout) -> Evaluation:
         plan=plan,
         leakage=read_leakage(plan, layout),
         tasks=read_tasks(plan, layout),
-        gap=read_result(GapResult, layout.gap),
-        validation=read_result(Validation, layout.validation),
-        scorecards={model.id: read_result(Scorecard, layout.scorecard(file_name(model.id))) for model in plan.models},
-        manifest=read_result(Manifest, layout.manifest),
+        gap=_read(GapResult, layout.gap),
+        validation=_read(Validation, layout.validation),
+        scorecards={model.id: _read(Scorecard, layout.scorecard(file_name(model.id))) for model in plan.models},
+        manifest=_read(Manifest, layout.manifest),
     )
+
+
+def _read(shape: type[_Result], path: Path) -> _Result:
+    return read_result(shape, _tracked(path))
+
+
+def _tracked(path: Path) -> Path:
+    """Count a file as read, so that a job which was not handed it fails."""
+    input_sha256(path)
+    return path

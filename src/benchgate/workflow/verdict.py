@@ -5,6 +5,10 @@ from dataclasses import dataclass
 
 from benchgate.workflow.layout import Layout
 
+NO_DECISION = (
+    "There is no decision, since the results are not those of the plan and its files as they are now. Either a file "
+    "changed during the run, or an option kept Snakemake from finishing it. Run again."
+)
 _MOST_REASONS = 12
 
 

@@ -1,0 +1,1 @@
+"""Which outputs are current, and keeping their folder consistent, where Snakemake's own records and lock fall short."""
