@@ -1,11 +1,11 @@
 """From a plan's file to a validated Plan, or to one error that lists every fault with its line."""
 
-import codecs
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from benchgate.core.encoding import decode
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.limits import MAX_PLAN_BYTES
 from benchgate.core.reads import note_read, tracking_reads
@@ -42,13 +42,10 @@ def _read(file: Path) -> str:
         raise InputError(f"{file}: {error.strerror}. Give the path of a bench_plan.yaml file.") from None
     if len(content) > MAX_PLAN_BYTES:
         raise InputError(f"{file} is past the limit of {MAX_PLAN_BYTES >> 20} MiB for a plan. Is it a data file?")
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if is_utf16 else ("utf-8-sig", "cp1252"):
-        try:
-            return content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{file} is not text in a known encoding. Save it as UTF-8.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return decode(content, str(file), "Save it as UTF-8.")[0]
 
 
 def _validated(tree: Tree, file: Path) -> Plan:
