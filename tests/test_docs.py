@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-import benchgate.plan
+from benchgate.tasks.registry import task_types
 from support.scenario import ROOT, Scenario, write_csv
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md"), *ROOT.glob("data/**/README.md")]
@@ -65,8 +65,11 @@ def test_every_key_of_the_plan_is_in_the_manual():
     def sections(model):
         return [model, *(section for child in model.__subclasses__() for section in sections(child))]
 
+    task_types()  # loads their keys
     manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
-    ours = [model for model in sections(BaseModel) if model.__module__.startswith(benchgate.plan.__name__)]
+    ours = [
+        model for model in sections(BaseModel) if model.__module__.startswith(("benchgate.plan", "benchgate.tasks"))
+    ]
     keys = {field.alias or name for model in ours for name, field in model.model_fields.items()}
     assert len(keys) > 100
     assert {key for key in keys if not re.search(rf"`{key}\b|\b{key}:|\b{key}[`,}}]", manual)} == set()

@@ -1,0 +1,23 @@
+"""A task type from outside the package: the word error rate of transcripts."""
+
+from benchgate.plan import Task
+from benchgate.tasks.base import TaskType, loss
+from benchgate.tasks.registry import register
+
+from .read import TranscriptReader, word_errors
+
+
+class SpeechTask(Task):
+    fold_case: bool = False
+
+
+register(
+    TaskType(
+        name="speech",
+        keys=SpeechTask,
+        item="utterance",
+        items="utterances",
+        metrics=(loss("word_errors", "Word errors", word_errors, anchors=(1.0, 0.0)),),
+        reader=TranscriptReader,
+    )
+)
