@@ -1,6 +1,7 @@
 rule measure_gap:
     """Compute OOD-avg, the sim-to-real gap and the overall ranks."""
     input:
+        # The plugins.
         files=bench.files("measure_gap"),
         replicates=expand("results/tasks/{task}/replicates.bin", task=bench.tasks),
     output:

@@ -1,6 +1,7 @@
 rule score_task:
     """Compute one task's metrics, intervals and paired comparisons, for all its models."""
     input:
+        # The task's gold and prediction files, the view secret and the plugins.
         files=bench.files("score_task"),
         leaked=lambda wildcards: f".benchgate/leaked/{bench.dataset_of(wildcards.task)}.npz",
     output:

@@ -1,6 +1,7 @@
 rule record_manifest:
     """Record the hashes, seeds and versions behind the results."""
     input:
+        # The plan and every file that it names.
         files=bench.files("record_manifest"),
         gap="results/gap.json",
         scorecard="results/scorecard.json",
@@ -22,6 +23,7 @@ rule record_manifest:
 rule render_report:
     """Write the report, with its figures and tables."""
     input:
+        # The plugins.
         files=bench.files("render_report"),
         leakage=expand("results/leakage/{dataset}.json", dataset=bench.datasets),
         metrics=expand("results/tasks/{task}/metrics.json", task=bench.tasks),

@@ -1,6 +1,7 @@
 rule validate:
     """Decide whether the evaluation can be trusted: leaks, the field contract, and G1 to G8."""
     input:
+        # The files that have a `sha256`, and the plugins.
         files=bench.files("validate"),
         leakage=expand("results/leakage/{dataset}.json", dataset=bench.datasets),
         metrics=expand("results/tasks/{task}/metrics.json", task=bench.tasks),
@@ -23,6 +24,7 @@ rule validate:
 rule score_models:
     """Compute Q, the gates and the decision, for every model."""
     input:
+        # The plugins.
         files=bench.files("score_models"),
         replicates=expand("results/tasks/{task}/replicates.bin", task=bench.tasks),
         validation="results/validate_report.json",

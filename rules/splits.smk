@@ -1,6 +1,7 @@
 rule check_splits:
     """Look for leaks between every pair of one dataset's splits."""
     input:
+        # The gold files of this dataset and of those beside it.
         files=bench.files("check_splits"),
     output:
         findings="results/leakage/{dataset}.json",
@@ -24,6 +25,7 @@ rule check_splits:
 rule check_contracts:
     """Compare what models say they saw with what each task allows."""
     input:
+        # The gold files of tasks that have `inputs`.
         files=bench.files("check_contracts"),
     output:
         ".benchgate/contracts.json",
@@ -43,6 +45,7 @@ rule check_contracts:
 rule write_view:
     """Write one task's allowed fields under opaque keys, with no test labels, to results/views/{task}/."""
     input:
+        # The gold files and the view secret.
         files=bench.files("write_view"),
     output:
         # Which files a view has depends on the data, so a marker stands for them.

@@ -6,7 +6,9 @@ import shutil
 import pytest
 from snakemake.cli import get_argument_parser
 
-from benchgate.cli.snakemake import _OTHER_REQUESTS
+from benchgate.cli.snakemake import _OTHER_REQUESTS, Invocation
+from benchgate.core.errors import InputError
+from benchgate.workflow.layout import Layout
 from support.scenario import Scenario
 
 
@@ -48,7 +50,7 @@ def test_a_run_that_is_cut_short_makes_no_decision(outdated_pass, options):
     assert "There is no decision" in done.stderr
 
 
-@pytest.mark.parametrize("setting", ["dry-run: true", "list-rules: true"])
+@pytest.mark.parametrize("setting", ["dry-run: true", "list-rules: true", "executor: touch"])
 def test_a_profile_that_prevents_the_run_opens_no_gate(outdated_pass, setting):
     (outdated_pass.folder / "mine").mkdir()
     (outdated_pass.folder / "mine/config.yaml").write_text(setting)
@@ -56,15 +58,25 @@ def test_a_profile_that_prevents_the_run_opens_no_gate(outdated_pass, setting):
     assert (done.returncode, "There is no decision" in done.stderr) == (2, True)
 
 
+@pytest.mark.parametrize(("setting", "reason"), [("version: true", "`version`"), ("cores: many", "--cores")])
+def test_a_profile_that_ends_snakemakes_parser_is_refused(tmp_path, monkeypatch, setting, reason):
+    (tmp_path / "config.yaml").write_text(setting)
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", str(tmp_path))
+    with pytest.raises(InputError, match=reason):
+        Invocation(tmp_path / "bench_plan.yaml", Layout(tmp_path), None, [])
+
+
 def test_the_release_target_does_not_trust_an_outdated_scorecard(outdated_pass):
-    done = outdated_pass.snakemake("release", "--allowed-rules", "release")
+    # Without its hooks, the run leaves the outdated report in place.
+    done = outdated_pass.snakemake("release", "--no-hooks", "--allowed-rules", "release")
     assert (done.returncode, "There is no decision" in done.stderr) == (1, True)
 
 
-@pytest.mark.parametrize("options", ["-np", "--summ"])
+@pytest.mark.parametrize("options", ["-np", "--summ", "--list-rules"])
 def test_a_question_to_snakemake_is_no_run(failed, options):
     done = failed.run("--", options)
     assert (done.returncode, "Decision" in done.stdout) == (0, False), done.stderr
+    assert "there is no decision" in done.stderr
 
 
 def test_snakemake_knows_each_option_that_asks_for_no_run():

@@ -69,3 +69,27 @@ def test_keys_that_a_subclass_adds_are_followed():
     assert [source.path for source in sources_in(one)] == ["one.txt"]
     assert content_of(one) != content_of(other)
     assert content_of(without(one.item, "lexicons")) == content_of(without(other.item, "lexicons"))
+
+
+OWN_TYPE = """\
+from dataclasses import replace
+from benchgate.tasks.registry import register, task_types
+
+register(replace(task_types()["regression"], name="length"))
+"""
+
+
+def test_every_file_of_a_plugin_folder_counts_for_the_tasks_of_its_type(tmp_path):
+    scenario = Scenario(tmp_path)
+    scenario.plan["plugins"] = ["mine"]
+    scenario.task("size")["type"] = "length"
+    (tmp_path / "mine/inner").mkdir(parents=True)
+    (tmp_path / "mine/__init__.py").write_text(OWN_TYPE)
+
+    def fingerprints(code):
+        (tmp_path / "mine/inner/helper.py").write_text(code)
+        run = Run(load_plan(scenario.write().plan_file), Layout(tmp_path), code="same")
+        return {key: run.fingerprint(job) for key, job in run.jobs.items()}
+
+    before, after = fingerprints("FACTOR = 1"), fingerprints("FACTOR = 2")
+    assert {key for key in before if before[key] == after[key]} == {("score_task", "topic"), ("check_contracts", "")}

@@ -3,6 +3,7 @@ import pytest
 from benchgate.cli.views import views
 from benchgate.core.errors import InputError
 from benchgate.scoring import audit
+from benchgate.views import files
 from support.scenario import Scenario, benchgate
 
 
@@ -66,3 +67,20 @@ def test_the_command_refuses_gold_that_is_swapped_while_it_is_read(tmp_path, mon
     with pytest.raises(InputError, match=r"gold\.csv changed while the run was under way"):
         views(scenario.plan_file, tmp_path)
     assert scenario.outputs() == {}
+
+
+def test_the_command_refuses_a_recording_that_is_swapped_while_it_is_copied(tmp_path, monkeypatch):
+    scenario, copy = with_recordings(tmp_path), files.copy_input
+
+    def copy_another(path, destination):
+        path.write_text("swapped")
+        copy(path, destination)
+        path.write_text("first")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "copy_input", copy_another)
+        with pytest.raises(InputError, match="changed while the run was under way"):
+            views(scenario.plan_file, tmp_path)
+    assert scenario.outputs() == {}
+    views(scenario.plan_file, tmp_path)
+    assert {path.read_text() for path in tmp_path.glob("results/views/topic/files/*")} == {"first"}

@@ -70,6 +70,7 @@ def run(
             print(warning, file=sys.stderr)
         outcome = invocation.run(str(Layout().metrics(name)) if name else "evaluate")
         if invocation.asks_for_no_run and not outcome.executed:
+            print("No run was asked for, so there is no decision.", file=sys.stderr)
             raise typer.Exit(0 if outcome.succeeded else BAD_INPUT)
         if invocation.is_dry:
             raise InputError("There is no decision, since a profile asks for a dry run. Remove `dry-run` from it.")

@@ -62,8 +62,7 @@ class Invocation:
             f"--directory={layout.folder.absolute()}",
             *([f"--cores={cores}"] if cores else []),
         ]
-        with nullcontext() if extra else redirect_stderr(io.StringIO()):
-            self._parser, self._arguments = _parse([*ours, *extra], plan)
+        self._parser, self._arguments = _parse([*ours, *extra], plan)
         self.is_dry = bool(self._arguments.dryrun)
 
     def run(self, target: str) -> Outcome:
@@ -79,7 +78,14 @@ class Invocation:
 
 
 def _parse(words: list[str], plan: Path) -> tuple[ArgumentParser, Namespace]:
-    parser, arguments = parse_args(words)
+    try:
+        with redirect_stderr(said := io.StringIO()):
+            parser, arguments = parse_args(words)
+    except CliException as error:
+        raise InputError(f"Snakemake refused its options: {error}") from None
+    except SystemExit as stop:  # even with 0, if a profile asks for `version`
+        reason = said.getvalue().strip().rpartition("\n")[2] if stop.code else "It asks for `help` or `version`."
+        raise InputError(f"Snakemake cannot run with this profile. {reason}") from None
     # Snakemake reads the value as YAML, after stripping any quotes from its ends, which the spaces prevent.
     arguments.config = [f"plan= {json.dumps(str(plan), ensure_ascii=False)} ", *(arguments.config or ())]
     if arguments.cores is None and not (arguments.profile and arguments.jobs):

@@ -68,9 +68,11 @@ def jobs_of(plan: Plan) -> list[Job]:
 
 def _for_splits(plan: Plan, dataset: str) -> Plan:
     part = _with_datasets(plan, dataset, *plan.datasets_beside(dataset))
+    if not all(is_built_in(task.kind) for task in part.tasks):
+        return part  # a plugin's reader may use any key to tell items apart
     # The type may have been implied by the metrics.
     tasks = tuple(without(task, *_SCORING_KEYS, declared_type=task.type) for task in part.tasks)
-    return without(part, tasks=tasks, plugins=() if all(is_built_in(task.kind) for task in tasks) else plan.plugins)
+    return without(part, tasks=tasks, plugins=())
 
 
 def _for_scores(plan: Plan, task: Task) -> Plan:

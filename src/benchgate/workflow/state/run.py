@@ -98,6 +98,11 @@ class Run:
         others = sorted(read.keys() - {*job.files, *results})
         if others and not job.follows_links:
             raise RuntimeError(f"{job.rule} read {others[0]}, which it was not handed.")
+        # These were not hashed beforehand, so only a second look shows a file that was swapped and put back.
+        now = Digests(self.layout.job_file("cache", "digests"), {})
+        if any(now[path] != read[path] for path in others):
+            remove_files(written, within=self.layout.folder)
+            raise InputError(CHANGED)
         home = self.plan.file.parent
         linked = {str(path.relative_to(home) if path.is_relative_to(home) else path): read[path] for path in others}
         self.digests.update({path: file_sha256(path) for path in written})
