@@ -17,14 +17,24 @@ def canonical_order(keys: Iterable[np.ndarray], size: int) -> Rows:
             ordered = key[order]
             if np.all(ordered[1:] > ordered[:-1]):  # no ties: one stable pass over the earlier keys finishes the job
                 return order[_stable_order(combined[order], span)]
-        distinct, codes = dense(key)
-        if span * len(distinct) >= 2**62:
+        codes, count = _ranks(key)
+        if span * count >= 2**62:
             seen, packed = dense(combined)
             combined, span = packed.astype(np.int64), len(seen)
             if span == size:
                 break
-        combined, span = combined * len(distinct) + codes, span * len(distinct)
+        combined *= count
+        combined += codes
+        span *= count
     return _stable_order(combined, span) if span <= 2**16 else np.argsort(combined)
+
+
+def _ranks(key: np.ndarray) -> tuple[np.ndarray, int]:
+    """Return small integers in the key's order, and a bound on them. Codes of classes are such already."""
+    if key.dtype == np.int32 and key.min() >= 0 and (highest := int(key.max())) < 2**8:
+        return key, highest + 1
+    distinct, codes = dense(key)
+    return codes, len(distinct)
 
 
 def _unrepeated(keys: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

@@ -60,6 +60,8 @@ def find_score_columns(join: Join, truth: GoldLabels) -> ScoreColumns | None:
             return ScoreColumns(tuple(found), tuple(found.values()), kind == "prob")
     if column := table.find_any((*_PROBABILITY_NAMES, *_SCORE_NAMES)):
         return ScoreColumns((column,), are_probabilities=table.find_any(_PROBABILITY_NAMES) is not None)
+    if len(others) < len(truth.classes.names):
+        return None
     by_class = tuple(column for column in others if vocabulary.find(column) is not None)  # as Kaggle asks for them
     if len(by_class) == len(truth.classes.names) > 1:
         return ScoreColumns(by_class, by_class)

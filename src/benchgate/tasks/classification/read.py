@@ -95,7 +95,7 @@ def _read_answers(
         return None
     if needs_scores and found is None:
         join.report_columns("There are no scores, which the task's metrics need", _SCORES_HINT)
-    given = rows[rows >= 0]
+    given = rows if rows.min(initial=0) >= 0 else rows[rows >= 0]
     if needs_scores and found and found.columns == (target_column(join),):
         check_not_gold(join, found.columns[0], split, rows, numeric=True)
     scores = (
