@@ -66,6 +66,7 @@ class Pipeline:
 
     def finish(self) -> None:
         backups.restore_lost(self._run)
+        outputs.reinstate_report(Run(self.plan, self._run.layout, self._run.code))
 
     def explain_failure(self) -> None:
         for message in (*failures.input_errors(self._run.layout), *failures.killed_jobs(self._run)):

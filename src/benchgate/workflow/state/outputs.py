@@ -48,10 +48,21 @@ def retire_report(layout: Layout) -> None:
     # A page that someone has edited is moved too, but it is not on the receipt, and so is never deleted.
     ours = {moves[path].relative_to(layout.folder).as_posix(): file_sha256(path) for path in files}
     Receipt(receipt.plan if receipt else "", "", ours).write(layout.job_file("retired", "report"))
-    for path, destination in moves.items():
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        path.replace(destination)
+    _move(moves)
     remove_files(moves, within=layout.reports)
+
+
+def reinstate_report(run: Run) -> None:
+    """Move a retired report back if the results that it describes were made again and came out the same."""
+    layout, job = run.layout, run.job("render_report")
+    receipt = run.receipt(job)
+    if not receipt or layout.report.exists() or not run.has_current_inputs(job):
+        return
+    places = {layout.folder / name: digest for name, digest in receipt.files.items()}
+    retired = {path: layout.previous_report / path.relative_to(layout.reports) for path in places}
+    if all(run.digests[retired[path]] == digest and not path.exists() for path, digest in places.items()):
+        _move({retired[path]: path for path in places}, last=layout.report)
+        remove_files(retired.values(), within=layout.reports)
 
 
 def staging_folder(layout: Layout) -> Path:
@@ -68,12 +79,16 @@ def publish_report(layout: Layout, plan_identity: str, staging: Path, staged: Se
     # Claimed first, so that the next run can clear these files away if this one dies between two of them.
     claimed = {moves[path].relative_to(layout.folder).as_posix(): file_sha256(path) for path in staged}
     Receipt(plan_identity, "", claimed).write(layout.job_file("receipts", "render_report"))
-    for path in sorted(moves, key=lambda path: moves[path] == layout.report):
-        moves[path].parent.mkdir(parents=True, exist_ok=True)
-        path.replace(moves[path])
+    _move(moves, last=layout.report)
     shutil.rmtree(staging)
     _delete_retired(layout, of_plan=plan_identity)
     return list(moves.values())
+
+
+def _move(moves: dict[Path, Path], last: Path | None = None) -> None:
+    for path in sorted(moves, key=lambda path: moves[path] == last):
+        moves[path].parent.mkdir(parents=True, exist_ok=True)
+        path.replace(moves[path])
 
 
 def _delete_retired(layout: Layout, of_plan: str | None = None) -> None:

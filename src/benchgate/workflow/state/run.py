@@ -72,15 +72,17 @@ class Run:
             and self._match(self.plan.file.parent, receipt.linked)
         )
 
+    def has_current_inputs(self, job: Job) -> bool:
+        """Tell whether the job's inputs are unchanged, and the jobs that made them are current."""
+        receipt = self.receipt(job)
+        return receipt is not None and self.has_same_inputs(job) and all(map(self._is_current_result, receipt.results))
+
     def is_current(self, job: Job) -> bool:
         """Tell whether the job's inputs and outputs are unchanged, and those of all the jobs before it."""
         if job not in self._current:
             receipt = self.receipt(job)
             self._current[job] = (
-                receipt is not None
-                and self.has_same_inputs(job)
-                and self._match(self.layout.folder, receipt.files)
-                and all(map(self._is_current_result, receipt.results))
+                receipt is not None and self.has_current_inputs(job) and self._match(self.layout.folder, receipt.files)
             )
         return self._current[job]
 
