@@ -1,1 +1,1 @@
-"""The functions that `import benchgate` offers, for columns in memory."""
+"""Score and compare columns in memory, as `import benchgate` offers."""

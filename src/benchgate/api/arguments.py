@@ -42,7 +42,7 @@ class Arguments:
     fixes: ClassVar[dict[str, str]] = {"empty_values": _GIVE_A_VALUE}
 
     def __init__(self, gold: Argument, spec: MetricSpec, keys: Mapping[str, Any]) -> None:
-        """`keys` are those of the task that a plan would have."""
+        """Hold gold and the metric. `keys` are those of the task that a plan would have."""
         self.gold, self.spec, self.keys = gold, spec, keys
 
     @classmethod

@@ -55,7 +55,7 @@ def whole_number(name: str, value: Any, *, least: int, most: int | None = None) 
 
 
 def texts_of(labels: Any) -> list[str]:
-    """One label may stand for a list of one."""
+    """Convert labels to text. One label may stand for a list of one."""
     if labels is None:
         return []
     return (

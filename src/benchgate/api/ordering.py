@@ -38,7 +38,7 @@ def _ranks(key: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def _unrepeated(keys: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    """Every model brings gold along, and a key that came before breaks no tie."""
+    """Skip repeated sort keys: every model brings gold along, and a key that came before breaks no tie."""
     seen: list[np.ndarray] = []
     for key in keys:
         if not any(np.array_equal(key, earlier) for earlier in seen[:2]):

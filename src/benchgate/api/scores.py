@@ -56,7 +56,7 @@ def score(
     threads: int = 1,
     **metric_options: Any,
 ) -> Estimate:
-    """One metric's value, with an interval that covers it at `level`.
+    """Estimate one metric's value, with an interval that covers it at `level`.
 
     Arguments are lists, NumPy arrays, or pandas or Arrow columns, paired by position. `clusters` names each row's
     group, to resample groups whole. `block` resamples runs of that many rows, which must be in time order. `positive`
@@ -90,7 +90,7 @@ def compare(
     correction: str = "holm",
     **metric_options: Any,
 ) -> Comparisons:
-    """Each model's estimate, the paired difference of every two, and their ranks.
+    """Estimate each model's metric, the paired difference of every two, and their ranks.
 
     `predictions` maps names to what `score` takes, or is a data frame with a column per model. P-values are adjusted
     for the number of pairs by `correction`.
@@ -146,7 +146,10 @@ class _Scoring:
         self.order_is_shared = len(predictions) > 1 and self._size <= _MOST_ROWS_SCORED_ALONE and not block
 
     def samples(self, settings: Settings, *, shared: bool) -> list[Sample]:
-        """Pairing needs one order of rows for all models. Otherwise each has its own, which no other affects."""
+        """Resample every model's metric.
+
+        Pairing needs one order of rows for all models. Otherwise each has its own, which no other affects.
+        """
         joint = self._order(self._readings) if shared else None
 
         def prepare(reading: Reading) -> Statistic:

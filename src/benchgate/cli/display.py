@@ -1,4 +1,4 @@
-"""Results as plain tables on a terminal."""
+"""Print results as plain tables on a terminal."""
 
 import sys
 from collections import defaultdict
@@ -27,7 +27,7 @@ def show_task(result: TaskResult, kind: TaskType) -> None:
 
 
 def show_notes(result: TaskResult) -> None:
-    """What a reader must know of the numbers. On stderr, so that it also accompanies --json."""
+    """Print what a reader must know of the numbers, on stderr so that it also accompanies --json."""
     about: dict[str, list[str]] = defaultdict(list)
     for part in filter(None, (result, result.real)):
         for model, estimates in part.models.items():

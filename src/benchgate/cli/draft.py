@@ -122,7 +122,7 @@ class _Outline:
 
 
 def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
-    """Of the drafts that suit the files, the first that runs; or else the likeliest, with what stops it."""
+    """Return the first draft that suits the files and runs, or else the likeliest, with what stops it."""
     files = [_File.read(path, plan.parent, names.PREDICTION) for path in predictions]
     truth = _File.read(gold, plan.parent, "label")
     guesses = guess_roles(truth.table, [file.table for file in files])
@@ -155,7 +155,10 @@ def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
 
 
 def _plan(outline: _Outline, gold: Path) -> Plan:
-    """The plan's folder may not exist yet, and a path through it would not resolve."""
+    """Validate a draft with gold's own path.
+
+    A path through the plan's folder, which may not exist yet, would not resolve.
+    """
     return plan_from(parse(replace(outline, gold=replace(outline.gold, path=str(gold))).text(), "the draft").value)
 
 

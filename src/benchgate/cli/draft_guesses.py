@@ -61,7 +61,7 @@ def guess_header(table: Table, last: str) -> list[str] | None:
 
 
 def _id(gold: Table, predictions: Sequence[Table]) -> str | None:
-    """A column that names each row, and that the predictions have too."""
+    """Find a column that names each row, and that the predictions have too."""
     named = [name for name in gold.columns if _ID.search(name) and _is_unique(gold, name)]
     first = [name for name in gold.columns[:1] if len(gold.columns) > 1 and _is_unique(gold, name)]
     for name in filter(None, (gold.find(names.ID), *named, *(first if predictions else ()))):

@@ -1,4 +1,4 @@
-"""benchgate init"""
+"""Write a first plan: `benchgate init`."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Naming models and tasks after their files."""
+"""Name models and tasks after their files."""
 
 from collections.abc import Sequence
 from pathlib import PurePath

@@ -1,4 +1,4 @@
-"""Arguments that several commands take."""
+"""Declare the arguments that several commands take."""
 
 import os
 from pathlib import Path
@@ -14,7 +14,7 @@ Cores: TypeAlias = Annotated[int | None, typer.Option(min=1, metavar="N", help="
 
 
 def option(metavar: str, text: str, *names: str) -> Any:
-    """An option whose help says its default in words, if it has one."""
+    """Declare an option whose help says its default in words, if it has one."""
     return typer.Option(*names, metavar=metavar, help=text, show_default=False)
 
 

@@ -1,4 +1,4 @@
-"""A progress bar on a terminal, and silence elsewhere."""
+"""Show a progress bar on a terminal, and nothing elsewhere."""
 
 import sys
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""The one-task plan that the options of `benchgate score` stand for."""
+"""Build the one-task plan that the options of `benchgate score` stand for."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,10 @@ def quick_plan(
     top: Mapping[str, Any],
     settings: Sequence[str],
 ) -> tuple[Plan, Dataset]:
-    """An option that is None is left out. The dataset is read here, since the target may have to be found in it."""
+    """Build the plan from the options that are not None.
+
+    Read the dataset too, since the target may have to be found in it.
+    """
     parts: dict[str, dict[str, Any]] = {"gold": {}, "predictions": {}, "dataset": _given(dataset), "": _given(task)}
     for setting in settings:
         key, equals, value = setting.partition("=")
@@ -81,7 +84,7 @@ def _metrics(text: str) -> list[Any]:
 
 
 def _type_for_lists(dataset: Dataset, task: Task) -> TaskType | None:
-    """Where gold holds lists, take the type that reads them, if the metrics leave a choice."""
+    """Choose the task type that reads lists, if gold holds them and the metrics leave a choice."""
     column = task.declared_type is None and task.target and dataset.table.find(task.target[0])
     if not column or not arrow.is_list(dataset.table.raw(column).type):
         return None
@@ -90,7 +93,7 @@ def _type_for_lists(dataset: Dataset, task: Task) -> TaskType | None:
 
 
 def _only_target(dataset: Dataset, plan: Plan) -> str:
-    """The one column that has no other role, or else the one with a name that only gold goes by."""
+    """Find the one column that has no other role, or else the one with a name that only gold goes by."""
     table, task = dataset.table, plan.tasks[0]
     roles = [dataset.id_column, dataset.splits(task.split_column).column, task.cluster, task.fold, *task.slices]
     taken = {table.find(role) for role in roles if role}

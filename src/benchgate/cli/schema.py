@@ -1,4 +1,4 @@
-"""benchgate schema"""
+"""Print the plan's JSON Schema: `benchgate schema`."""
 
 
 def schema() -> None:

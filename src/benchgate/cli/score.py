@@ -1,4 +1,4 @@
-"""benchgate score"""
+"""Score prediction files without a plan: `benchgate score`."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`benchgate split`"""
+"""Split a dataset: `benchgate split`."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The one error that bad input raises, and a collector that reports every fault of a file at once."""
+"""Define the one error that bad input raises, and a collector that reports every fault of a file at once."""
 
 import errno
 import os
@@ -63,7 +63,7 @@ class Problems:
 
 
 def quoted(value: object) -> str:
-    """A user's value as it may appear in a message: on one line, short, with control characters spelled out."""
+    """Quote a user's value as it may appear in a message: on one line, short, with control characters spelled out."""
     text = str(value)
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
 
@@ -75,7 +75,7 @@ def listed(values: Iterable[object], most: int = 12) -> str:
 
 
 def suggestion(wrong: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or else all of them."""
+    """Suggest the nearest choice, or else all of them."""
     options = list(choices)
     by_folded = {option.casefold(): option for option in options}
     nearest = get_close_matches(wrong.casefold(), by_folded, n=1)
@@ -85,7 +85,7 @@ def suggestion(wrong: str, choices: Iterable[str]) -> str:
 
 
 def describe_os_error(error: OSError) -> str:
-    """A refusal by the file system, with what to do about it."""
+    """Describe a refusal by the file system, with what to do about it."""
     place = f"{error.filename}: " if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{place}{os.strerror(error.errno)}. Free some disk space and run the same command again."

@@ -1,4 +1,4 @@
-"""Sizes past which input is refused at once. Each is far above real use; docs/inputs.md lists them."""
+"""Set the sizes past which input is refused at once. Each is far above real use; docs/inputs.md lists them."""
 
 MAX_ROWS = 200_000_000
 MAX_COLUMNS = 100_000

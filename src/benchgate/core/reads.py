@@ -1,4 +1,4 @@
-"""Reading users' files so that a recorded hash is always that of the bytes that were used."""
+"""Read users' files so that a recorded hash is always that of the bytes that were used."""
 
 import hashlib
 import io

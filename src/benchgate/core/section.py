@@ -1,4 +1,4 @@
-"""What all parts of a plan have in common."""
+"""Define what all parts of a plan have in common."""
 
 import unicodedata
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A file that the plan names, with the settings that settle how to read it."""
+"""Describe a file that the plan names, with the settings that settle how to read it."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
@@ -56,7 +56,7 @@ class Source(Section):
         return self._folder / Path(self.path).expanduser()
 
     def at(self, path: str) -> Self:
-        """The same settings for another file."""
+        """Return the same settings for another file."""
         return self.model_copy(update={"path": path})
 
 

@@ -1,4 +1,4 @@
-"""Writing outputs safely: whole files or none, strict JSON, and file names that stay inside their folder."""
+"""Write outputs safely: whole files or none, strict JSON, and file names that stay inside their folder."""
 
 import hashlib
 import json
@@ -70,7 +70,7 @@ def plain(value: object) -> Any:
 
 
 def json_text(document: object) -> str:
-    """A dataclass or mapping as one of our JSON outputs."""
+    """Serialise a dataclass or mapping as one of our JSON outputs."""
     return json.dumps({"format": FORMAT, **plain(document)}, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
@@ -84,7 +84,7 @@ def file_sha256(path: Path) -> str:
 
 
 def file_name(identifier: str) -> str:
-    """An id as one path component. Distinct ids get distinct names, and ordinary ids stay as they are."""
+    """Escape an id as one path component. Distinct ids get distinct names, and ordinary ids stay as they are."""
     name = _UNSAFE_IN_NAME.sub(lambda match: f"%{ord(match.group()):02X}", identifier)
     if len(name.encode()) <= _LONGEST_NAME_BYTES:
         return name
@@ -93,5 +93,5 @@ def file_name(identifier: str) -> str:
 
 
 def csv_text(text: str) -> str:
-    """A user's text as a CSV cell that a spreadsheet shows, rather than runs as a formula."""
+    """Escape a user's text as a CSV cell that a spreadsheet shows, rather than runs as a formula."""
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text

@@ -1,4 +1,4 @@
-"""Which code is running: the hash of our sources, and the versions of the libraries that numbers depend on."""
+"""Identify the running code: the hash of our sources, and the versions of the libraries that numbers depend on."""
 
 import hashlib
 import platform
@@ -15,7 +15,7 @@ _NOT_CODE = ("bundle", "__pycache__")  # the wheel's copy of the workflow and it
 
 @cache
 def code_sha256(*, without: tuple[str, ...] = ()) -> str:
-    """The same for a checkout and for a wheel that was built from it. `without` names subpackages to leave out."""
+    """Hash our sources, alike in a checkout and in its wheel. `without` names subpackages to leave out."""
     digest = hashlib.sha256()
     for folder in sorted(_PACKAGE.iterdir()):
         if folder.name in (*without, *_NOT_CODE):

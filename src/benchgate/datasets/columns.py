@@ -27,14 +27,17 @@ def other_columns(join: Join) -> list[str]:
 
 
 def target_column(join: Join) -> str | None:
-    """The column with the target's name. `column_2` is only a place, which says nothing across two layouts."""
+    """Find the column with the target's name. `column_2` is only a place, which says nothing across two layouts."""
     table, target = join.table, join.gold.task.target
     is_comparable = table.has_names or len(table.columns) == len(join.gold.dataset.table.columns)
     return table.find(target[0]) if len(target) == 1 and is_comparable else None
 
 
 def answer_column(join: Join, taken: frozenset[str] = frozenset()) -> str | None:
-    """The task's `prediction`; else `prediction`, the target's name, or the only other column that is not `taken`."""
+    """Find the predictions.
+
+    Take the task's `prediction`, else `prediction`, the target's name, or the only other column that is not `taken`.
+    """
     table, task = join.table, join.gold.task
     others = [column for column in other_columns(join) if column not in taken]
     if task.prediction:
@@ -77,7 +80,7 @@ def checked_answer_column(join: Join, split: str, rows: Rows, *, numeric: bool =
 
 
 def may_be_gold(join: Join, column: str) -> bool:
-    """Whether neither the plan nor its own name says that a column holds predictions."""
+    """Tell whether neither the plan nor its own name says that a column holds predictions."""
     task = join.gold.task
     return not task.prediction and len(task.target) == 1 and not LIKE_A_PREDICTION.search(column)
 
@@ -104,7 +107,7 @@ def check_not_gold(
 
 
 def check_flags_not_gold(join: Join, columns: Sequence[str]) -> None:
-    """For 0/1 columns that equal gold's in every row."""
+    """Refuse or warn of 0/1 columns that equal gold's in every row."""
     others = [other for other in other_columns(join) if other not in columns]
     if likely := [other for other in others if LIKE_A_PREDICTION.search(other)]:
         _refuse(
@@ -115,7 +118,7 @@ def check_flags_not_gold(join: Join, columns: Sequence[str]) -> None:
 
 
 def _check_order(join: Join, column: str, split: str, rows: Rows) -> None:
-    """A copy of gold beside the predictions shows whether their rows were paired rightly."""
+    """Check that rows were paired rightly, if a copy of gold stands beside the predictions."""
     copy = target_column(join)
     if copy is None or copy == column or arrow.is_list(join.table.raw(copy).type):
         return
@@ -139,7 +142,7 @@ def _are_equal(ours: pa.Array, theirs: pa.Array) -> bool:
 
 
 def _could_answer(join: Join, column: str, rows: Rows, labels: pa.Array | None) -> bool:
-    """Whether a column varies, and holds these labels or, with none, numbers."""
+    """Tell whether a column varies, and holds these labels or, with none, numbers."""
     if arrow.is_list(join.table.raw(column).type):
         return False
     values = arrow.take(join.table.text(column), rows).unique().drop_null()

@@ -1,4 +1,4 @@
-"""A dataset's rows with their ids and splits."""
+"""Load a dataset's rows with their ids and splits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -49,7 +49,7 @@ class Dataset:
         return clean_ids(self.table.text(self.id_column))
 
     def splits(self, column: str | None = None) -> Splits:
-        """By a task's `split_column`, or by the dataset's own."""
+        """Return the splits by a task's `split_column`, or by the dataset's own."""
         if column not in self._splits:
             self._splits[column] = self._read_splits(column)
         return self._splits[column]
@@ -61,7 +61,7 @@ class Dataset:
         return None if self.spec.files else self.table.find(names.SPLIT)
 
     def repeated_ids(self) -> Rows:
-        """The rows whose id occurs twice in one file."""
+        """Return the rows whose id occurs twice in one file."""
         return self._repeated
 
     @cached_property
@@ -147,7 +147,7 @@ def _checked(table: Table, name: str, spec: DatasetSpec) -> Table:
 
 
 def _stacked(tables: Sequence[Table]) -> Table:
-    """A column that a file lacks is empty in its rows."""
+    """Concatenate the files' tables. A column that a file lacks is empty in its rows."""
     header: dict[str, str] = {}
     for table in tables:
         known = {names.folded(name) for name in header}

@@ -53,7 +53,7 @@ class Join:
             self.report("unknown_ids", f"{quoted(column)} is not an id of the dataset", fix, column, rows)
 
     def stated_splits(self) -> Codes | None:
-        """Each row's split by the file's own column, as the dataset's codes, with -1 for one that it lacks."""
+        """Read each row's split by the file's own column, as the dataset's codes, with -1 for one that it lacks."""
         splits = self.gold.dataset.splits(self.gold.task.split_column)
         column = self.table.find_any(filter(None, (splits.column, names.SPLIT)))
         if column is None:

@@ -16,7 +16,7 @@ from benchgate.tables.numerals import plain_numbers
 
 
 def pair_rows(join: Join) -> dict[str, Rows]:
-    """For each split, the file's row for each scored item, or -1. Empty if rows cannot be paired at all."""
+    """Find, per split, the file's row for each scored item, or -1. Return nothing if rows cannot be paired at all."""
     if join.table.from_python:
         return dict.fromkeys(join.splits, np.arange(len(join.table)))
     answers = _by_position(join) if join.gold.dataset.id_column is None else _by_id(join)
@@ -61,7 +61,7 @@ def pair_rows(join: Join) -> dict[str, Rows]:
 
 
 def _by_id(join: Join) -> Rows | None:
-    """The dataset's row that each prediction is for, or -1."""
+    """Find by id the dataset's row that each prediction is for, or -1."""
     dataset, table = join.gold.dataset, join.table
     column = table.find_any((dataset.id_column or names.ID, names.ID))
     if column is None and not table.has_names and len(table.columns) == 2:
@@ -128,7 +128,7 @@ def _by_restarting_id(join: Join, column: str, ids: pa.Array) -> Rows | None:
 
 
 def _by_position(join: Join) -> Rows | None:
-    """The dataset's row that each prediction is for, or -1."""
+    """Find by position the dataset's row that each prediction is for, or -1."""
     gold = join.gold
     splits = gold.dataset.splits(gold.task.split_column)
     wanted = np.isin(splits.codes, [splits.names.index(split) for split in join.splits])
@@ -156,7 +156,7 @@ def _by_position(join: Join) -> Rows | None:
 
 
 def _counted(join: Join, count: int, readings: Sequence[Flags], splits: str) -> Rows | None:
-    """The first set of gold's rows that is as large as the file."""
+    """Find the first set of gold's rows that is as large as the file."""
     files = np.cumsum([origin.rows for origin in join.gold.dataset.table.origins])
     for rows in map(np.flatnonzero, readings):
         if len(rows) == count:

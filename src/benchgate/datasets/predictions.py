@@ -23,7 +23,7 @@ class Joined:
 
 
 def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str]) -> Joined:
-    """The answers for each of `splits`, or FileProblemsError with every fault of the file."""
+    """Join the predictions to gold for each of `splits`, or raise FileProblemsError with every fault of the file."""
     task = gold.task
     # In a lone column, "id" is a label: Indonesian, perhaps.
     keys = (gold.dataset.id_column, names.ID, *names.QUERY[:3]) if len(table.columns) > 1 else ()

@@ -31,7 +31,7 @@ def load_gold(dataset: Dataset, task: Task) -> TaskGold:
 
 
 def excluded_rows(dataset: Dataset, task: Task) -> Flags:
-    """For each row of the dataset, whether `exclude` names it. The labels need not be valid."""
+    """Mark the dataset's rows that `exclude` names. The labels need not be valid."""
     excluded = np.zeros(len(dataset.table), bool)
     for exclusion in task.exclude:
         excluded |= _rows_of(exclusion, dataset, task)[0]
@@ -39,7 +39,7 @@ def excluded_rows(dataset: Dataset, task: Task) -> Flags:
 
 
 def _rows_of(exclusion: Exclusion, dataset: Dataset, task: Task) -> tuple[Flags, list[str]]:
-    """The rows that one entry names, and those of its ids and labels that name none."""
+    """Find the rows that one entry names, and those of its ids and labels that name none."""
     named = np.zeros(len(dataset.table), bool)
     idle = []
     if exclusion.ids:
@@ -85,7 +85,7 @@ def _letters(name: str) -> str:
 def _apply_exclusions(
     dataset: Dataset, task: Task, splits: Splits, remarks: Remarks
 ) -> tuple[Flags, tuple[Excluded, ...]]:
-    """A row that several entries name counts for the first."""
+    """Drop the excluded rows. A row that several entries name counts for the first."""
     reasons = []
     for exclusion in task.exclude:
         rows, idle = _rows_of(exclusion, dataset, task)

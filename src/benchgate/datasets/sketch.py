@@ -42,7 +42,9 @@ class Sketch:
         return np.array_equal(self.values, other.values)
 
     def is_probe_of(self, earlier: "Sketch", distance: float) -> bool:
-        """Two good models agree on nearly everything, but not on their errors: so the bar falls with those.
+        """Tell whether this differs from an earlier sketch in only a few answers.
+
+        Two good models agree on nearly everything, but not on their errors: so the bar falls with those.
 
         Only the earlier answers' errors count. They have been scored; the new ones' would make a refusal an oracle.
         """
@@ -62,7 +64,10 @@ class Part:
 
 
 def measured(name: str, predicted: Floats, reference: Floats) -> Part:
-    """A model that is good to the fourth digit keeps all of its digits, since its rivals differ only further down."""
+    """Sketch numeric predictions.
+
+    A model that is good to the fourth digit keeps all of its digits, since its rivals differ only further down.
+    """
     error = float(np.median(np.abs(predicted - reference)))
     is_coarse = error >= _SINGLE_PRECISION_FROM * np.median(np.abs(predicted))
     content = single_precision(predicted) if is_coarse else predicted + 0.0
@@ -78,6 +83,6 @@ def single_precision(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def class_codes(classes: tuple[str, ...]) -> Floats:
-    """A number for each class that follows from its name alone."""
+    """Hash each class to a number that follows from its name alone."""
     digests = (hashlib.sha256(name.encode()).digest()[: CODE_BITS // 8] for name in classes)
     return np.array([int.from_bytes(digest) + 1 for digest in digests], np.float64)

@@ -1,4 +1,4 @@
-"""Converting units, and checking that they close. pint is slow to load, so it is only asked about units that differ."""
+"""Convert units, and check that they close. pint is slow to load, so it is only asked about units that differ."""
 
 import re
 from functools import cache
@@ -36,7 +36,7 @@ def _parsed(unit: str, task: Task) -> Any:
 
 
 def compatible(unit: str | None, other: str | None, task: Task) -> bool:
-    """Whether values can be converted between two units. An undeclared unit is taken to be the other one."""
+    """Tell whether values can be converted between two units. An undeclared unit is taken to be the other one."""
     if unit is None or other is None or unit == other:
         return True
     import pint
@@ -55,12 +55,12 @@ def compatible(unit: str | None, other: str | None, task: Task) -> bool:
 
 
 def _angles(unit: Any) -> float:
-    """The power of the radian. pint counts it as 1, and so would convert rpm to Hz with a stray factor of 2π."""
+    """Return the power of the radian. pint counts it as 1, and so would convert rpm to Hz with a stray factor of 2π."""
     return float(dict(_registry().Quantity(1.0, unit).to_root_units().unit_items()).get("radian", 0))
 
 
 def same_unit(unit: str, other: str, task: Task) -> bool:
-    """Whether two spellings, such as `s` and `second`, name one unit."""
+    """Tell whether two spellings, such as `s` and `second`, name one unit."""
     try:
         return unit.strip() == other or bool(_parsed(unit, task) == _parsed(other, task))
     except InputError:
@@ -82,13 +82,16 @@ def converted(values: Floats, unit: str | None, into: str | None, task: Task) ->
 
 
 def scale(unit: str | None, into: str | None, task: Task) -> float:
-    """The size of one step of `unit` in `into`. Unlike a conversion, it ignores the zero points of °C and °F."""
+    """Return the size of one step of `unit` in `into`. Unlike a conversion, it ignores the zero points of °C and °F."""
     zero, one = converted(np.array([0.0, 1.0]), unit, into, task)
     return float(one - zero)
 
 
 def linear_unit(unit: str | None, task: Task) -> str | None:
-    """A unit in which ratios mean something: the given one, or its base unit where it is logarithmic, as dBm is."""
+    """Choose a unit in which ratios mean something.
+
+    That is the given one, or its base unit where it is logarithmic, as dBm is.
+    """
     if unit is None or not unit.startswith(("dB", "decibel", "Np", "neper")):
         return unit
     return str(_registry().Quantity(1.0, _parsed(unit, task)).to_base_units().units)
@@ -101,14 +104,14 @@ def convert_predictions(task: Task, values: Floats) -> Floats:
 
 
 def unit_of(task: Task, spec: MetricSpec) -> str | None:
-    """The unit that a metric's value is in."""
+    """Return the unit that a metric's value is in."""
     if spec.info.unit == TARGET_UNIT:
         return task.units.target if task.units else None
     return spec.info.unit
 
 
 def closures(task: Task) -> dict[str, bool]:
-    """Each declared quantity and equation, and whether its units close. p_dim is the share that do."""
+    """Check whether the units of each declared quantity and equation close. p_dim is the share that do."""
     target, prediction = _declared(task)
     if target is None:
         return {}

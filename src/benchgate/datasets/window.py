@@ -1,4 +1,4 @@
-"""The evaluation window: which rows fall in the span of time that a task scores."""
+"""Select the rows in the evaluation window, the span of time that a task scores."""
 
 from typing import Any
 
@@ -46,7 +46,7 @@ def inside_window(dataset: Dataset, task: Task) -> Flags:
 
 
 def times_of(dataset: Dataset, task: Task, rows: Rows) -> NDArray[Any] | None:
-    """When these rows were recorded, if the plan has a column that says so for them all."""
+    """Read when these rows were recorded, if the plan has a column that says so for them all."""
     if task.window is None and dataset.spec.leakage.time is None:
         return None
     times = recorded_times(dataset, task.window.column if task.window else None, "window.column", task.window)
@@ -61,7 +61,7 @@ def check_comparable(one: Times, other: Times, subject: str, setting: str) -> No
 
 
 def recorded_times(dataset: Dataset, column: str | None, key: str, spelling: Window | Clock | None) -> Times:
-    """A column of times, which is by default the one in `leakage.time`, and then read with the same settings."""
+    """Read a column of times, which is by default the one in `leakage.time`, and then read with the same settings."""
     usual = dataset.spec.leakage.time
     column = column or (usual.start if usual else None)
     if column is None:
@@ -75,7 +75,7 @@ def recorded_times(dataset: Dataset, column: str | None, key: str, spelling: Win
 
 
 def declared_time(written: str, key: str, spelling: Window | Clock, spec: DatasetSpec) -> Times:
-    """A time written in the plan, read by the same rules as those in the data."""
+    """Parse a time written in the plan, by the same rules as those in the data."""
     table = Table.from_columns([key], [arrow.strings([written])], Origin("The plan", 1))
     refusal = InputError(f"`{key}` is {quoted(written)}, which names no one time. Write it as in 2024-03-01T12:00Z.")
     try:

@@ -1,1 +1,1 @@
-"""Each metric as a function of row weights, one family to a file."""
+"""Provide the statistics, as functions of resampling weights, from which the task types build their metrics."""

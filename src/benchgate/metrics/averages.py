@@ -1,4 +1,4 @@
-"""A metric's mean over folds and over training runs, with the parts kept in its details."""
+"""Average a metric over folds and over training runs, and keep the parts in its details."""
 
 import math
 import statistics

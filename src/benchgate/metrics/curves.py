@@ -1,4 +1,4 @@
-"""The areas under the ROC and precision-recall curves of one class against the rest."""
+"""Compute the areas under the ROC and precision-recall curves of one class against the rest."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,10 @@ class _Area(Statistic):
     positive: Flags
 
     def _sort(self) -> Floats:
-        """Also counts, for each positive, the negatives above it and those not below it. Gives the positives' keys."""
+        """Sort by score and return the positives' keys.
+
+        Count, for each, the negatives above it and those not below it.
+        """
         keys = -self.scores
         # The Python API hands over a sorted run per class, and merging runs takes linear time.
         is_few_runs = np.count_nonzero(self.scores[1:] < self.scores[:-1]) < _FEW_RUNS
@@ -82,7 +85,7 @@ class RocArea(_Area):
         )
 
     def _wins(self) -> tuple[Floats, Floats]:
-        """How many items of the other side each negative, and each positive, is rightly ordered against."""
+        """Count how many items of the other side each negative, and each positive, is rightly ordered against."""
         negatives = len(self._negatives)
         passed = np.bincount(np.concatenate([self._above, self._not_below]), minlength=negatives + 1)
         return np.cumsum(passed[:-1]) / 2, negatives - (self._above + self._not_below) / 2
@@ -121,7 +124,7 @@ class PrecisionArea(_Area):
 
 
 def _steps(negatives: np.ndarray, positives: np.ndarray) -> Codes:
-    """From each side's edges, a row to a step: where its negatives start and stop, and where its positives do."""
+    """Tabulate the curve's steps, one to a row: where its negatives start and stop, and where its positives do."""
     return np.column_stack([negatives[:-1], negatives[1:], positives[:-1], positives[1:]]).astype(np.int32)
 
 

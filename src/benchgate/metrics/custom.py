@@ -1,4 +1,4 @@
-"""Building block: a user's own function as a statistic."""
+"""Wrap a user's own function as a statistic."""
 
 import inspect
 import math
@@ -72,7 +72,7 @@ class Custom(Statistic):
         return self._checked(result)
 
     def _place(self, error: BaseException) -> str:
-        """The last line of the user's own file that the error passed through."""
+        """Locate the last line of the user's own file that the error passed through."""
         frames = traceback.extract_tb(error.__traceback__)[1:]
         own = [frame for frame in frames if frame.filename == frames[0].filename]
         return f" in {Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""

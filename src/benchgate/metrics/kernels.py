@@ -1,4 +1,4 @@
-"""The compiled loops. Each visits items one by one, and carries a whole block of replicates in its lanes.
+"""Define the compiled loops. Each visits items one by one, and carries a whole block of replicates in its lanes.
 
 Callers allocate the results: a kernel that allocates takes much longer to compile.
 """
@@ -65,7 +65,7 @@ def ordered_pairs(
     running: NDArray[np.uint16],
     sums: Floats,
 ) -> None:
-    """The weight of positives, of negatives, and of the pairs in which the negative scores higher.
+    """Sum the weight of positives, of negatives, and of the pairs in which the negative scores higher.
 
     Within a chunk of the ranking, negatives leave their running totals for the positives to look up. So no branch
     depends on an item's class, and the sums fit small integers.
@@ -95,7 +95,7 @@ def ordered_pairs(
 
 @kernel
 def tied_pairs(weights: Weights, negatives: Codes, positives: Codes, ties: Codes, sums: Floats) -> None:
-    """The weight of the pairs that share a score."""
+    """Sum the weight of the pairs that share a score."""
     pairs = lanes_of(0, np.float64)
     for tie in range(len(ties)):
         found = _total(weights, positives, ties[tie, 2], ties[tie, 3])
@@ -105,7 +105,7 @@ def tied_pairs(weights: Weights, negatives: Codes, positives: Codes, ties: Codes
 
 @kernel
 def precisions(weights: Weights, negatives: Codes, positives: Codes, steps: Codes, sums: Floats) -> None:
-    """The weight of positives, and the sum of the precision at each of them."""
+    """Sum the weight of positives, and the precision at each of them."""
     all_positives = lanes_of(0, np.int32)
     seen = lanes_of(0, np.int32)
     total = lanes_of(0, np.float64)

@@ -1,4 +1,4 @@
-"""A value inside a kernel that holds one number per replicate, so that scalar-looking code runs on vector units.
+"""Hold one number per replicate in a kernel's value, so that scalar-looking code runs on vector units.
 
 A loop over replicates is vectorised only if LLVM sees fit, and then works through memory. `Lanes` is an LLVM vector:
 it stays in registers on any processor, and compiles faster too. Each lane's arithmetic is plain IEEE.
@@ -41,13 +41,13 @@ def counts_table(rows: int, kind: type[np.integer[Any]] = np.int32) -> NDArray[A
 
 
 def _primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
-    """`typer` maps the types of the arguments to a signature and the code to emit."""
+    """Declare a Numba intrinsic. `typer` maps the types of the arguments to a signature and the code to emit."""
     return cast(Callable[..., Any], intrinsic(typer))
 
 
 @_primitive
 def load(_: Any, table: Any, row: Any) -> Any:
-    """One row of a C-contiguous (rows, LANES) array."""
+    """Load one row of a C-contiguous (rows, LANES) array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=1)
@@ -79,7 +79,7 @@ def prefetch(_: Any, table: Any, row: Any) -> Any:
 
 @_primitive
 def lanes_of(_: Any, value: Any, kind: Any) -> Any:
-    """A number in every lane, or other lanes, as the NumPy type `kind`."""
+    """Broadcast a number to every lane, or cast other lanes, as the NumPy type `kind`."""
     target = Lanes(kind.instance_type)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -110,7 +110,7 @@ def _converted(context: Any, builder: Any, value: Any, source: Any, target: Lane
 
 
 def _define(operators: tuple[Any, ...], on_integers: str, on_floats: str) -> None:
-    """An operator whose left side is lanes. The right side is converted to their type."""
+    """Overload an operator whose left side is lanes. The right side is converted to their type."""
 
     @_primitive
     def apply(_: Any, left: Any, right: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Building blocks: the mean of one number per item, and functions of other statistics."""
+"""Compute the mean of one number per item, and functions of other statistics."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ def weighted_sum(weights: Weights, units: Codes, values: Floats) -> tuple[Floats
 
 
 def sums_of_others(values: Floats) -> Floats:
-    """The sum without each value in turn."""
+    """Compute the leave-one-out sums."""
     sums: Floats = values.sum() - values
     largest = np.abs(values).argmax()  # it may outweigh all the rest, which the subtraction would then lose
     sums[largest] = values[:largest].sum() + values[largest + 1 :].sum()
@@ -28,18 +28,21 @@ def sums_of_others(values: Floats) -> Floats:
 
 
 def ratio(top: Any, bottom: Any) -> Floats:
-    """A quotient that is NaN where the divisor is zero."""
+    """Divide, giving NaN where the divisor is zero."""
     quotient: Floats = top / np.where(bottom, bottom, np.nan)
     return quotient
 
 
 def binary_scale(values: np.ndarray) -> float:
-    """A power of two near the largest value. Dividing by it is exact, and keeps squares from overflowing to 0 or ∞."""
+    """Find a power of two near the largest value.
+
+    Dividing by it is exact, and keeps squares from overflowing to 0 or ∞.
+    """
     return math.ldexp(1.0, math.frexp(max(values.max(initial=0.0), -values.min(initial=0.0)))[1] - 1)
 
 
 def point_value(statistic: Statistic) -> float:
-    """The value with every item counted once."""
+    """Compute the point estimate, with every item counted once."""
     weights = np.ones((statistic.units.max(initial=0) + 1, LANES), np.uint8)
     return float(statistic.evaluate(weights)[0])
 
@@ -73,7 +76,7 @@ class Undefined(Statistic):
 
 
 def share(credit: Floats, units: Codes, **facts: Any) -> Statistic:
-    """The mean of credits between 0 and 1, which is a proportion if none is partial."""
+    """Build the mean of credits between 0 and 1, which is a proportion if none is partial."""
     successes = int(np.count_nonzero(credit == 1))
     form = Proportion(successes, len(credit)) if successes == np.count_nonzero(credit) else None
     return Mean(units=units, values=credit, form=form, **facts)

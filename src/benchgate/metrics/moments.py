@@ -1,4 +1,4 @@
-"""Building blocks: statistics of the variances and the covariance of one or two numbers per item."""
+"""Compute statistics of the variances and the covariance of one or two numbers per item."""
 
 from abc import abstractmethod
 from collections.abc import Callable

@@ -57,7 +57,7 @@ class Outcomes:
 
 
 def counted_classes(classes: Sequence[str], ignored: Sequence[str]) -> Flags:
-    """Which classes `ignore_labels` leaves. A misspelt one would change the score unnoticed, so it is an error."""
+    """Mark the classes that `ignore_labels` leaves. Refuse a misspelt one, which would change the score unnoticed."""
     counted = np.ones(len(classes), np.bool_)
     for label in ignored:
         if (place := find_label(classes, label)) is None:

@@ -1,4 +1,4 @@
-"""Building block: a quantile of one number per item."""
+"""Compute a quantile of one number per item."""
 
 import math
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class Quantile(Statistic):
         return np.where(before[-1] > 0, low + (high - low) * (position - place), np.nan)
 
     def _at(self, place: Floats, weights: Weights, before: np.ndarray) -> Floats:
-        """The value at one place of each replicate's sorted sample."""
+        """Find the value at one place of each replicate's sorted sample."""
         last_item = len(self._sorted) - 1
         stretch = (before[1:-1] <= place).sum(axis=0)
         first = stretch * self._stretch

@@ -1,4 +1,4 @@
-"""Spearman's ρ. Each replicate has ranks of its own, which follow from its weights and one sort made beforehand."""
+"""Compute Spearman's ρ. Each replicate's ranks follow from its weights and one sort made beforehand."""
 
 import threading
 from dataclasses import dataclass

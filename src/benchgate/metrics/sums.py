@@ -1,4 +1,4 @@
-"""Building blocks: a function of sums over items, such as edits over words, or of sums over classes."""
+"""Compute a function of sums over items, such as edits over words, or of sums over classes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

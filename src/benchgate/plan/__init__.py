@@ -1,4 +1,4 @@
-"""The typed plan and its validation."""
+"""Define and validate the typed plan."""
 
 from benchgate.core.source import Source
 from benchgate.plan.dataset import DatasetSpec, split_name

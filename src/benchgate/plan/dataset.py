@@ -1,4 +1,4 @@
-"""A table of gold labels with its splits."""
+"""Describe a table of gold labels with its splits."""
 
 from typing import Literal, Self
 
@@ -20,7 +20,7 @@ _SPLIT_SPELLINGS = {
 
 
 def split_name(written: str) -> str:
-    """A split's one name: dev, valid and validation stand for val, and the usual names match in any case."""
+    """Normalise a split's name: dev, valid and validation stand for val, and the usual names match in any case."""
     return _SPLIT_SPELLINGS.get(written.strip().casefold(), written.strip())
 
 

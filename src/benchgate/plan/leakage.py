@@ -1,4 +1,4 @@
-"""What must not be shared between a dataset's splits."""
+"""Declare what must not be shared between a dataset's splits."""
 
 import re
 from fractions import Fraction
@@ -173,7 +173,7 @@ class Leakage(Section):
         return bool(columns) and set(columns) <= set(self.expected_overlap)
 
     def shared_units(self, other: "Leakage") -> tuple[tuple[LeakKind, tuple[str, ...]], ...]:
-        """The units that two datasets both keep apart, going by kind and column name."""
+        """List the units that two datasets both keep apart, going by kind and column name."""
         return tuple(
             (kind, columns)
             for kind, columns in self.units

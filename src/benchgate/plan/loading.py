@@ -1,4 +1,4 @@
-"""From a plan's file to a validated Plan, or to one error that lists every fault with its line."""
+"""Load a plan's file into a validated Plan, or raise one error that lists every fault with its line."""
 
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ def load_plan(file: Path) -> Plan:
 
 
 def plan_from(content: dict[str, Any], file: Path = Path("bench_plan.yaml")) -> Plan:
-    """A plan that was put together in code, as if it stood in `file`."""
+    """Validate a plan that was put together in code, as if it stood in `file`."""
     return _validated(Tree(str(file), content), file)
 
 

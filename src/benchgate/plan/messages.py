@@ -1,4 +1,4 @@
-"""Pydantic's findings, reworded for someone who is editing a YAML file."""
+"""Reword Pydantic's errors for someone who is editing a YAML file."""
 
 from typing import Any, get_args, get_origin
 

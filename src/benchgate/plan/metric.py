@@ -1,4 +1,4 @@
-"""One entry of a task's `metrics`."""
+"""Describe one entry of a task's `metrics`."""
 
 from typing import Annotated, Any, Self, TypeAlias, get_origin
 

@@ -1,4 +1,4 @@
-"""The models under test, and where their predictions are."""
+"""Describe the models under test, and where their predictions are."""
 
 import re
 from typing import Annotated, Any, Self
@@ -46,7 +46,7 @@ class Model(Section):
         return (task in self.predictions or EVERY_TASK in self.predictions) and task in (self.tasks or (task,))
 
     def sources(self, task: str, split: str) -> tuple[Source, ...]:
-        """The file of each run that holds this split's predictions."""
+        """Return the file of each run that holds this split's predictions."""
         source = self.predictions.get(task) or self.predictions[EVERY_TASK]
 
         def filled(run: str) -> Source:

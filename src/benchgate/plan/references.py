@@ -1,4 +1,4 @@
-"""Checks that one part of a plan refers to things that another part declares."""
+"""Check that one part of a plan refers to things that another part declares."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias

@@ -1,4 +1,4 @@
-"""What a model must reach to be released."""
+"""Declare what a model must reach to be released."""
 
 from typing import Literal, Self
 

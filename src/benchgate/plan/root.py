@@ -1,4 +1,4 @@
-"""The whole of bench_plan.yaml."""
+"""Describe the whole of bench_plan.yaml."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -106,7 +106,7 @@ class Plan(Section):
         return tuple(task for task in self.tasks if task.dataset == dataset)
 
     def datasets_beside(self, dataset: str) -> tuple[str, ...]:
-        """The other datasets that declare some of this one's entities or lexical units."""
+        """List the other datasets that declare some of this one's entities or lexical units."""
         own = self.datasets[dataset].leakage
         return tuple(name for name, spec in self.datasets.items() if name != dataset and own.shared_units(spec.leakage))
 
@@ -145,7 +145,7 @@ class Plan(Section):
                 yield from model.sources(task.id, split)
 
     def sources(self) -> dict[str, Source]:
-        """Every file that the plan names, by its path as written."""
+        """List every file that the plan names, by its path as written."""
         found = [*self.plugins, *([self.view_secret] if self.view_secret else [])]
         found += [source for dataset in self.datasets.values() for source in dataset.sources]
         found += [source for task in self.tasks for source in self.prediction_sources(task)]

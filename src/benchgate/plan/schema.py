@@ -1,4 +1,4 @@
-"""The plan's JSON Schema."""
+"""Generate the plan's JSON Schema."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""How intervals are to be computed."""
+"""Declare how intervals are to be computed."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -30,7 +30,7 @@ class Coverage(Section):
         return self
 
     def declared(self) -> dict[str, Any]:
-        """The mode and its one parameter, as every estimate records them."""
+        """Return the mode and its one parameter, as every estimate records them."""
         if self.mode == "quantile":
             return {"mode": "quantile", "p": list(self.p)}
         return {"mode": self.mode, self.mode: getattr(self, self.mode)}

@@ -1,4 +1,4 @@
-"""YAML as plain dicts, lists and text, with the line of every entry.
+"""Parse YAML as plain dicts, lists and text, with the line of every entry.
 
 Scalars stay text and the plan's types convert them, so `3e-9` is a number where one is wanted, and `yes` or `010`
 is a label where one is wanted.
@@ -27,7 +27,7 @@ class _Unquoted(str):
 
 
 def typed(value: Any) -> Any:
-    """The usual YAML reading of a value whose type the plan does not know: a custom metric's option."""
+    """Apply YAML's usual types to a value whose type the plan does not know: a custom metric's option."""
     if isinstance(value, list):
         return [typed(item) for item in value]
     if isinstance(value, dict):
@@ -53,7 +53,10 @@ class Tree:
     _revisits: int = 0
 
     def line_of(self, place: Place) -> int:
-        """The line of an entry, or of the nearest one around it. Steps that shorthand leaves unwritten are skipped."""
+        """Find the line of an entry, or of the nearest one around it.
+
+        Steps that shorthand leaves unwritten are skipped.
+        """
         found: Place = ()
         for step in place:
             if (*found, step) in self.lines:
@@ -116,7 +119,7 @@ def parse(text: str, file: str) -> Tree:
 
 
 def _check_depth(text: str, file: str) -> None:
-    """Composing recurses, so depth is measured first on the flat stream of events."""
+    """Refuse deep nesting. Composing recurses, so depth is measured first on the flat stream of events."""
     depth = 0
     for event in yaml.parse(text, Loader=_LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

@@ -1,1 +1,1 @@
-"""From answers to a decision: one task's evaluation, OOD-avg, the gap, Q, gates and compliance."""
+"""Turn answers into a decision: one task's evaluation, OOD-avg, the gap, Q, gates and compliance."""

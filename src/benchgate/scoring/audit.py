@@ -1,4 +1,4 @@
-"""The checks that need no predictions: the data against the plan, the splits, and the field contract."""
+"""Run the checks that need no predictions: the data against the plan, the splits, and the field contract."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field

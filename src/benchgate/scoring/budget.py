@@ -1,4 +1,4 @@
-"""An error budget: uncertainty that no resampling of the records can see, such as a clock's."""
+"""Apply an error budget: uncertainty that no resampling of the records can see, such as a clock's."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _ROUNDING = 1e-12
 
 
 def budgeted_metric(task: Task) -> MetricSpec | None:
-    """The metric that the task's budget applies to."""
+    """Find the metric that the task's budget applies to."""
     if task.error_budget is None:
         return None
     specs = {spec.key: spec for spec in task.metrics}

@@ -1,4 +1,4 @@
-"""What is resampled in one split of a task: rows, clusters or blocks."""
+"""Choose the resampling unit for one split of a task: rows, clusters or blocks."""
 
 from dataclasses import dataclass
 
@@ -40,7 +40,7 @@ def design_of(gold: TaskGold, split: str, seed: int) -> Design:
 
 
 def _places_in_time(gold: TaskGold, rows: Rows) -> Codes:
-    """Each row's place in the declared time column or, without one, in the gold file."""
+    """Rank the rows by the declared time column or, without one, by their order in the gold file."""
     table, time = gold.dataset.table, gold.dataset.spec.leakage.time
     moments = rows
     if time:

@@ -1,4 +1,4 @@
-"""A whole plan, evaluated in one process. The workflow runs the same steps as separate jobs."""
+"""Evaluate a whole plan in one process. The workflow runs the same steps as separate jobs."""
 
 from benchgate.core.reads import tracking_reads
 from benchgate.plan import Plan

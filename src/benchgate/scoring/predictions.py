@@ -1,4 +1,4 @@
-"""Reading the predictions of all models for one task."""
+"""Read the predictions of all models for one task."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ class Predictions:
 
 
 def read_predictions(plan: Plan, gold: TaskGold) -> dict[str, Predictions]:
-    """By model. If files are at fault, the error lists the faults of all of them."""
+    """Read each model's predictions. If files are at fault, the error lists the faults of all of them."""
     task = gold.task
     if not plan.models:
         raise InputError(f"{plan.file.name} has no `models`. Add one, with its `id` and its `predictions`.")
@@ -46,7 +46,10 @@ def read_predictions(plan: Plan, gold: TaskGold) -> dict[str, Predictions]:
 def read_model(
     plan: Plan, gold: TaskGold, sources: Mapping[str, Sequence[Source]], renamed: Mapping[str, str] | None = None
 ) -> Predictions:
-    """`sources` holds the file of each run, by split. A file that serves several splits is read once."""
+    """Read one model's predictions.
+
+    `sources` holds the file of each run, by split. A file that serves several splits is read once.
+    """
     splits_in: dict[Source, list[str]] = defaultdict(list)
     for split, files in sources.items():
         for source in files:

@@ -1,4 +1,4 @@
-"""The record that lets a reader repeat a run."""
+"""Record the provenance that lets a reader repeat a run."""
 
 import platform
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The shapes of the JSON outputs. Each class's fields are the file's keys."""
+"""Define the shapes of the JSON outputs. Each class's fields are the file's keys."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

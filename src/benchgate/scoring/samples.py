@@ -1,4 +1,4 @@
-"""The stored replicates of a task, on which every later step does its arithmetic."""
+"""Store a task's replicates, on which every later step does its arithmetic."""
 
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -21,13 +21,13 @@ TaskSamples: TypeAlias = dict[str, Samples]  # by task
 
 
 def settings_of(plan: Plan, task: Task | None = None) -> Settings:
-    """A task's settings, or the plan's own for what spans several tasks."""
+    """Return a task's settings, or the plan's own for what spans several tasks."""
     coverage = plan.coverage_of(task) if task else plan.coverage
     return Settings(coverage=coverage, bootstrap=plan.bootstrap, correction=plan.correction)
 
 
 def absent(plan: Plan, reason: str, task: Task | None = None) -> Estimate:
-    """An estimate that cannot be had."""
+    """Return an undefined estimate, with its reason."""
     coverage = settings_of(plan, task).coverage.declared()
     return Estimate(value=None, n=0, groups=0, coverage=coverage, reason=reason)
 

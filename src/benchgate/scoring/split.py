@@ -1,4 +1,4 @@
-"""Every model's estimates on one split of a task, from one pass over the replicates."""
+"""Compute every model's estimates on one split of a task, from one pass over the replicates."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class SplitScorer:
     progress: Progress | None = None
 
     def score(self, split: str, answers: Mapping[str, Sequence[Answers]]) -> tuple[SplitResult, Samples]:
-        """`answers` holds each model's runs."""
+        """Score one split. `answers` holds each model's runs."""
         task = self.gold.task
         settings = settings_of(self.plan, task)
         design = design_of(self.gold, split, self.plan.seed)
@@ -123,7 +123,7 @@ class SplitScorer:
             raise InputError(f"Task {quoted(self.gold.task.id)}, model {quoted(model)}: {error}") from None
 
     def _unleaked(self, split: str) -> Rows | None:
-        """The items that do not leak from an earlier split, or None if none does."""
+        """Find the items that do not leak from an earlier split, or None if none does."""
         if self.leaked is None:
             return None
         leaks = np.isin(self.gold.scored_rows(split), self.leaked)

@@ -1,4 +1,4 @@
-"""The parts of a split that are scored on their own: folds and slices."""
+"""Find the parts of a split that are scored on their own: folds and slices."""
 
 import re
 import unicodedata
@@ -26,7 +26,7 @@ def folds_of(gold: TaskGold, split: str) -> Codes | None:
 
 
 def slices_of(gold: TaskGold, split: str) -> dict[tuple[str, str], Rows]:
-    """The scored items of each (column, value)."""
+    """Find the scored items of each (column, value)."""
     slices: dict[tuple[str, str], Rows] = {}
     for column in gold.task.slices:
         names, codes = _values(gold, split, column, "slices")
@@ -40,7 +40,7 @@ def slices_of(gold: TaskGold, split: str) -> dict[tuple[str, str], Rows]:
 
 
 def _values(gold: TaskGold, split: str, column: str, setting: str) -> tuple[list[str], Codes]:
-    """A column's distinct values in reading order (2 before 10), and each scored item's index among them."""
+    """List a column's distinct values in reading order (2 before 10), and each scored item's index among them."""
     table = gold.dataset.table
     codes, distinct = arrow.encode(arrow.take(table.text(table.require(column, setting)), gold.scored_rows(split)))
     written = [unicodedata.normalize("NFC", value).strip() for value in distinct.to_pylist()]

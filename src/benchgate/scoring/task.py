@@ -1,4 +1,4 @@
-"""One task's evaluation. The pipeline, `benchgate score` and the board all come through here."""
+"""Evaluate one task. The pipeline, `benchgate score` and the board all come through here."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -24,7 +24,7 @@ def score_task(
     threads: int = 1,
     progress: Progress | None = None,
 ) -> tuple[TaskResult, Samples]:
-    """`leaked` holds the dataset's rows that leak; each metric is then also given without them."""
+    """Score every split. Each metric is also given without `leaked`, the dataset's rows that leak."""
     task = gold.task
     scorer = SplitScorer(plan, gold, leaked, threads, progress)
     scored = {

@@ -1,1 +1,1 @@
-"""Reading files, and joining predictions to gold by id."""
+"""Read and write tables, and parse their cells as ids, labels, numbers and times."""

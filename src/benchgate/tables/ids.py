@@ -26,7 +26,7 @@ def encode_ids(ids: pa.Array) -> tuple[Codes, pa.Array]:
 
 
 def clean_ids(text: pa.Array) -> pa.Array:
-    """In NFC, and without outer spaces unless they tell two ids apart."""
+    """Normalise ids to NFC, and trim outer spaces unless they tell two ids apart."""
     if pa.types.is_integer(text.type):
         return text
     text = arrow.composed(text)
@@ -39,7 +39,7 @@ def clean_ids(text: pa.Array) -> pa.Array:
 
 
 def locate(wanted: pa.Array, known: pa.Array) -> Codes:
-    """Each wanted id's first position among the known (clean) ones, or -1.
+    """Find each wanted id's first position among the known (clean) ones, or -1.
 
     An id with no exact match may differ in Unicode form or outer spaces, or be a whole number that went through a
     float, provided that just one known id then fits.

@@ -40,7 +40,7 @@ class Cells:
         return cls(table, column, rows, codes, [spelling for spelling in spellings if spelling.strip()])
 
     def recoded(self, codes: Iterable[int]) -> Codes:
-        """With a new code for each spelling."""
+        """Recode the cells, given a new code for each spelling."""
         new = np.array([*codes, UNANSWERED], np.int32)
         return self.codes if np.array_equal(new[:-1], np.arange(len(new) - 1)) else new.take(self.codes)
 
@@ -53,7 +53,7 @@ class Cells:
 
 
 def joining_mark(cells: Sequence[str]) -> str | None:
-    """A comma may be part of a label. It joins labels if what it joins also stands alone."""
+    """Find the mark that joins labels. A comma may be part of a label, so what it joins must also stand alone."""
     whole = set(cells)
     for mark in "|;,":
         if any(whole & {part.strip() for part in cell.split(mark)} for cell in cells if mark in cell):
@@ -66,7 +66,7 @@ def gold_classes(cells: Cells, remarks: Remarks, declared: Sequence[str]) -> tup
 
 
 def predicted_labels(cells: Cells, classes: Classes, remarks: Remarks) -> tuple[tuple[str, ...], Codes]:
-    """The classes, followed by those that only these predictions name, and each cell's code."""
+    """Return the classes, followed by those that only these predictions name, and each cell's code."""
     return _applied(match_predicted(cells.spellings, classes), cells, remarks)
 
 

@@ -1,4 +1,4 @@
-"""Matching distinct labels to classes. Files and the Python API share these rules, so they need no Arrow."""
+"""Match distinct labels to classes. Files and the Python API share these rules, so they need no Arrow."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -32,7 +32,7 @@ class Matching:
 
 
 def find_label(classes: Sequence[str], label: str) -> int | None:
-    """The class that a label from a plan or an option stands for."""
+    """Find the class that a label from a plan or an option stands for."""
     return Vocabulary(classes).find(label)
 
 
@@ -42,7 +42,7 @@ def are_placeholders(labels: Sequence[str]) -> bool:
 
 
 def match_gold(labels: Sequence[str], declared: Sequence[str] = ()) -> Matching:
-    """The classes are the declared ones in their order, or else gold's own, sorted."""
+    """Match gold's labels to the declared classes in their order, or else to gold's own, sorted."""
     if declared:
         names = tuple(map(exact_key, declared))
         if len(set(names)) < len(names):
@@ -65,7 +65,7 @@ def match_gold(labels: Sequence[str], declared: Sequence[str] = ()) -> Matching:
 
 
 def with_positive(classes: Classes, positive: str | None) -> tuple[Classes, int | None]:
-    """The positive class: the one named, or else true or 1. It is added if the scored rows hold only the other."""
+    """Find the positive class: the one named, or else true or 1. Add it if the scored rows hold only the other."""
     wanted = Vocabulary(classes.names).usual_positive() if positive is None else positive
     if wanted is None:
         return classes, None
@@ -101,7 +101,10 @@ def match_predicted(labels: Sequence[str], classes: Classes) -> Matching:
 
 
 def _refusal(unknown: list[int], others: list[str], classes: Classes, *, are_all: bool) -> Refusal | None:
-    """A model may name a class that gold lacks. But a file in another code altogether must not score a silent 0."""
+    """Refuse labels in another code altogether, which would score a silent 0.
+
+    A model may name a class that gold lacks.
+    """
     expected = listed(classes.names)
     if classes.are_declared:
         return Refusal(

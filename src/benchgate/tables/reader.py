@@ -1,4 +1,4 @@
-"""The one reader that serves every command."""
+"""Read a table in any supported format, for every command."""
 
 import io
 from collections.abc import Callable
@@ -82,7 +82,7 @@ def _first_bytes(file: BinaryIO) -> bytes:
 
 
 def _format_of(path: str, start: bytes) -> str:
-    """A binary file's own signature outweighs its name."""
+    """Detect the format. A binary file's own signature outweighs its name."""
     ending = PurePath(path.lower().removesuffix(".gz")).suffix.removeprefix(".")
     named = _ENDINGS.get(ending, ending)
     if start.startswith(_ZIP):

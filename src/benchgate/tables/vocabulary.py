@@ -1,4 +1,4 @@
-"""When two labels are the same class."""
+"""Decide when two labels are the same class."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ _BINARY = ({"0", "1"}, {"-1", "1"})
 
 @lru_cache(maxsize=2**12)
 def exact_key(label: str) -> str:
-    """What never tells two labels apart: Unicode form, and the .0 of a whole number that went through a float."""
+    """Normalise what never tells labels apart: Unicode form, and the .0 of a whole number that went through a float."""
     whole = _WHOLE_FLOAT.fullmatch(label)
     return whole[1] if whole else unicodedata.normalize("NFC", label)
 
@@ -34,7 +34,7 @@ def in_order(labels: Iterable[str]) -> list[str]:
 
 
 def loose_key(label: str) -> object:
-    """What may tell two labels apart, but only if gold does: case, spaces, width, and how a number is written."""
+    """Normalise what tells labels apart only if gold does: case, spaces, width, and how a number is written."""
     folded = exact_key(" ".join(label.translate(_NARROWED).split()).casefold())
     number = as_number(_BOOLEANS.get(folded, folded))
     return folded if number is None else number
@@ -57,14 +57,17 @@ class Vocabulary:
     _indexes: dict[object, dict[object, list[int]]] = field(default_factory=dict, repr=False)
 
     def find(self, label: str) -> int | None:
-        """The one class that a label is closest to in spelling, or None if there is none or more than one."""
+        """Find the one class that a label is closest to in spelling, or None if there is none or more than one."""
         for key in _KEYS:
             if found := self._index(key).get(key(label)):
                 return found[0] if len(found) == 1 else None
         return None
 
     def is_respelled(self, label: str, code: int) -> bool:
-        """Whether a match deserves a warning. `True` for `true` and `1.0e0` for `1` are just what programs write."""
+        """Tell whether a match deserves a warning.
+
+        `True` for `true` and `1.0e0` for `1` are just what programs write.
+        """
         name = self.classes[code]
         if exact_key(label) == exact_key(name) or (label.lower() == name.lower() and name.lower() in _BOOLEANS):
             return False
@@ -77,7 +80,7 @@ class Vocabulary:
         ]
 
     def usual_positive(self) -> str | None:
-        """True among booleans, and 1 among 0/1 or -1/1 labels."""
+        """Return the default positive class: true among booleans, and 1 among 0/1 or -1/1 labels."""
         spelled = {name.strip().lower() for name in self.classes}
         if len(spelled) == len(self.classes) and spelled <= _BOOLEANS.keys():
             return "true"

@@ -65,7 +65,7 @@ def check_contract(plan: Plan, task: Task, gold: TaskGold) -> ContractResult:
 
 
 def gold_columns(dataset: Dataset, task: Task) -> tuple[str, ...]:
-    """The columns that hold a task's answers."""
+    """List the columns that hold a task's answers."""
     written = reader_of(task).gold_columns(dataset.table)
     return tuple(dict.fromkeys(filter(None, map(dataset.table.find, written))))
 
@@ -75,7 +75,7 @@ def columns_of(dataset: Dataset, groups: tuple[str, ...]) -> set[str]:
 
 
 def spelled_as_in(dataset: Dataset, columns: tuple[str, ...]) -> tuple[str, ...]:
-    """As the table spells them, so that `Label` in a group cannot slip past a ban on `label`.
+    """Spell columns as the table does, so that `Label` in a group cannot slip past a ban on `label`.
 
     A nested field stands for all its parts.
     """
@@ -87,7 +87,7 @@ def spelled_as_in(dataset: Dataset, columns: tuple[str, ...]) -> tuple[str, ...]
 
 
 def _bans(plan: Plan, task: Task, dataset: Dataset, allowed: tuple[str, ...]) -> dict[str, _Ban]:
-    """From the mildest to the strictest, as a later entry replaces an earlier one."""
+    """Collect the banned columns, from the mildest ban to the strictest, as a later entry replaces an earlier one."""
     table, tasks = dataset.table, plan.tasks_on(task.dataset)
     bans: dict[str, _Ban] = {}
     ids = [dataset.id_column, *reader_of(task).key_columns(table)]
@@ -123,7 +123,7 @@ def _why_not(
     view: tuple[str, ...],
     bans: dict[str, _Ban],
 ) -> str | None:
-    """What is wrong with a declared group or column as an input, if anything."""
+    """Say what is wrong with a declared group or column as an input, if anything."""
     named = next((group for group in groups if group.name == name), None)
     if named and task.inputs and named.status != "allowed":
         return f"that group {_MEANINGS[named.status]}"

@@ -1,4 +1,4 @@
-"""What a task's models may see, what they say they saw, and where the two part."""
+"""Record what a task's models may see, what they say they saw, and any breach of the field contract."""
 
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -32,5 +32,5 @@ class ContractResult:
     warnings: tuple[str, ...] = ()
 
     def breaches_of(self, model: str) -> tuple[Breach, ...]:
-        """The breaches that restrict this model: its own and the plan's."""
+        """List the breaches that restrict this model: its own and the plan's."""
         return tuple(breach for breach in self.breaches if breach.model in (None, model))

@@ -1,4 +1,4 @@
-"""Fields that hold the paths of files. A name such as angry/0042.wav tells the label and the id, so views hide it."""
+"""Hide the file paths in a view's fields, since a name such as angry/0042.wav tells the label and the id."""
 
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -31,7 +31,7 @@ class FileField:
 
     @classmethod
     def if_any(cls, dataset: Dataset, column: str, plan_folder: Path) -> "FileField | None":
-        """A column holds paths if most of its cells end like a media file, or name a file that exists."""
+        """Detect a column of paths: most of its cells end like a media file, or name a file that exists."""
         field = cls(dataset, column, plan_folder)
         rows, cells = field._cells(np.arange(len(dataset.table)))
         if not arrow.is_text(cells.type) or cells.null_count == len(cells):
@@ -44,7 +44,10 @@ class FileField:
         return field if 2 * sum(map(bool, found)) > len(found) else None
 
     def disguised(self, rows: Rows, keys: pa.Array, number: int) -> tuple[pa.Array, dict[str, Path]]:
-        """The cells of these rows under names made of their keys, and the file that each new name stands for."""
+        """Rename these rows' files after their keys.
+
+        Return the new cells, and the file that each new name stands for.
+        """
         owners, cells = self._cells(rows)
         key_of = dict(zip(rows.tolist(), keys.to_pylist(), strict=True))
         names: list[str | None] = []
@@ -100,7 +103,7 @@ class FileField:
 
 
 def copy_files(files: dict[str, Path], folder: Path) -> list[Path]:
-    """In the order of the new names and without the old times, either of which would give the old order away."""
+    """Copy files in the order of the new names and without the old times, so as not to give the old order away."""
     for name in sorted(files):
         copy_input(files[name], folder / name)
     return [folder / name for name in sorted(files)]

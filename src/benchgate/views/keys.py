@@ -47,7 +47,7 @@ class ViewKeys:
         return f"view-{self._hash('release', 3)}-"
 
     def ids(self, side: str) -> pa.Array:
-        """What the key of each of the dataset's rows stands for."""
+        """Return what the key of each of the dataset's rows stands for."""
         return self.layout.ids(self.gold.dataset, side)
 
     def keys(self, side: str, rows: Rows) -> pa.Array:
@@ -77,7 +77,7 @@ def _files(dataset: Dataset) -> Rows:
 
 
 def _digest(dataset: Dataset, layout: ViewLayout[Task]) -> bytes:
-    """Of every cell, whatever the order of the columns and, where rows have ids, of the rows."""
+    """Hash every cell, whatever the order of the columns and, where rows have ids, of the rows."""
     table, digest = dataset.table, hashlib.sha256()
     if dataset.id_column is None and dataset.spec.pair_by == "id":
         order = np.lexsort([arrow.encode_sorted(layout.ids(dataset, side))[0] for side in reversed(layout.sides)])

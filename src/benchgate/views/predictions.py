@@ -54,7 +54,10 @@ class Restorer:
         return arrow.index_in(pc.utf8_trim_whitespace(keys), known).astype(np.int64)
 
     def rows_of(self, side: str, column: str, owners: Rows | None = None, keys: pa.Array | None = None) -> Rows:
-        """The dataset's row for each key. Only this side's keys count, or a query could name itself as its match."""
+        """Find the dataset's row for each key.
+
+        Only this side's keys count, or a query could name itself as its match.
+        """
         keys = self.table.text(column) if keys is None else keys
         found = self.located(side, keys)
         lost = np.flatnonzero(found < 0)
@@ -85,14 +88,17 @@ class Restorer:
         return self._in_gold_order(table, key_column, rows)
 
     def with_splits(self, table: Table, rows: Rows, *, always: bool = False) -> Table:
-        """Where ids may start again in each file, only the split says which row is meant."""
+        """Add the split column where ids may start again in each file, since only the split says which row is meant."""
         if not always and len(self.gold.dataset.table.origins) == 1:
             return table
         stated = arrow.take(arrow.strings(self.splits.names), self.splits.codes[rows])
         return without(table, self.splits.column or names.SPLIT).with_column(names.SPLIT, stated)
 
     def _in_gold_order(self, table: Table, key_column: str, rows: Rows) -> Table:
-        """With no ids, rows are paired by position, so each scored item of a split that is answered needs its row."""
+        """Put the rows in gold's order.
+
+        With no ids, rows are paired by position, so each scored item of a split that is answered needs its row.
+        """
         self.refuse_repeats(key_column, np.arange(len(rows)), rows)
         answered = [code for code in np.unique(self.splits.codes[rows]) if self.splits.names[code] in self.gold.splits]
         wanted = np.union1d(rows, np.flatnonzero(np.isin(self.splits.codes, answered) & self.gold.kept))

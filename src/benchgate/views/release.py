@@ -35,7 +35,7 @@ class _Part:
 
 
 def write_view(plan: Plan, gold: TaskGold, folder: Path) -> list[Path]:
-    """Every file written. The index comes last, so that a folder which has one is complete."""
+    """Write a view and return its files. The index comes last, so that a folder which has one is complete."""
     parts = list(_View(plan, gold).parts())
     (folder / INDEX).unlink(missing_ok=True)
     for part in parts:
@@ -76,7 +76,7 @@ class _View:
                 yield self._pairs(f"{stem}.pairs", rows)
 
     def _scored_splits(self) -> set[str]:
-        """By this task, or by another that asks the same question of the same rows."""
+        """Find the splits scored by this task, or by another that asks the same question of the same rows."""
         dataset, column = self.gold.dataset, self.gold.dataset.splits(self.task.split_column).column
         return {
             split
@@ -109,7 +109,7 @@ class _View:
             raise InputError(f"{refusal} {error}") from None
 
     def _side(self, name: str, side: str, rows: Rows, answers: tuple[str, ...] = ()) -> _Part:
-        """In the order of the keys, which is a shuffle. A query or candidate that is judged often appears once."""
+        """Build one side's table in key order, which is a shuffle. A query or candidate judged often appears once."""
         codes, keys = arrow.encode_sorted(self.keys.keys(side, rows))
         if side == ITEM:
             order = np.argsort(codes, kind="stable")

@@ -94,7 +94,7 @@ def _shared_scenes(dataset: Dataset, tasks: Sequence[Task], pooled: Sequence[str
 
 
 def _codes(dataset: Dataset, tasks: Sequence[Task], splits: Splits, pooled: Sequence[str], seed: int) -> Codes:
-    """Each pooled split keeps its size, as far as whole groups allow."""
+    """Draw new split codes. Each pooled split keeps its size, as far as whole groups allow."""
     table = dataset.table
     rows = np.flatnonzero(np.logical_or.reduce([splits.holds(name) for name in pooled]))
     recipe = Recipe(

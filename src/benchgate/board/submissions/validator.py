@@ -92,7 +92,7 @@ class SubmissionValidator:
             raise for_submitter(error, gold, " or ".join(sorted(set(files.values())))) from error
 
     def _screen(self, task: Task, table: Table) -> None:
-        """What the pipeline lets through, since its users have no reason to cheat it."""
+        """Reject cheating that the pipeline lets through, since its own users have no reason to cheat."""
         if (
             task.inputs
             and layout_of(task).ids_give_answers

@@ -1,4 +1,4 @@
-"""The sim-to-real gap: 100 · (normalised synthetic − normalised real), with its stability and status."""
+"""Measure the sim-to-real gap: 100 · (normalised synthetic − normalised real), with its stability and status."""
 
 import math
 from collections.abc import Sequence
@@ -85,7 +85,10 @@ class Gap:
         return GapVerdict(gap=gap, status=status, stable=True)
 
     def _captures_needed(self, half_width: float) -> int | None:
-        """The squared half-width is shared between the sides as their variances are; the real share falls as 1/n."""
+        """Estimate how many real captures would make the interval narrow enough.
+
+        The squared half-width is shared between the sides as their variances are; the real share falls as 1/n.
+        """
         synthetic, real = self.sides
         variances = [(side.se or 0.0) ** 2 for side in (synthetic, real)]
         real_share = variances[1] / sum(variances) if sum(variances) else real.n**-1 / (real.n**-1 + synthetic.n**-1)

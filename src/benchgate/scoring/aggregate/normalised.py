@@ -1,4 +1,4 @@
-"""Primary metrics on a common scale from 0 to 1, and OOD-avg, their mean."""
+"""Normalise primary metrics to a common scale from 0 to 1, and average them into OOD-avg."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,7 +55,7 @@ def anchors_of(task: Task) -> tuple[float, float] | None:
 
 
 def defined_sample(samples: TaskSamples, task: Task, key: SampleKey) -> tuple[Sample, float]:
-    """A stored sample with its value."""
+    """Return a stored sample with its value, or raise UnavailableError."""
     sample = samples[task.id].get(key)
     if sample is None:
         raise UnavailableError(f"{key.model} has no predictions for the task {quoted(task.id)}")

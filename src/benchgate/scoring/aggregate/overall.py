@@ -1,4 +1,4 @@
-"""gap.json: every model's OOD-avg and gap, and the overall ranks."""
+"""Assemble gap.json: every model's OOD-avg and gap, and the overall ranks."""
 
 from contextlib import suppress
 
@@ -13,7 +13,7 @@ from benchgate.stats.sample import Sample
 
 
 def measure_overall(plan: Plan, samples: TaskSamples, models: list[str] | None = None) -> GapResult:
-    """`models` are the plan's unless given."""
+    """Measure OOD-avg, the gap and the ranks. `models` are the plan's unless given."""
     averages: dict[str, Sample] = {}
     results = {}
     for model in [model.id for model in plan.models] if models is None else models:

@@ -1,4 +1,4 @@
-"""The score mapping: z against the baseline, q = 1 / (1 + exp(a·z + b)), and Q, their weighted mean."""
+"""Map metrics to scores: z against the baseline, q = 1 / (1 + exp(a·z + b)), and Q, their weighted mean."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,7 +27,7 @@ def q_of(plan: Plan, z: Floats) -> Floats:
 
 
 def baseline_quality(plan: Plan) -> float:
-    """The baseline's z is 0 on every metric."""
+    """Return the baseline's Q, whose z is 0 on every metric."""
     return float(q_of(plan, np.zeros(1))[0])
 
 

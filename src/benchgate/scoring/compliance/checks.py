@@ -1,4 +1,4 @@
-"""The compliance checks G1 to G8. Each is passed, failed or not applicable."""
+"""Run the compliance checks G1 to G8. Each is passed, failed or not applicable."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _CITED_SHARE = Fraction(9, 10)
 
 
 def inspect_task(plan: Plan, gold: TaskGold) -> list[Observation]:
-    """All that the checks need from the data. It depends on nothing but this task and its dataset."""
+    """Collect what the checks need from the data. It depends on nothing but this task and its dataset."""
     from benchgate.scoring.compliance.observations import observe  # Arrow is not for the jobs that only read results
 
     return [*observe(gold), *_checksums(plan.datasets[gold.task.dataset].sources)]
@@ -81,7 +81,7 @@ def _citations(plan: Plan) -> Iterator[Observation]:
 
 
 def _other_files(plan: Plan, results: Mapping[str, TaskResult] | None) -> Iterator[Source]:
-    """The files that no task's observations cover."""
+    """Yield the files that no task's observations cover."""
     yield from plan.plugins
     yield from (source for name, spec in plan.datasets.items() if not plan.tasks_on(name) for source in spec.sources)
     of_models = [source for model in plan.models for source in (model.training_config, model.environment) if source]

@@ -1,4 +1,4 @@
-"""What the compliance checks and the path diagnostics find. Light enough for any job to import."""
+"""Define the findings of the compliance checks and path diagnostics, lightly enough for any job to import."""
 
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias

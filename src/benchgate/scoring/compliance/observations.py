@@ -32,7 +32,7 @@ def observe(gold: TaskGold) -> Iterator[Observation]:
 
 
 def _schema(gold: TaskGold) -> Iterator[Observation]:
-    """A scored column that is absent or of the wrong type never gets here: that is an error."""
+    """Observe the schema (G1). A scored column that is absent or of the wrong type is an error before this."""
     task, dataset = gold.task, gold.dataset
     sizes = ", ".join(f"{split} {size:,}" for split, size in gold.sizes.items())
     as_expected = ", as expected" if task.expected_sizes else ""
@@ -52,7 +52,7 @@ def _schema(gold: TaskGold) -> Iterator[Observation]:
 
 
 def _recorded_units(gold: TaskGold) -> Iterator[Observation]:
-    """A table may record the unit of its column X in a column X_unit."""
+    """Check the declared unit of each column X against a column X_unit, if the table has one."""
     task, table = gold.task, gold.dataset.table
     for column, unit in reader_of(task).declared_units().items():
         if unit and (unit_column := table.find(f"{column}_unit")):
@@ -96,7 +96,7 @@ def all_scored_rows(gold: TaskGold) -> Rows:
 def at_fault(
     check: str, what: str, dataset: Dataset, rows: Rows, faulty: Flags, detail: Callable[[int], str] | None = None
 ) -> list[Observation]:
-    """One failed observation, or none. `detail` describes a record, given its index in `rows`.
+    """Return one failed observation, or none. `detail` describes a record, given its index in `rows`.
 
     Records are named by id and in its order, so the text does not depend on the order of the file.
     """

@@ -1,4 +1,7 @@
-"""Whether the evaluation can be trusted: no leak, no breach of the field contract, no failed compliance check."""
+"""Decide whether the evaluation can be trusted.
+
+That takes no leak, no breach of the field contract, no failed compliance check.
+"""
 
 from collections.abc import Mapping
 

@@ -20,7 +20,7 @@ _MONTE_CARLO_ERRORS = 2
 
 
 def at_least(observed: float, limit: float) -> bool:
-    """Rounding in the last digits must not fail a value that meets its limit exactly."""
+    """Compare with a limit, so that rounding in the last digits does not fail a value that meets it exactly."""
     return observed >= limit or math.isclose(observed, limit, rel_tol=_ROUNDING)
 
 

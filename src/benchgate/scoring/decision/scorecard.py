@@ -1,4 +1,4 @@
-"""One model's scorecard: Q, the gates, the stability check and the decision."""
+"""Build one model's scorecard: Q, the gates, the stability check and the decision."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -50,7 +50,7 @@ def build_scorecard(plan: Plan, samples: TaskSamples, validation: Validation, mo
 
 
 def _covariance_gate(validation: Validation) -> list[GateResult]:
-    """A declared Σ is always gated, by the same test as the check G7."""
+    """Gate every declared Σ, by the same test as the check G7."""
     return [
         GateResult(
             name="Σ is positive definite",
@@ -73,7 +73,7 @@ def _shifted(estimate: Estimate, offset: float) -> Estimate:
 
 
 def _stability(plan: Plan, weighted: Mapping[str, MappedEstimate], gain: Estimate | None) -> Stability:
-    """A higher Q can hide a real loss on one of its parts, which a person then has to review."""
+    """Flag for review any real loss on a part of Q that a higher Q hides."""
     rises = gain is not None and gain.value is not None and gain.value > 0
     losses = {
         name: f"Q rises while {name} is worse than the baseline's by {-change.value:.3g} "
@@ -129,7 +129,7 @@ def _shortfall(gate: GateResult) -> str:
 
 
 def _apart(value: float, *limits: float | None) -> str:
-    """With three digits, or as many as it takes to show on which side of each limit the value lies."""
+    """Format with three digits, or as many as it takes to show on which side of each limit the value lies."""
     for digits in range(3, 17):
         shown = float(f"{value:.{digits}g}")
         if all(limit is None or (shown != limit and (shown < limit) == (value < limit)) for limit in limits):

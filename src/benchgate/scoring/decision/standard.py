@@ -1,4 +1,4 @@
-"""The scorecard in the shape that readers of the model-card standard expect."""
+"""Export the scorecard in the shape that readers of the model-card standard expect."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -46,7 +46,10 @@ class LabelAnswers(Answers):
         return self.scores
 
     def outcomes(self, *, unanswered_class: bool = False) -> Outcomes:
-        """With `unanswered_class`, one more class takes the items that have no answer."""
+        """List the hits, misses and false alarms.
+
+        With `unanswered_class`, one more class takes the items that have no answer.
+        """
         classes, predicted = len(self.classes) + unanswered_class, self.labels()
         missed = predicted != self.gold
         wrong = np.flatnonzero(missed if unanswered_class else missed & (predicted != UNANSWERED))

@@ -45,7 +45,7 @@ class Scores:
 
 
 def per_class(column: str) -> tuple[str, str] | None:
-    """`prob` or `score`, and the label, of a column such as prob_cat."""
+    """Split a column name such as prob_cat into `prob` or `score`, and the label."""
     found = _PER_CLASS.fullmatch(column)
     return (found[1].lower(), found[2]) if found else None
 
@@ -124,7 +124,7 @@ def _report_probabilities(
 
 
 def _order_of_list(join: Join, column: str, truth: GoldLabels, width: int) -> tuple[str, ...]:
-    """A list names no classes, and their alphabetical order would be a guess."""
+    """Find which class each place in a list of scores is for. Alphabetical order would be a guess."""
     classes = truth.classes
     numbered = tuple(map(str, range(width)))
     if width == 1 or (classes.are_declared and len(classes.names) == width):
@@ -139,7 +139,7 @@ def _order_of_list(join: Join, column: str, truth: GoldLabels, width: int) -> tu
 
 
 def _place(join: Join, labels: tuple[str, ...], truth: GoldLabels) -> tuple[tuple[str, ...], list[int]] | None:
-    """The classes, and each column's place among them."""
+    """Return the classes, and each column's place among them."""
     known = truth.classes.names
     vocabulary = Vocabulary(known)
     found = [vocabulary.find(label) for label in labels]
@@ -166,7 +166,7 @@ def _place(join: Join, labels: tuple[str, ...], truth: GoldLabels) -> tuple[tupl
 
 
 def _lone(join: Join, found: ScoreColumns, truth: GoldLabels, values: Floats, in_range: bool) -> Scores | None:
-    """One number a row: for the class that its column names, or else for `positive`."""
+    """Read one score a row: for the class that its column names, or else for `positive`."""
     classes = truth.classes.names
     about = Vocabulary(classes).find(found.labels[0]) if found.labels else truth.positive
     if about is not None and len(classes) == 2 and (found.are_probabilities or about != truth.positive):

@@ -31,7 +31,7 @@ def balanced_accuracy(answers: LabelAnswers, units: Codes, *, ignore_labels: Seq
 
 
 def mcc(answers: LabelAnswers, units: Codes) -> Statistic:
-    """Gorodkin's form of Matthews' correlation, for any number of classes."""
+    """Compute Gorodkin's form of Matthews' correlation, for any number of classes."""
 
     def correlation(n: Floats, hits: Floats, both: Floats, gold: Floats, predicted: Floats) -> Floats:
         return ratio(n * hits - both, np.sqrt((n * n - gold) * (n * n - predicted)))

@@ -140,7 +140,7 @@ def _read_answers(
 def _choose_columns(
     join: Join, truth: GoldLabels, needs_labels: bool, needs_scores: bool
 ) -> tuple[str | None, ScoreColumns | None]:
-    """The column of labels, and those of scores."""
+    """Choose the column of labels, and those of scores."""
     found = find_score_columns(join, truth)
     column = answer_column(join, frozenset(found.columns if found else ()))
     if column is None and join.gold.task.prediction:
@@ -199,12 +199,12 @@ def _likeliest(join: Join, scores: Scores) -> Codes | None:
 
 
 def _quietly(join: Join) -> Join:
-    """For a look at the file that should leave no remarks."""
+    """Copy the join, for a look at the file that should leave no remarks."""
     return replace(join, remarks=Remarks(Problems(join.table.name)))
 
 
 def _disagree(join: Join, column: str, found: ScoreColumns, truth: GoldLabels, rows: Rows) -> bool:
-    """Whether the scores would pick other labels than the column has."""
+    """Tell whether the scores would pick other labels than the column has."""
     if not may_be_gold(join, column):
         return False
     join = _quietly(join)

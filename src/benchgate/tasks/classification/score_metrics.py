@@ -59,7 +59,10 @@ def log_loss(answers: LabelAnswers, units: Codes) -> Statistic:
 
 
 def _probabilities(answers: LabelAnswers) -> tuple[Floats, Codes]:
-    """A fresh table with a column per class, and gold's column in it. `positive` makes two classes: it and the rest."""
+    """Build a fresh table with a column per class, and gold's column in it.
+
+    `positive` makes two classes: it and the rest.
+    """
     scores = np.nan_to_num(answers.class_scores())
     if answers.positive is None:
         return scores, answers.gold
@@ -71,7 +74,10 @@ def _probabilities(answers: LabelAnswers) -> tuple[Floats, Codes]:
 
 
 def _logit_warnings(scores: Floats, label: int) -> list[str]:
-    """A softmax ignores what a row's logits have in common, and a column of them does not."""
+    """Warn of scores that look like logits.
+
+    A softmax ignores what a row's logits share, and a column of them does not.
+    """
     sample = scores[:: max(1, len(scores) // 1000)]
     if scores.ndim == 1 or (np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1 + 1e-6):
         return []
@@ -92,7 +98,7 @@ def _area(
     positive: int | None,
     ignored: Sequence[str],
 ) -> Statistic:
-    """The area for the positive class, or else its mean over gold's classes, each against the rest."""
+    """Build the area for the positive class, or else its mean over gold's classes, each against the rest."""
     scores = answers.class_scores()
     supports = np.bincount(answers.gold, minlength=len(answers.classes))
     counted = counted_classes(answers.classes, ignored)
@@ -133,7 +139,7 @@ class _OverClasses(Statistic):
 
 
 def _mean_of_defined(areas: Iterable[Floats]) -> Floats:
-    """One class at a time, since there may be a thousand."""
+    """Average the defined areas, one class at a time, since there may be a thousand."""
     total, count = np.zeros((2, 1))
     for area in areas:
         defined = ~np.isnan(area)

@@ -32,7 +32,7 @@ class WithUnits(Protocol):
 
 
 def macro_f1(answers: Labelled, units: Codes, *, ignore_labels: Sequence[str] = (), over: str = "gold") -> Statistic:
-    """The mean over classes of 2·hits / (gold + predicted)."""
+    """Compute the mean over classes of 2·hits / (gold + predicted)."""
 
     def terms(counts: Counts) -> tuple[Floats, Floats]:
         return f1(counts), np.sign(counts.gold if over == "gold" else counts.gold + counts.predicted)
@@ -63,7 +63,7 @@ def micro_f1(answers: Labelled, units: Codes, *, ignore_labels: Sequence[str] = 
 
 
 def weighted_f1(answers: Labelled, units: Codes, *, ignore_labels: Sequence[str] = ()) -> Statistic:
-    """The mean of the classes' F1, weighted by their gold items."""
+    """Compute the mean of the classes' F1, weighted by their gold items."""
     return ClassSums(
         units=units,
         outcomes=answers.outcomes().without(ignore_labels, answers.classes),
@@ -86,7 +86,7 @@ def class_mean(
     *,
     binomial: bool = False,
 ) -> ClassSums:
-    """`terms` gives each class's score, and whether the class is in the mean."""
+    """Average a score over classes. `terms` gives each class's score, and whether the class is in the mean."""
     outcomes = answers.outcomes().without(ignored, answers.classes)
     supports = outcomes.counts().gold.astype(np.int64)
     absent = list(compress(answers.classes, (supports == 0) & counted_classes(answers.classes, ignored)))

@@ -9,7 +9,7 @@ from benchgate.tasks.multilabel.answers import MultilabelAnswers
 
 
 def exact_match(answers: MultilabelAnswers, units: Codes) -> Statistic:
-    """The share of items whose predicted set is gold's."""
+    """Compute the share of items whose predicted set is gold's."""
     right = np.all(answers.gold == answers.predicted, axis=1)
     if answers.answered is not None:
         right = right & answers.answered

@@ -177,7 +177,7 @@ def _check_separator(join: Join, cells: Cells, truth: GoldSets) -> None:
 
 
 def _find_separator(table: Table, column: str, remarks: Remarks) -> str | None:
-    """For a task that declares none."""
+    """Detect the label separator, for a task that declares none."""
     if arrow.is_list(table.raw(column).type):
         return None
     cells = table.text(column).unique()
@@ -197,7 +197,7 @@ def _find_separator(table: Table, column: str, remarks: Remarks) -> str | None:
 
 
 def _split_cells(table: Table, column: str, rows: Rows, separator: str | None) -> tuple[Rows, Cells]:
-    """Every label of the given rows, each with the position of its row among them."""
+    """List every label of the given rows, each with the position of its row among them."""
     joined = arrow.take(table.raw(column), rows)
     if not arrow.is_list(joined.type):
         codes, distinct = arrow.encode(as_text(joined))
@@ -261,7 +261,7 @@ def _flag_lists(table: Table, column: str, rows: Rows, remarks: Remarks) -> Flag
 
 
 def _items(cell: str) -> list[str]:
-    """The items of a list as JSON, Python or NumPy prints it."""
+    """Parse the items of a list as JSON, Python or NumPy prints it."""
     inner = cell.strip().removeprefix("set")[1:-1]
     if re.fullmatch(r"[\d\s]*", inner):
         return inner.split()

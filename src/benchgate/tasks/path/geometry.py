@@ -43,7 +43,7 @@ class Paths:
         return (2 * math.pi / self.lambda_ref) * self._integral(self.n_eff.values)
 
     def step_limit(self) -> Floats:
-        """The distance that the signal covers between two samples, where it is slowest."""
+        """Compute the distance that the signal covers between two samples, where it is slowest."""
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
             return (self.c_ref / self.f_s) / per_record(np.maximum, self.n_eff)
 
@@ -59,7 +59,7 @@ class Paths:
 
 
 def per_record(operation: np.ufunc, arrays: Ragged) -> Floats:
-    """No array is empty, since reading refuses those."""
+    """Reduce each record's array. None is empty, since reading refuses those."""
     result: Floats = operation.reduceat(arrays.values, arrays.offsets[:-1])
     return result
 
@@ -105,7 +105,7 @@ def read_paths(table: Table, task: PathTask, rows: Rows) -> Paths:
 
 
 def geometry_keys(table: Table, task: PathTask) -> pa.Array:
-    """A digest of each row's path and measure, however the numbers are spelled. Null for a row with no path."""
+    """Hash each row's path and measure, however the numbers are spelled. A row with no path gets null."""
     path = task.path
     gamma_ell, d_ell = table.require(path.gamma_ell, "path.gamma_ell"), table.require(path.d_ell, "path.d_ell")
     rows = np.arange(len(table))

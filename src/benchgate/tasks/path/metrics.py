@@ -33,7 +33,7 @@ def q_res(answers: PathAnswers, units: Codes) -> Statistic:
 
 
 def r_phi(answers: PathAnswers, units: Codes) -> Statistic:
-    """Pearson's r of the aligned phases, scaled down as far as the alignment was guesswork.
+    """Compute Pearson's r of the aligned phases, scaled down as far as the alignment was guesswork.
 
     Unwrapping moves each prediction to the turn nearest its reference. If the reference spans many turns, that alone
     gives noise an r near 1. So r is multiplied by the share of locked records beyond the half that chance gives.

@@ -29,7 +29,7 @@ def is_locked(residuals: Floats) -> Flags:
 
 
 def unwrapped_reference(phase: Floats, computed: Floats, times: NDArray[Any] | None) -> Floats:
-    """A gold column with its whole turns restored, from the first witness that leaves no doubt about them."""
+    """Unwrap a gold phase column, from the first evidence that leaves no doubt about its whole turns."""
     residuals = phase_residuals(computed, phase)
     if is_locked(residuals).all():
         shifts = computed + residuals - phase  # whole turns, plus the offset

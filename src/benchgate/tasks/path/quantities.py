@@ -38,7 +38,7 @@ class Quantity:
 
 
 def quantities(task: PathTask) -> dict[str, Quantity]:
-    """What the task's metrics need, in their order."""
+    """List what the task's metrics need, in their order."""
     names = dict.fromkeys(needs for spec in task.metrics if (needs := spec.info.needs or "") in _USUAL)
     return {name: _quantity(task, name, is_first=not index) for index, name in enumerate(names)}
 

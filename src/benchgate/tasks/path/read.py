@@ -93,7 +93,7 @@ class PathReader(Reader[PathTask, None]):
         return declared | {self.task.path.d_ell: self.task.path.units.d_ell}
 
     def entity_columns(self) -> tuple[str, ...]:
-        """A path is the same whatever its n_eff."""
+        """Name the columns that identify a path, which is the same whatever its n_eff."""
         return self.task.path.gamma_ell, self.task.path.d_ell
 
     def entity_keys(self, dataset: Dataset) -> pa.Array:

@@ -35,7 +35,7 @@ class RetrievalArguments(Arguments):
         return {name: [each[query] for query in gold] for name, each in given.items()}
 
     def read(self, prediction: Argument) -> Reading:
-        """A table of floats holds scores. Anything else names candidates, best first or mapped to their scores."""
+        """Read a table of floats as scores, and anything else as candidates, best first or mapped to their scores."""
         if prediction.values.ndim == 2 and prediction.values.dtype.kind == "f":
             return self._read_matrix(prediction)
         if self.spec.name.startswith("mean_r@"):

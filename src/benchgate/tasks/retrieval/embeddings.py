@@ -25,7 +25,7 @@ def has_embeddings(join: Join) -> bool:
 
 
 def paired_embeddings(join: Join, task: RetrievalTask, rows: Rows, truth: GoldRanking) -> EmbeddingAnswers | None:
-    """Each row holds both sides of one item."""
+    """Read embeddings from rows that each hold both sides of one item."""
     if task.missing == "wrong" and (rows < 0).any():
         fix = "Embed every row. `missing: wrong` does not apply: a smaller gallery would flatter the other queries."
         join.remarks.problems.add(
@@ -42,7 +42,7 @@ def paired_embeddings(join: Join, task: RetrievalTask, rows: Rows, truth: GoldRa
 
 
 def judged_embeddings(join: Join, task: RetrievalTask, truths: dict[str, GoldRanking]) -> dict[str, EmbeddingAnswers]:
-    """A row holds a query's vector, a candidate's, or both. The gallery is every candidate that has one."""
+    """Read rows that hold a query's vector, a candidate's, or both. The gallery is every candidate that has one."""
     table = join.table
     query_column, candidate_column = (
         table.find_any((*choices, names.ID)) for choices in (names.QUERY, names.CANDIDATE)
@@ -80,7 +80,7 @@ def judged_embeddings(join: Join, task: RetrievalTask, truths: dict[str, GoldRan
 
 
 def _in_gallery(join: Join, truth: GoldRanking, place: Codes, answered: Flags) -> Judgements:
-    """The judgements with candidates as rows of the gallery. An unanswered query keeps none, and so counts 0."""
+    """Renumber the judged candidates as rows of the gallery. An unanswered query keeps none, and so counts 0."""
     judged = truth.judgements
     candidate = place[judged.candidate]
     absent = np.unique(judged.candidate[candidate < 0])
@@ -97,7 +97,7 @@ def _in_gallery(join: Join, truth: GoldRanking, place: Codes, answered: Flags) -
 
 
 def _one_each(join: Join, task: RetrievalTask, name: str, id_column: str, rows: Rows, codes: Codes) -> Vectors | None:
-    """A vector for each code, in order. A file with a row for each pair repeats them, which is fine if they agree."""
+    """Read one vector per code, in order. A file with a row for each pair repeats them, which is fine if they agree."""
     vectors = _vectors(join, task, name, rows)
     if vectors is None:
         return None

@@ -41,7 +41,7 @@ def paired_ranking(ids: pa.Array) -> GoldRanking:
 
 
 def judged_ranking(dataset: Dataset, task: Task, rows: Rows, remarks: Remarks) -> GoldRanking:
-    """From the rows of one split that are kept."""
+    """Build the relevance judgements from the kept rows of one split."""
     table = dataset.table
     query, queries = encode_ids(arrow.take(query_ids(dataset), rows))
     candidate, candidates = encode_ids(arrow.take(candidate_ids(dataset), rows))
@@ -78,7 +78,7 @@ def judged_ranking(dataset: Dataset, task: Task, rows: Rows, remarks: Remarks) -
 
 
 def _groupings(table: Table, task: Task) -> list[str]:
-    """The columns by which the task groups its queries."""
+    """List the columns by which the task groups its queries."""
     return [column for name in (task.cluster, task.fold, *task.slices) if name and (column := table.find(name))]
 
 

@@ -56,7 +56,7 @@ def ndcg(ranking: Ranking, units: Codes, *, cutoff: int, gain: str = "linear") -
 
 
 def _discounts(standings: Standings, cutoff: int) -> Floats:
-    """The mean discount of the places that each candidate may take."""
+    """Compute the mean discount of the places that each candidate may take."""
     start, stop = np.minimum(standings.above, cutoff), np.minimum(standings.above + standings.tied, cutoff)
     cumulative = np.cumsum(np.append(0.0, 1 / np.log2(np.arange(stop.max(initial=0)) + 2)))
     total = np.where(stop - start == 1, 1 / np.log2(start + 2), cumulative[stop] - cumulative[np.minimum(start, stop)])
@@ -82,7 +82,7 @@ def _first_hit(standings: Standings, cutoff: int | None, *, reciprocal: bool) ->
 
 
 def _tied_credit(case: list[int], cutoff: int | None, reciprocal: bool) -> float:
-    """The credit expected when `tied` candidates, `relevant` of them right, follow `above` others in random order."""
+    """Compute the expected credit when `tied` candidates, `relevant` of them right, follow `above` others at random."""
     above, tied, relevant = case
     possible = tied - relevant + 1
     places = np.arange(min(possible, cutoff - above) if cutoff else possible)

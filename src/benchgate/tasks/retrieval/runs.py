@@ -72,7 +72,7 @@ def run_answers(join: Join, task: RetrievalTask, truths: dict[str, GoldRanking])
 def queries_by_split(
     join: Join, task: RetrievalTask, column: str, truths: dict[str, GoldRanking], rows: Rows | None = None
 ) -> dict[str, Codes]:
-    """For each split, the query that each row of the file is about, or -1. Rows for other queries are counted."""
+    """Find, per split, the query that each row of the file is about, or -1. Rows for other queries are counted."""
     gold = join.gold
     codes, ids = arrow.encode(ids_in(join.table, column))
     if rows is not None:
@@ -107,7 +107,7 @@ def queries_by_split(
 
 
 def query_latency(join: Join, query_of_row: Codes, queries: int) -> Floats | None:
-    """A query's rows may each repeat its latency, or just one may give it."""
+    """Read each query's latency, which its rows may all repeat, or just one may give."""
     column = join.latency_column()
     if column is None:
         return None
@@ -126,7 +126,7 @@ def query_latency(join: Join, query_of_row: Codes, queries: int) -> Floats | Non
 
 
 def _query_column(join: Join, truths: dict[str, GoldRanking]) -> str | None:
-    """A run may give each query's text beside its id. The column that names gold's queries is the one."""
+    """Find the column that names gold's queries, since a run may give each query's text beside its id."""
     table = join.table
     columns = list(dict.fromkeys(filter(None, map(table.find, names.QUERY))))
     if len(columns) > 1:
@@ -138,7 +138,7 @@ def _query_column(join: Join, truths: dict[str, GoldRanking]) -> str | None:
 
 
 def _pairs(join: Join) -> tuple[str, Rows, pa.Array, str | None] | None:
-    """The candidates' column, each pair's row and candidate, and the scores' column. With none, order is rank."""
+    """Find the candidates' column, each pair's row and candidate, and the scores' column. With none, order is rank."""
     table, task = join.table, join.gold.task
     column = table.find_any(names.CANDIDATE)
     if column is None or arrow.is_list(table.raw(column).type):
@@ -175,7 +175,7 @@ def _scores(join: Join, column: str, rows: Rows) -> Floats:
 def _candidate_codes(
     join: Join, task: RetrievalTask, truth: GoldRanking, ids: pa.Array, candidate: Codes, column: str, rows: Rows
 ) -> Codes:
-    """Gold's codes. A candidate that it does not judge gets a new one, or -1 if the gallery is the split itself."""
+    """Encode candidates as gold does. An unjudged one gets a new code, or -1 if the gallery is the split itself."""
     known = locate(ids, truth.candidates)
     if task.paired:
         outside = known[candidate] < 0

@@ -51,7 +51,7 @@ def count_rivals(
 
 
 def _tamed(vectors: Vectors) -> Vectors:
-    """The same ranking from values whose fourth powers neither overflow nor vanish."""
+    """Rescale vectors, keeping their ranking, so that their fourth powers neither overflow nor vanish."""
     scale = binary_scale(vectors)
     return vectors if 2.0**-100 < scale < 2.0**100 else vectors / scale
 
@@ -70,7 +70,7 @@ def _shortened(vectors: Vectors, *, each: bool) -> NDArray[np.float32]:
 
 @inline
 def _similarity(query: Vectors, gallery: Vectors, squares: Floats, candidate: int) -> float:
-    """A number that orders one query's candidates as their similarity does."""
+    """Compute a number that orders one query's candidates as their similarity does."""
     dot = 0.0
     for axis in range(len(query)):
         dot += np.float64(query[axis]) * np.float64(gallery[candidate, axis])

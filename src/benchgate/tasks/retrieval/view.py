@@ -97,7 +97,7 @@ class RetrievalRestorer(Restorer):
         return self.with_splits(table, queries)
 
     def _embeddings(self, key_column: str) -> Table:
-        """Each row holds one side's vector under that side's key."""
+        """Restore the ids of embeddings, where each row holds one side's vector under that side's key."""
         query_rows, queries, query_vectors = self._embedded("query", key_column, names.QUERY, QUERY_VECTORS)
         rows, candidates, vectors = self._embedded("candidate", key_column, names.CANDIDATE, CANDIDATE_VECTORS)
         if self.table.find(_VECTORS):
@@ -121,7 +121,7 @@ class RetrievalRestorer(Restorer):
         return self.for_rows(table.with_column(CANDIDATE_VECTORS, arrow.take(vectors, partners)), key_column, queries)
 
     def _embedded(self, side: str, key_column: str, own: tuple[str, ...], name: str) -> tuple[Rows, Rows, pa.Array]:
-        """The file's rows that hold a vector of this side, the dataset's rows that they are for, and all vectors."""
+        """Return the file's rows with a vector of this side, the dataset's rows that they are for, and all vectors."""
         column, vectors = self.table.find_any(own) or key_column, self.table.find_any((_VECTORS, name))
         if vectors is None:
             fix = f"Put the vectors of both sides in one file: rows of `{KEY_COLUMN}, {_VECTORS}`."
@@ -135,7 +135,7 @@ class RetrievalRestorer(Restorer):
         return rows, self.rows_of(side, column, rows, arrow.take(keys, rows)), cells
 
     def _listed(self, column: str) -> tuple[Rows, pa.Array]:
-        """The keys of a column whose cells may be ranked lists, each with its row."""
+        """List the keys of a column whose cells may be ranked lists, each with its row."""
         rows, cells = np.arange(len(self.table)), self.table.raw(column)
         if arrow.is_list(cells.type):
             return np.repeat(rows, arrow.to_numpy(pc.list_value_length(cells))), as_text(cells.flatten())
