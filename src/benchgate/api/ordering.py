@@ -11,7 +11,7 @@ from benchgate.arrays import Rows, dense
 def canonical_order(keys: Iterable[np.ndarray], size: int) -> Rows:
     """Sort by the first key, and read each next one only while ties remain. Rows that still tie are the same."""
     combined, span = np.zeros(size, np.int64), 1
-    for key in chain.from_iterable(np.atleast_2d(table.T) for table in _unrepeated(keys)):
+    for key in chain.from_iterable(np.atleast_2d(table.T) for table in _distinct_keys(keys)):
         if key.dtype.kind == "f":
             order = np.argsort(key)
             ordered = key[order]
@@ -37,7 +37,7 @@ def _ranks(key: np.ndarray) -> tuple[np.ndarray, int]:
     return codes, len(distinct)
 
 
-def _unrepeated(keys: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+def _distinct_keys(keys: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     """Skip repeated sort keys: every model brings gold along, and a key that came before breaks no tie."""
     seen: list[np.ndarray] = []
     for key in keys:

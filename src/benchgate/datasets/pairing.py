@@ -137,7 +137,7 @@ def _by_position(join: Join) -> Rows | None:
     stated = join.stated_splits()
     if stated is None:
         both = np.isin(splits.codes, [splits.names.index(split) for split in gold.task.scored_splits])
-        answers = _counted(
+        answers = _rows_by_count(
             join, len(join.table), [wanted, wanted & gold.kept, both, np.ones_like(wanted)], listed(join.splits)
         )
     else:
@@ -146,7 +146,7 @@ def _by_position(join: Join) -> Rows | None:
             inside, own = splits.codes == code, stated == code
             if name not in join.splits:
                 join.ignored[OTHER_SPLITS] += int(own.sum())
-            elif (rows := _counted(join, int(own.sum()), [inside, inside & gold.kept], quoted(name))) is None:
+            elif (rows := _rows_by_count(join, int(own.sum()), [inside, inside & gold.kept], quoted(name))) is None:
                 return None
             else:
                 answers[own] = rows
@@ -155,7 +155,7 @@ def _by_position(join: Join) -> Rows | None:
     return answers
 
 
-def _counted(join: Join, count: int, readings: Sequence[Flags], splits: str) -> Rows | None:
+def _rows_by_count(join: Join, count: int, readings: Sequence[Flags], splits: str) -> Rows | None:
     """Find the first set of gold's rows that is as large as the file."""
     files = np.cumsum([origin.rows for origin in join.gold.dataset.table.origins])
     for rows in map(np.flatnonzero, readings):

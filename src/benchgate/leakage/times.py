@@ -11,7 +11,7 @@ from benchgate.core.errors import InputError, Problems, quoted
 from benchgate.leakage.keys import Keys
 from benchgate.leakage.overlap import Overlap
 from benchgate.leakage.splitting import SplitPair
-from benchgate.plan.leakage import NANOSECONDS, Time, parse_span
+from benchgate.plan.leakage import NANOSECONDS, Time, parse_duration
 from benchgate.tables.arrow import strings
 from benchgate.tables.table import Table
 
@@ -130,7 +130,7 @@ def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
 
 
 def _gap(table: Table, time: Time, is_calendar: bool) -> int | float:
-    span = parse_span(time.gap or "0")
+    span = parse_duration(time.gap or "0")
     if span.amount and span.has_unit != is_calendar:
         holds, fix = (
             ("dates", "Give it a unit, such as `7d`")

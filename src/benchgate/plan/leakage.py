@@ -29,29 +29,29 @@ NANOSECONDS = {
     "ns": 1,
 }
 _LONG_UNITS = {"week": "w", "day": "d", "hour": "h", "minute": "min", "second": "s"}
-_SPAN = re.compile(r"\s*((?:\d{1,20}\.?\d{0,20}|\.\d{1,20})(?:[eE][-+]?\d{1,2})?)\s*([A-Za-z]*)\s*")
+_DURATION = re.compile(r"\s*((?:\d{1,20}\.?\d{0,20}|\.\d{1,20})(?:[eE][-+]?\d{1,2})?)\s*([A-Za-z]*)\s*")
 
 
-class Span(NamedTuple):
+class Duration(NamedTuple):
     """A length of time: in nanoseconds if it was written with a unit, else a plain number."""
 
     amount: Fraction
     has_unit: bool
 
 
-def parse_span(written: str) -> Span:
-    match = _SPAN.fullmatch(written)
+def parse_duration(written: str) -> Duration:
+    match = _DURATION.fullmatch(written)
     unit = _LONG_UNITS.get(match[2].lower().removesuffix("s"), match[2].lower()) if match else ""
     if not match or (unit and unit not in NANOSECONDS):
         raise ValueError(
             f"{quoted(written)} is not a length of time. Write a number with one of the units "
             f"{', '.join(NANOSECONDS)}, such as `7d`, or a bare number if the times are plain numbers."
         )
-    return Span(Fraction(match[1]) * NANOSECONDS.get(unit, 1), bool(unit))
+    return Duration(Fraction(match[1]) * NANOSECONDS.get(unit, 1), bool(unit))
 
 
 def _a_span(written: str) -> str:
-    parse_span(written)
+    parse_duration(written)
     return written
 
 

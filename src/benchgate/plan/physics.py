@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, TypeAlias
 from pydantic import BeforeValidator, Field, model_validator
 
 from benchgate.core.section import Positive, Section, Text, shorthand_for
-from benchgate.plan.leakage import parse_span
+from benchgate.plan.leakage import parse_duration
 
 Unit: TypeAlias = Annotated[str, Field(min_length=1, max_length=64)]
 LARGEST = 1e100  # far above any physical value, and still safe to square and to cube
@@ -153,5 +153,5 @@ class Clock(Section):
         if self.locked and self.locked.value is not None and self.locked.value.strip().lower() not in LOCK_STATES:
             raise ValueError("`locked` is `true`, `false`, or {column: NAME} for a column that holds them.")
         if self.max_age is not None:
-            parse_span(self.max_age)
+            parse_duration(self.max_age)
         return self

@@ -49,7 +49,7 @@ def check_contract(plan: Plan, task: Task, gold: TaskGold) -> ContractResult:
     breaches = [_plans_breach(task, column, bans[column]) for column in allowed if column in bans]
     for model, declared in inputs.items():
         for name in dict.fromkeys(declared or ()):
-            if why := _why_not(name, task, dataset, groups, view, bans):
+            if why := _breach_reason(name, task, dataset, groups, view, bans):
                 message = f"{quoted(model)} declares {quoted(name)} as an input to {quoted(task.id)}, but {why}."
                 breaches.append(Breach(model, name, message))
     return ContractResult(
@@ -115,7 +115,7 @@ def _plans_breach(task: Task, column: str, ban: _Ban) -> Breach:
     return Breach(None, column, f"{message} Take it out of the allowed groups{fix}.")
 
 
-def _why_not(
+def _breach_reason(
     name: str,
     task: Task,
     dataset: Dataset,

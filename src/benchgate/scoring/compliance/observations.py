@@ -12,7 +12,7 @@ from benchgate.datasets.reader import reader_of
 from benchgate.datasets.units import same_unit
 from benchgate.datasets.window import check_comparable, declared_time, recorded_times
 from benchgate.plan import Task
-from benchgate.plan.leakage import NANOSECONDS, parse_span
+from benchgate.plan.leakage import NANOSECONDS, parse_duration
 from benchgate.plan.physics import LOCK_STATES, Clock, Recorded
 from benchgate.scoring.budget import budget_variance, budgeted_metric, covariance, covariance_fault
 from benchgate.scoring.compliance.findings import Observation
@@ -142,7 +142,7 @@ def _calibration(dataset: Dataset, clock: Clock, max_age: str, rows: Rows) -> li
     calibrated = _times(dataset, clock, clock.calibrated_at, "clock.calibrated_at", rows)
     measured = _times(dataset, clock, clock.measured_at, "clock.measured_at", rows)
     check_comparable(calibrated, measured, f"{subject}: `calibrated_at` and `measured_at`", "clock")
-    limit = parse_span(max_age)
+    limit = parse_duration(max_age)
     if limit.has_unit != measured.is_calendar:
         form = "a unit, as in `30d`, since the times are dates" if measured.is_calendar else "no unit, like the times"
         raise InputError(f"{subject}: `clock.max_age` is {quoted(max_age)}. Write it with {form}.")

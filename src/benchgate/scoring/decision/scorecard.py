@@ -114,7 +114,7 @@ def _decide(
         if at_least(overall.value, base + plan.min_gain):
             merits.append(f"Q = {overall.value:.3f} reaches {needed}.")
         else:
-            shortfalls.append(f"Q = {_apart(overall.value, base + plan.min_gain)} is below {needed}.")
+            shortfalls.append(f"Q = {_format_beside(overall.value, base + plan.min_gain)} is below {needed}.")
     shortfalls += [
         f"Stability review open: Q rises while {name} is worse than the baseline's. "
         f"Record the review in the plan as `reviewed: {{{name}: REASON}}`."
@@ -124,11 +124,11 @@ def _decide(
 
 
 def _shortfall(gate: GateResult) -> str:
-    why = gate.reason if gate.observed is None else f"it is {_apart(gate.observed, gate.min, gate.max)}"
+    why = gate.reason if gate.observed is None else f"it is {_format_beside(gate.observed, gate.min, gate.max)}"
     return f"Gate {gate.status.replace('_', ' ')}: {gate.name} ({why})."
 
 
-def _apart(value: float, *limits: float | None) -> str:
+def _format_beside(value: float, *limits: float | None) -> str:
     """Format with three digits, or as many as it takes to show on which side of each limit the value lies."""
     for digits in range(3, 17):
         shown = float(f"{value:.{digits}g}")

@@ -95,7 +95,7 @@ def read_scores(join: Join, found: ScoreColumns, truth: GoldLabels, rows: Rows) 
         _report_probabilities(join, found, rows, values, ~in_range, in_range & ~sums_to_one)
     are_probabilities = bool((in_range & sums_to_one).all())
     if values.shape[1] == 1:
-        return _lone(join, found, truth, values[:, 0], are_probabilities)
+        return _single_score(join, found, truth, values[:, 0], are_probabilities)
     placed = _place(join, labels, truth)
     if placed is None:
         return None
@@ -165,7 +165,7 @@ def _place(join: Join, labels: tuple[str, ...], truth: GoldLabels) -> tuple[tupl
     return classes, codes
 
 
-def _lone(join: Join, found: ScoreColumns, truth: GoldLabels, values: Floats, in_range: bool) -> Scores | None:
+def _single_score(join: Join, found: ScoreColumns, truth: GoldLabels, values: Floats, in_range: bool) -> Scores | None:
     """Read one score a row: for the class that its column names, or else for `positive`."""
     classes = truth.classes.names
     about = Vocabulary(classes).find(found.labels[0]) if found.labels else truth.positive

@@ -198,7 +198,7 @@ def _likeliest(join: Join, scores: Scores) -> Codes | None:
     return np.asarray(values.argmax(axis=1), np.int32)
 
 
-def _quietly(join: Join) -> Join:
+def _without_remarks(join: Join) -> Join:
     """Copy the join, for a look at the file that should leave no remarks."""
     return replace(join, remarks=Remarks(Problems(join.table.name)))
 
@@ -207,7 +207,7 @@ def _disagree(join: Join, column: str, found: ScoreColumns, truth: GoldLabels, r
     """Tell whether the scores would pick other labels than the column has."""
     if not may_be_gold(join, column):
         return False
-    join = _quietly(join)
+    join = _without_remarks(join)
     scores = read_scores(join, found, truth, rows)
     if scores is None or not scores.picks_a_label:
         return False
@@ -219,7 +219,7 @@ def _check_not_confidence(join: Join, column: str, name: str, scores: Scores, tr
     """Many libraries write `label, score`, where the score is for whichever label was picked."""
     values = scores.values if scores.values.ndim == 1 else scores.values[:, truth.positive or 0]
     _, codes = predicted_labels(
-        Cells.of(join.table, column, rows), Classes(truth.classes.names), _quietly(join).remarks
+        Cells.of(join.table, column, rows), Classes(truth.classes.names), _without_remarks(join).remarks
     )
     picked = codes == truth.positive
     is_high = bool(((values >= 1 / len(truth.classes.names)) & (values <= 1)).all())

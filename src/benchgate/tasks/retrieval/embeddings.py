@@ -59,7 +59,9 @@ def judged_embeddings(join: Join, task: RetrievalTask, truths: dict[str, GoldRan
         nameless = rows[~arrow.present(table.text(column))[rows]]
         join.report("empty_values", f"{quoted(column)} is empty", "Give every embedding its id.", column, nameless)
     codes, gallery_ids = arrow.encode_sorted(clean_ids(arrow.take(table.text(candidate_column), candidate_rows)))
-    gallery = _one_each(join, task, CANDIDATE_VECTORS, candidate_column, candidate_rows[codes >= 0], codes[codes >= 0])
+    gallery = _vector_per_code(
+        join, task, CANDIDATE_VECTORS, candidate_column, candidate_rows[codes >= 0], codes[codes >= 0]
+    )
     answers = {}
     for split, query_of_row in queries_by_split(join, task, query_column, truths, query_rows).items():
         truth = truths[split]
@@ -69,7 +71,7 @@ def judged_embeddings(join: Join, task: RetrievalTask, truths: dict[str, GoldRan
         join.report_missing(
             "A query of gold is missing", (quoted(truth.queries[int(at)].as_py()) for at in lacking), len(lacking)
         )
-        queries = _one_each(join, task, QUERY_VECTORS, query_column, rows, query_of_row[rows])
+        queries = _vector_per_code(join, task, QUERY_VECTORS, query_column, rows, query_of_row[rows])
         if queries is not None and len(queries) and len(lacking):
             queries = queries[np.cumsum(answered) - 1]  # any vector serves a query that has lost its judgements
         if found := _answers(
@@ -96,7 +98,9 @@ def _in_gallery(join: Join, truth: GoldRanking, place: Codes, answered: Flags) -
     return Judgements(judged.queries, judged.query[order], candidate[order], judged.relevance[order])
 
 
-def _one_each(join: Join, task: RetrievalTask, name: str, id_column: str, rows: Rows, codes: Codes) -> Vectors | None:
+def _vector_per_code(
+    join: Join, task: RetrievalTask, name: str, id_column: str, rows: Rows, codes: Codes
+) -> Vectors | None:
     """Read one vector per code, in order. A file with a row for each pair repeats them, which is fine if they agree."""
     vectors = _vectors(join, task, name, rows)
     if vectors is None:

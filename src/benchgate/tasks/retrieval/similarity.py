@@ -26,7 +26,7 @@ def count_rivals(
     """Count, for each judged pair, how many candidates are more similar to the query, and how many equally so."""
     cosine = similarity == "cosine"
     kind = np.result_type(queries, gallery, np.float32)
-    queries, gallery = (_tamed(np.ascontiguousarray(side, kind)) for side in (queries, gallery))
+    queries, gallery = (_rescaled(np.ascontiguousarray(side, kind)) for side in (queries, gallery))
     # A collapsed model gives many candidates one vector. Each distinct one is compared once.
     distinct, copy_of, counts = np.unique(_first_copies(gallery), return_inverse=True, return_counts=True)
     gallery = gallery[distinct] if len(distinct) < len(gallery) else gallery
@@ -50,7 +50,7 @@ def count_rivals(
     return above, tied
 
 
-def _tamed(vectors: Vectors) -> Vectors:
+def _rescaled(vectors: Vectors) -> Vectors:
     """Rescale vectors, keeping their ranking, so that their fourth powers neither overflow nor vanish."""
     scale = binary_scale(vectors)
     return vectors if 2.0**-100 < scale < 2.0**100 else vectors / scale
