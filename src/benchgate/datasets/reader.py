@@ -16,8 +16,8 @@ from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.join import Join
 from benchgate.plan import Task
 from benchgate.tables import arrow, names
+from benchgate.tables.matching import Vocabulary, exact_key
 from benchgate.tables.table import Table
-from benchgate.tables.vocabulary import Vocabulary, exact_key
 from benchgate.tasks.base import load
 
 TaskT = TypeVar("TaskT", bound=Task)

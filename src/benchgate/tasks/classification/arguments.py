@@ -2,9 +2,8 @@
 
 from benchgate.api.arguments import Arguments, Reading
 from benchgate.core.errors import InputError, listed
-from benchgate.tables.matching import Classes
+from benchgate.tables.matching import Classes, Vocabulary
 from benchgate.tables.memory import Argument, table_of, text_of
-from benchgate.tables.vocabulary import Vocabulary
 from benchgate.tasks.classification.class_scores import per_class
 
 

@@ -12,8 +12,7 @@ from benchgate.datasets.columns import other_columns
 from benchgate.datasets.join import Join
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text, plain
-from benchgate.tables.matching import Classes
-from benchgate.tables.vocabulary import Vocabulary, exact_key, in_order
+from benchgate.tables.matching import Classes, Vocabulary, exact_key, in_order
 
 SUM_TOLERANCE = 0.02  # room for probabilities that were rounded to two decimals, or computed in half precision
 _PROBABILITY_NAMES = ("prob", "probability", "proba", "probs", "probabilities", "y_prob", "y_proba", "y_pred_proba")

@@ -22,8 +22,7 @@ from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Clues, Guess, Reader
 from benchgate.tables import arrow
 from benchgate.tables.labels import Cells, gold_classes, joining_mark, placeholders, predicted_labels
-from benchgate.tables.matching import Classes, are_placeholders, with_positive
-from benchgate.tables.vocabulary import Vocabulary
+from benchgate.tables.matching import Classes, Vocabulary, are_placeholders, with_positive
 from benchgate.tasks.classification.answers import LabelAnswers
 from benchgate.tasks.classification.class_scores import (
     GoldLabels,

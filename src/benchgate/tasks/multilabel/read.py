@@ -25,9 +25,8 @@ from benchgate.datasets.reader import Clues, Guess, Labelling, Reader
 from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
 from benchgate.tables.labels import Cells, gold_classes, joining_mark, placeholders, predicted_labels
-from benchgate.tables.matching import Classes
+from benchgate.tables.matching import Classes, loose_key
 from benchgate.tables.table import Table
-from benchgate.tables.vocabulary import loose_key
 from benchgate.tasks.multilabel.answers import MultilabelAnswers
 from benchgate.tasks.multilabel.spec import MultilabelTask
 

@@ -17,7 +17,7 @@ from benchgate.datasets.units import convert_predictions
 from benchgate.plan import Task
 from benchgate.tables import arrow
 from benchgate.tables.labels import placeholders
-from benchgate.tables.vocabulary import as_number
+from benchgate.tables.matching import as_number
 
 _MOST_NUMBERED_CLASSES = 20
 
