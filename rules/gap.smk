@@ -16,4 +16,4 @@ rule measure_gap:
     params:
         script=bench.script("scripts/measure_gap.py"),
     shell:
-        "{params.script:q} --results {input.replicates:q} >{log:q} 2>&1"
+        "exec {params.script:q} --results {input.replicates:q} >{log:q} 2>&1"

@@ -20,4 +20,4 @@ rule score_task:
     params:
         script=bench.script("scripts/score_task.py"),
     shell:
-        "{params.script:q} --threads={threads} --results {input.leaked:q} >{log:q} 2>&1"
+        "exec {params.script:q} --threads={threads} --results {input.leaked:q} >{log:q} 2>&1"

@@ -17,7 +17,7 @@ rule record_manifest:
     params:
         script=bench.script("scripts/record_manifest.py"),
     shell:
-        "{params.script:q} --results {input.gap:q} {input.scorecard:q} >{log:q} 2>&1"
+        "exec {params.script:q} --results {input.gap:q} {input.scorecard:q} >{log:q} 2>&1"
 
 
 rule render_report:
@@ -45,7 +45,7 @@ rule render_report:
     params:
         script=bench.script("scripts/render_report.py"),
     shell:
-        "{params.script:q} --threads={threads} --results {input.leakage:q} {input.metrics:q} {input.gap:q}"
+        "exec {params.script:q} --threads={threads} --results {input.leakage:q} {input.metrics:q} {input.gap:q}"
         " {input.validation:q} {input.scorecards:q} {input.manifest:q} >{log:q} 2>&1"
 
 

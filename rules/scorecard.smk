@@ -18,7 +18,7 @@ rule validate:
     params:
         script=bench.script("scripts/validate.py"),
     shell:
-        "{params.script:q} --results {input.leakage:q} {input.metrics:q} {input.contracts:q} >{log:q} 2>&1"
+        "exec {params.script:q} --results {input.leakage:q} {input.metrics:q} {input.contracts:q} >{log:q} 2>&1"
 
 
 rule score_models:
@@ -42,4 +42,4 @@ rule score_models:
     params:
         script=bench.script("scripts/score_models.py"),
     shell:
-        "{params.script:q} --results {input.replicates:q} {input.validation:q} >{log:q} 2>&1"
+        "exec {params.script:q} --results {input.replicates:q} {input.validation:q} >{log:q} 2>&1"

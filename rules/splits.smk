@@ -19,7 +19,7 @@ rule check_splits:
     params:
         script=bench.script("scripts/check_splits.py"),
     shell:
-        "{params.script:q} >{log:q} 2>&1"
+        "exec {params.script:q} >{log:q} 2>&1"
 
 
 rule check_contracts:
@@ -39,7 +39,7 @@ rule check_contracts:
     params:
         script=bench.script("scripts/check_contracts.py"),
     shell:
-        "{params.script:q} >{log:q} 2>&1"
+        "exec {params.script:q} >{log:q} 2>&1"
 
 
 rule write_view:
@@ -62,7 +62,7 @@ rule write_view:
     params:
         script=bench.script("scripts/write_view.py"),
     shell:
-        "{params.script:q} >{log:q} 2>&1"
+        "exec {params.script:q} >{log:q} 2>&1"
 
 
 rule views:
