@@ -163,11 +163,17 @@ def test_another_script_is_not_read_as_windows_1252(files, encoding, labels):
 
 
 @pytest.mark.parametrize("label", ["€5", "–", "µm", "café", "Größe"])
-@pytest.mark.parametrize("rows_above", [0, 1, 20_000])
+@pytest.mark.parametrize("rows_above", [0, 1, 100_000])
 def test_one_accent_at_the_end_is_read_as_windows_1252_with_a_warning(files, label, rows_above):
     table = files.read(("id;label\n" + "0;dog\n" * rows_above + f"1;{label}\n").encode("cp1252"))
     assert table.text("label").to_pylist() == ["dog"] * rows_above + [label]
     assert "Windows-1252" in table.warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("control", ["\x1b", "\x07"])
+def test_a_control_character_leaves_a_short_file_readable(files, encoding, control):
+    assert files.cells(f"id,label\n1,café\n2,a{control}b\n\x1a".encode(encoding))["label"] == ["café", f"a{control}b"]
 
 
 def test_a_declared_encoding_brings_no_warning(files):

@@ -2,6 +2,7 @@
 
 import pytest
 
+import benchgate
 from benchgate.core.section import Section
 from benchgate.core.source import File
 from benchgate.plan import load_plan
@@ -93,3 +94,18 @@ def test_every_file_of_a_plugin_folder_counts_for_the_tasks_of_its_type(tmp_path
 
     before, after = fingerprints("FACTOR = 1"), fingerprints("FACTOR = 2")
     assert {key for key in before if before[key] == after[key]} == {("score_task", "topic"), ("check_contracts", "")}
+
+
+def test_the_quotes_of_a_custom_metrics_option_are_in_the_fingerprint(tmp_path):
+    @benchgate.metric(higher_is_better=True)
+    def own(gold, prediction, strict=False):
+        return float(bool(strict))
+
+    def content(value):
+        task = f"{{id: t, type: regression, target: y, metrics: [{{name: own, strict: {value}}}]}}"
+        (tmp_path / "plan.yaml").write_text(
+            f"datasets: {{d: {{file: g.csv}}}}\ntasks: [{task}]\nmodels: [{{id: m, predictions: m.csv}}]"
+        )
+        return content_of(load_plan(tmp_path / "plan.yaml").tasks[0])
+
+    assert content("false") == content("false") != content('"false"')

@@ -6,7 +6,7 @@ from benchgate.core.errors import InputError, quoted
 
 WESTERN = "Windows-1252"
 _MARKED = ("UTF-8-SIG", "UTF-16", "UTF-32")
-_UNDECLARED = (*_MARKED, "utf-8", "utf-16-le", "utf-16-be", WESTERN)
+_UNDECLARED = (*_MARKED, "utf-16-le", "utf-16-be", WESTERN)
 _UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 
 
@@ -16,8 +16,9 @@ def decode(data: bytes, name: str, fix: str, declared: str | None = None) -> tup
 
     found = chardet.detect(data, include_encodings=_UNDECLARED)["encoding"]
     encoding = found if found in _MARKED else declared or found
-    if encoding is None:
+    if encoding is None and b"\0" in data:
         raise InputError(f"{name} is neither text nor a format that benchgate reads. {fix}")
+    encoding = encoding or WESTERN  # a few control characters make chardet call text binary
     if not declared and encoding == WESTERN and _is_another_script(data):
         encoding = "utf-8"  # which fails, and so names the line
     try:

@@ -79,4 +79,4 @@ def _is_plain_utf8(data: bytes) -> bool:
         arrow.one_cell(data).validate(full=True)
     except pa.ArrowInvalid:
         return False
-    return b"\0" not in data[:1024]  # UTF-16 is often valid UTF-8 too
+    return data.count(0, 0, 1024) <= 1  # UTF-16 is often valid UTF-8 too

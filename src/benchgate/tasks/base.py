@@ -78,6 +78,12 @@ class TaskType:
     diagnostics_field: str = "diagnostics"  # its key there
     report: Code | None = None  # (report Context, TaskResult) → further Blocks for the task's section
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TaskType) and self.name == other.name  # so that a copied plan equals its original
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def resampled(self) -> str:
         """Name the units that are resampled where a task has no clusters or blocks."""

@@ -1,4 +1,4 @@
-"""Narrowing and walking the sections of a plan, whatever their keys."""
+"""Narrow and walk the sections of a plan, whatever their keys."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from benchgate.core.source import Source
+from benchgate.plan import MetricSpec
 
 _Section = TypeVar("_Section", bound=BaseModel)
 
@@ -50,4 +51,5 @@ def sources_in(value: Any) -> Iterator[Source]:
 
 def _entries(section: BaseModel) -> dict[str, Any]:
     present = vars(section)
-    return {key: present[key] for key in type(section).model_fields if key in present} | (section.model_extra or {})
+    options = section.options if isinstance(section, MetricSpec) else {}  # as typed: "1" is not 1
+    return {key: present[key] for key in type(section).model_fields if key in present} | options
