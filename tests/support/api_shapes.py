@@ -10,16 +10,15 @@ import pandas as pd
 import pyarrow as pa
 
 import benchgate
+from benchgate.tasks.registry import own_scope
 
 CLASSES = np.array(["cat", "dog", "fox"])
 
 
-@benchgate.metric(higher_is_better=False)
 def cubed_error(gold, prediction, weights):
     return np.average(np.abs(gold - prediction) ** 3, weights=weights)
 
 
-@benchgate.metric(higher_is_better=True, bounds=(0, 1))
 def same_initial(gold, prediction):
     return np.mean([a[0] == b[0] for a, b in zip(gold, prediction, strict=True)])
 
@@ -94,8 +93,11 @@ def calls(n=60):
     }
 
 
+@own_scope()
 def results():
     """Make every call, and return the results as plain data."""
+    benchgate.metric(higher_is_better=False)(cubed_error)
+    benchgate.metric(higher_is_better=True, bounds=(0, 1))(same_initial)
     found = {}
     for name, (gold, prediction, metric, options) in calls().items():
         function = benchgate.compare if name.startswith("compare") else benchgate.score

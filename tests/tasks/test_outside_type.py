@@ -110,6 +110,17 @@ def test_a_board_keeps_the_type_when_the_folder_is_gone(study):
     assert verify(board).breaches == []
 
 
+def test_a_file_that_the_types_key_names_is_recorded_and_frozen(study):
+    (study / "fillers.txt").write_text("um\n")
+    plan = yaml.safe_load((study / "bench_plan.yaml").read_text())
+    plan["tasks"][0]["fillers"] = "fillers.txt"
+    (study / "bench_plan.yaml").write_text(yaml.safe_dump(plan))
+    assert "fillers.txt" in load_plan(study / "bench_plan.yaml").sources()
+    create_board(study / "board", study / "bench_plan.yaml")
+    frozen = load_plan(study / "board/releases/1/plan.json").tasks[0].fillers.location
+    assert (frozen.is_relative_to(study / "board"), frozen.read_text()) == (True, "um\n")
+
+
 def test_the_type_is_known_to_its_own_plan_alone(study):
     assert load_plan(study / "bench_plan.yaml").tasks[0].type == "speech"
     assert "speech" not in task_types()

@@ -148,6 +148,6 @@ class Plan(Section):
         """List every file that the plan names, by its path as written."""
         found = [*self.plugins, *([self.view_secret] if self.view_secret else [])]
         found += [source for dataset in self.datasets.values() for source in dataset.sources]
-        found += [source for task in self.tasks for source in self.prediction_sources(task)]
+        found += [source for task in self.tasks for source in (*task.files.values(), *self.prediction_sources(task))]
         found += [source for model in self.models for source in (model.training_config, model.environment) if source]
         return {source.path: source for source in found}

@@ -15,6 +15,7 @@ from pydantic import (
 
 from benchgate.core.errors import quoted, suggestion
 from benchgate.core.section import Id, Section, Text, Texts, as_list
+from benchgate.core.source import Source
 from benchgate.plan.dataset import split_name
 from benchgate.plan.metric import Metric, MetricSpec
 from benchgate.plan.physics import ErrorBudget, Units, Window
@@ -142,6 +143,11 @@ class Task(Section):
     @property
     def scored_splits(self) -> tuple[str, ...]:
         return (self.split, self.real_split) if self.real_split else (self.split,)
+
+    @property
+    def files(self) -> dict[str, Source]:
+        """The files that the type's own keys name, by key."""
+        return {key: value for key, value in vars(self).items() if isinstance(value, Source)}
 
     @field_validator("declared_type")
     @classmethod

@@ -1,5 +1,6 @@
 """A task type from outside the package: the word error rate of transcripts."""
 
+from benchgate.core.source import File
 from benchgate.plan import Task
 from benchgate.tasks.base import TaskType, loss
 from benchgate.tasks.registry import register
@@ -9,6 +10,7 @@ from .read import TranscriptReader, word_errors
 
 class SpeechTask(Task):
     fold_case: bool = False
+    fillers: File | None = None  # words to drop, one to a line
 
 
 register(

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchgate.core.reads import read_input
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.columns import checked_answer_column
 from benchgate.datasets.reader import Reader
@@ -28,8 +29,10 @@ class TranscriptReader(Reader):
         return column and Transcripts(gold=gold, predicted=self._texts(join.table, column, rows))
 
     def _texts(self, table, column, rows):
-        texts = table.text(column).to_pylist()
-        return [(texts[row] or "").lower() if self.task.fold_case else texts[row] or "" for row in rows]
+        fillers = read_input(self.task.fillers.location).decode().split() if self.task.fillers else ()
+        texts = (text or "" for text in table.text(column).take(rows).to_pylist())
+        texts = map(str.lower, texts) if self.task.fold_case else texts
+        return [" ".join(word for word in text.split() if word not in fillers) for text in texts]
 
 
 def edits(said, heard):

@@ -35,6 +35,7 @@ class Freezer:
             self.content["view_secret"] = self._copy(plan.view_secret)
         for task, entry in zip(plan.tasks, self.content["tasks"], strict=True):
             entry.pop("slices", None)  # each is one more question to the holdout
+            entry |= {key: self._copy(source) for key, source in task.files.items()}
             entry["metrics"] = [
                 {"name": spec.name, **({"as": spec.alias} if spec.alias else {}), **spec.options}
                 for spec in task.metrics
