@@ -168,7 +168,7 @@ def test_a_restricted_report_ranks_nothing_and_gives_no_score(leaky):
     context, card = Context(leaky.evaluation), leaky.evaluation.scorecard
     assert leaky.markdown.startswith("# [Restricted]")
     assert all("[Restricted] diagnostic only" in leaky.drawn(name) for name in leaky.figures)
-    assert all(figure.title.startswith("[Restricted]") for figure in leaky.figures.values())
+    assert all(figure.full_title.startswith("[Restricted]") for figure in leaky.figures.values())
     assert not {"ranks", "q_parts"} & set(leaky.figures)
     assert not {"ood_avg", "decisions"} & set(leaky.tables)
     assert not any("Rank" in text for name in leaky.figures for text in leaky.drawn(name))

@@ -77,7 +77,7 @@ def test_the_page_holds_its_images_and_fetches_nothing(written):
 
 
 def test_the_bytes_depend_on_neither_threads_nor_the_users_matplotlib_settings(written, hostile, tmp_path, monkeypatch):
-    monkeypatch.setattr("benchgate.report.figures.paint._FIGURES_PER_WORKER", 1)
+    monkeypatch.setattr("benchgate.report.figures.render._FIGURES_PER_WORKER", 1)
     with mpl.rc_context({"text.usetex": True, "figure.facecolor": "red", "pdf.use14corefonts": True}):
         again = write_report(hostile.evaluation, tmp_path, threads=2)
     assert [path.read_bytes() for path in again] == [path.read_bytes() for path in written[1]]
@@ -88,7 +88,7 @@ def test_a_failure_leaves_the_earlier_report_whole(leaky, tmp_path, monkeypatch)
         raise OSError(28, "No space left on device")
 
     (tmp_path / "eval_report.md").write_text("earlier")
-    monkeypatch.setattr(build, "paint_all", full_disk)
+    monkeypatch.setattr(build, "render_all", full_disk)
     with pytest.raises(OSError, match="No space"):
         write_report(leaky.evaluation, tmp_path)
     assert (tmp_path / "eval_report.md").read_text() == "earlier"

@@ -2,14 +2,17 @@
 
 import csv
 import html.parser
+from unittest import mock
 
 import numpy as np
 import yaml
 from markdown_it import MarkdownIt
+from matplotlib.text import Text
 
 from benchgate.plan import load_plan
 from benchgate.report.context import Context
-from benchgate.report.document import Figure, Table, plain_text, walk
+from benchgate.report.document import FigureBlock, Table, plain_text, walk
+from benchgate.report.figures.render import lay_out, report_style
 from benchgate.report.markdown import render_markdown
 from benchgate.report.outline import compose
 from benchgate.scoring.evaluation import evaluate
@@ -77,22 +80,42 @@ def delay(name="delay", **settings):
 
 
 class Read:
-    """A report as blocks and as Markdown, with no figure painted."""
+    """A report as blocks and as Markdown, with no figure rendered."""
 
     def __init__(self, evaluation):
-        self.evaluation = evaluation
+        self.evaluation, self._laid_out = evaluation, {}
         self.blocks = compose(Context(evaluation))
-        self.markdown = render_markdown(self.blocks)
+        self.markdown = render_markdown(self.blocks, {})
         self.text = Page(markdown_html(self.markdown)).text
-        self.figures = {block.name: block for block in walk(self.blocks) if isinstance(block, Figure)}
+        self.figures = {block.name: block for block in walk(self.blocks) if isinstance(block, FigureBlock)}
         self.tables = {block.name: block for block in walk(self.blocks) if isinstance(block, Table) and block.name}
 
     def rows(self, name):
         table = self.tables[name]
         return [dict(zip(table.columns, map(plain_text, row), strict=True)) for row in table.rows]
 
+    def laid_out(self, name):
+        if name not in self._laid_out:
+            self._laid_out[name] = LaidOut(self.figures[name])
+        return self._laid_out[name]
+
     def drawn(self, name):
-        return [item.text for item in self.figures[name].sheet.items if hasattr(item, "text")]
+        return [text.replace("\n", " ") for text, _ in self.laid_out(name).texts]
+
+
+class LaidOut:
+    """A figure, with each text that it draws and that text's box in pixels."""
+
+    def __init__(self, block):
+        self.texts = []
+
+        def record(text, renderer):
+            if text.get_visible() and text.get_text():
+                self.texts.append((text.get_text(), text.get_window_extent(renderer)))
+
+        with report_style(), mock.patch.object(Text, "draw", record):
+            self.figure, self.key = lay_out(block)
+            self.figure.draw_without_rendering()
 
 
 def markdown_html(text):

@@ -6,9 +6,9 @@ from pathlib import Path
 from benchgate.core.storage import write_bytes
 from benchgate.report import paths
 from benchgate.report.context import Context
-from benchgate.report.document import Block, Figure, Table, walk
+from benchgate.report.document import Block, FigureBlock, Table, walk
 from benchgate.report.export import csv_table, latex_table
-from benchgate.report.figures.paint import paint_all
+from benchgate.report.figures.render import render_all
 from benchgate.report.markdown import render_markdown
 from benchgate.report.methods import methods_paragraph
 from benchgate.report.model_card import model_index
@@ -29,12 +29,11 @@ def write_report(evaluation: Evaluation, folder: Path, *, threads: int = 1) -> l
 
 
 def _outputs(context: Context, blocks: list[Block], threads: int) -> Iterator[tuple[str, bytes | str]]:
-    figures = [block for block in walk(blocks) if isinstance(block, Figure)]
-    images = {}
-    for figure, painted in zip(figures, paint_all(figures, threads), strict=True):
-        images[figure.name] = painted.png
-        yield paths.figure_path(figure.name, "pdf"), painted.pdf
-        yield paths.figure_path(figure.name, "png"), painted.png
+    figures = [block for block in walk(blocks) if isinstance(block, FigureBlock)]
+    rendered = dict(zip((figure.name for figure in figures), render_all(figures, threads), strict=True))
+    for name, files in rendered.items():
+        yield paths.figure_path(name, "pdf"), files.pdf
+        yield paths.figure_path(name, "png"), files.png
     for table in walk(blocks):
         if isinstance(table, Table) and table.name:
             yield paths.table_path(table.name, "csv"), csv_table(table, restricted=context.restricted)
@@ -43,5 +42,5 @@ def _outputs(context: Context, blocks: list[Block], threads: int) -> Iterator[tu
     yield paths.METHODS_MARKDOWN, markdown_text(methods) + "\n"
     yield paths.METHODS_LATEX, latex_text(methods) + "\n"
     yield paths.MODEL_CARD, model_index(context)
-    yield paths.HTML, render_page(blocks, images)
-    yield paths.MARKDOWN, render_markdown(blocks)
+    yield paths.HTML, render_page(blocks, rendered)
+    yield paths.MARKDOWN, render_markdown(blocks, {name: files.key for name, files in rendered.items()})

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from benchgate.plan import Coverage, Plan
-from benchgate.report.document import RESTRICTED, TIED, UNCONVERGED, Cell, Figure, Interval, Mark
-from benchgate.report.figures.sheet import Sheet
+from benchgate.report.document import RESTRICTED, TIED, UNCONVERGED, Cell, FigureBlock, Interval, Mark, Panel
 from benchgate.report.figures.style import BASELINE, CANDIDATE, OTHER, Style
 from benchgate.report.numbers import MISSING, Printed, Scale, coverage_tag, coverage_text
 from benchgate.report.paths import per_task
-from benchgate.report.text import sentence, series
+from benchgate.report.text import series
 from benchgate.scoring.results import Evaluation, MetricFacts, SplitResult, TaskResult
 from benchgate.stats.estimate import Estimate, Rank
 
@@ -130,26 +129,41 @@ class Context:
     def aggregate(self, label: str, estimates: Iterable[Estimate], unit: str = "") -> Measure:
         return Measure(label, label, Scale(unit).fitted(estimates), self._mode(self.plan.coverage))
 
-    def sheet(self, title: str) -> Sheet:
-        sheet = Sheet(title)
-        sheet.header(f"{RESTRICTED} diagnostic only" if self.restricted else "")
-        return sheet
-
-    def figure(self, name: str, sheet: Sheet, explanation: str, splits: Iterable[str], modes: Iterable[str]) -> Figure:
-        """Finishes a sheet. It carries its own source, as it may be passed on without the report."""
+    def figure(
+        self,
+        name: str,
+        title: str,
+        panels: Sequence[Sequence[Panel]],
+        explanation: str,
+        *,
+        splits: Iterable[str],
+        coverages: Iterable[str],
+        legend: Iterable[tuple[str, Style]] = (),
+    ) -> FigureBlock:
+        """Make a figure of rows of panels, with its source and, if the report is restricted, its tag."""
         source = [
             f"Split: {series(dict.fromkeys(splits), 4)}",
-            f"Coverage: {'; '.join(dict.fromkeys(modes))}",
+            f"Coverage: {'; '.join(dict.fromkeys(coverages))}",
             f"Plan version: {self.plan.version}",
             *([f"See: {'; '.join(self.plan.see)}"] if self.plan.see else []),
         ]
-        sheet.footer([self.plan.title, *source] if self.plan.title else source)
-        key = "; ".join(f"{number} {text}" for text, number in sheet.key.items())
-        caption = " ".join(map(sentence, filter(None, (explanation, key and f"Key: {key}", *source))))
-        return Figure(name, f"{RESTRICTED} {sheet.title}" if self.restricted else sheet.title, caption, sheet)
+        return FigureBlock(name, title, panels, explanation, [*legend], source, self.plan.title or "", self.restricted)
 
-    def task_figure(self, name: str, sheet: Sheet, explanation: str, task: TaskResult) -> Figure:
-        return self.figure(name, sheet, explanation, [task.split], [self.coverages[task.task]])
+    def task_figure(
+        self,
+        kind: str,
+        task: TaskResult,
+        title: str,
+        panels: Sequence[Sequence[Panel]],
+        explanation: str,
+        legend: Iterable[tuple[str, Style]] = (),
+    ) -> FigureBlock:
+        """Make the figure KIND-TASK, of the task's main split."""
+        name, title, coverage = per_task(kind, task.task), f"{task.task}: {title}", self.coverages[task.task]
+        return self.figure(name, title, panels, explanation, splits=[task.split], coverages=[coverage], legend=legend)
+
+    def legend(self, models: Iterable[str]) -> list[tuple[str, Style]]:
+        return [(self.name(model), self.style(model)) for model in models]
 
 
 def _among(ranks: Mapping[str, Rank], own: Rank) -> Rank:

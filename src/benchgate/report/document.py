@@ -1,15 +1,19 @@
 """The report as data. A plain string is always text, so no user's text can become markup in any output."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeAlias
 
+from benchgate.report.figures.style import Style
 from benchgate.report.numbers import Printed
 from benchgate.report.paths import figure_path, table_path
+from benchgate.report.text import sentence
 
 if TYPE_CHECKING:
-    from benchgate.report.figures.sheet import Sheet
+    from matplotlib.axes import Axes
+
+P = ParamSpec("P")
 
 RESTRICTED = "[Restricted]"
 TIED, UNCONVERGED = "†", "‡"
@@ -95,18 +99,52 @@ class Table:
     name: str | None = None
     excerpt: "Table | None" = None  # what the report shows, if the whole is too long to read
 
+    @property
+    def numeric_columns(self) -> list[bool]:
+        return [self.holds(Number, column) for column in range(len(self.columns))]
+
     def holds(self, kind: type, column: int) -> bool:
         return any(isinstance(row[column], kind) for row in self.rows)
 
 
 @dataclass(frozen=True)
-class Figure:
-    """Written to figures/NAME.pdf and .png."""
+class Panel:
+    """One Axes of a figure, and the function that draws on it."""
+
+    draw: Callable[["Axes"], object]
+    width: float = 1.0  # relative to the other panels in its row
+    height: float = 112.0  # in points
+
+    @classmethod
+    def of(cls, chart: Callable[Concatenate["Axes", P], object], *args: P.args, **kwargs: P.kwargs) -> "Panel":
+        """Make the panel that `chart(ax, *args, **kwargs)` draws."""
+        return cls(lambda ax: chart(ax, *args, **kwargs))
+
+    def sized(self, *, height: float, width: float = 1.0) -> "Panel":
+        return replace(self, width=width, height=height)
+
+
+@dataclass(frozen=True)
+class FigureBlock:
+    """A figure, which is written to figures/NAME.pdf and .png."""
 
     name: str
     title: str
-    caption: str
-    sheet: "Sheet"
+    panels: Sequence[Sequence[Panel]]  # in rows
+    explanation: str = ""
+    legend: Sequence[tuple[str, Style]] = ()
+    source: Sequence[str] = ()
+    study: str = ""  # the plan's title
+    restricted: bool = False
+
+    @property
+    def full_title(self) -> str:
+        return f"{RESTRICTED} {self.title}" if self.restricted else self.title
+
+    def caption(self, key: Mapping[str, str]) -> str:
+        """Write the caption, with the key to the labels that the figure shows as numbers."""
+        numbers = "; ".join(f"{number} {text}" for text, number in key.items())
+        return " ".join(map(sentence, filter(None, (self.explanation, numbers and f"Key: {numbers}", *self.source))))
 
 
 @dataclass(frozen=True)
@@ -125,7 +163,7 @@ class Verdict:
     blocks: Sequence["Block"]
 
 
-Block: TypeAlias = Heading | Paragraph | Bullets | Verbatim | Table | Figure | Fold | Verdict
+Block: TypeAlias = Heading | Paragraph | Bullets | Verbatim | Table | FigureBlock | Fold | Verdict
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -190,9 +228,9 @@ def table_caption(table: Table) -> Inline:
     return (f"{table.caption} ", csv, " · ", latex)
 
 
-def figure_caption(figure: Figure) -> Inline:
+def figure_caption(figure: FigureBlock, key: Mapping[str, str]) -> Inline:
     pdf, png = (Link(suffix.upper(), figure_path(figure.name, suffix)) for suffix in ("pdf", "png"))
-    return (strong(f"{figure.title}."), f" {figure.caption} ", pdf, " · ", png)
+    return (strong(f"{figure.full_title}."), f" {figure.caption(key)} ", pdf, " · ", png)
 
 
 def joined(parts: Iterable[Inline], separator: str) -> Inline:

@@ -2,13 +2,13 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from benchgate.report.document import (
     Block,
     Bullets,
     Cell,
-    Figure,
+    FigureBlock,
     Fold,
     Heading,
     Interval,
@@ -26,11 +26,12 @@ from benchgate.report.paths import figure_path, url
 from benchgate.report.text import markdown_link, markdown_text, one_line
 
 
-def render_markdown(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_block, blocks)) + "\n"
+def render_markdown(blocks: Iterable[Block], keys: Mapping[str, Mapping[str, str]]) -> str:
+    """Render blocks. `keys` holds, by a figure's name, the key to its shortened labels."""
+    return "\n\n".join(_block(block, keys) for block in blocks) + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, keys: Mapping[str, Mapping[str, str]]) -> str:
     match block:
         case Heading(level, text):
             return f"{'#' * level} {markdown_text(text)}"
@@ -44,18 +45,18 @@ def _block(block: Block) -> str:
             return f"{fence}text\n{text}\n{fence}"
         case Table():
             return "\n\n".join(filter(None, (_grid(block.excerpt or block), _inline(table_caption(block)).strip())))
-        case Figure():
-            image = markdown_link(block.title, url(figure_path(block.name, "png")))
-            return f"!{image}\n\n{_inline(figure_caption(block))}"
+        case FigureBlock():
+            image = markdown_link(block.full_title, url(figure_path(block.name, "png")))
+            return f"!{image}\n\n{_inline(figure_caption(block, keys.get(block.name, {})))}"
         case Fold(summary, blocks):
             title = html.escape(one_line(summary), quote=False)
-            return f"<details>\n<summary>{title}</summary>\n\n{render_markdown(blocks)}\n</details>"
+            return f"<details>\n<summary>{title}</summary>\n\n{render_markdown(blocks, keys)}\n</details>"
         case Verdict(_, blocks):
-            return render_markdown(blocks).rstrip()
+            return render_markdown(blocks, keys).rstrip()
 
 
 def _grid(table: Table) -> str:
-    rules = ["--:" if table.holds(Number, column) else "---" for column in range(len(table.columns))]
+    rules = ["--:" if numeric else "---" for numeric in table.numeric_columns]
     lines = [list(map(markdown_text, table.columns)), rules, *(list(map(_inline, row)) for row in table.rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if table.rows else ""
 

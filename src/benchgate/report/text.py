@@ -1,6 +1,5 @@
-"""Users' text, made to stay text in Markdown, HTML and LaTeX. For CSV there is `storage.csv_text`."""
+"""Users' text, made to stay text in Markdown and LaTeX. For CSV there is `storage.csv_text`."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -80,11 +79,6 @@ def markdown_link(text: str, url: str) -> str:
     """`url` must be percent-encoded already."""
     label = re.sub(r"(\\.)|[\[\]]", lambda match: match[1] or f"\\{match[0]}", markdown_text(text))
     return f"[{label}]({url})"
-
-
-def html_text(text: str) -> str:
-    """Safe in an element and in a quoted attribute."""
-    return html.escape(one_line(text))
 
 
 def latex_text(text: str) -> str:

@@ -1,1 +1,1 @@
-"""Figures. Each is laid out once, as a Sheet of lines and labels, and matplotlib then paints it as PDF and as PNG."""
+"""Figures: charts that draw on matplotlib Axes, and their layout as PDF and PNG."""

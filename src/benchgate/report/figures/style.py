@@ -1,40 +1,60 @@
-"""Sizes in points, and colours from Okabe and Ito's palette. A colour never speaks alone: its shape says the same."""
+"""Sizes in points, and colours from Okabe and Ito's palette. Each colour has its own marker, for grey print."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any
 
-Colour: TypeAlias = tuple[int, int, int]
-Shape: TypeAlias = Literal["o", "s", "D", "^", "v"]
-
+DPI = 300
 WIDTH = 468.0  # 6.5 inches, the width of a paper's text
-MARGIN = 6.0
 TEXT, SMALL, TINY = 8.0, 7.0, 5.5
 
-WHITE: Colour = (255, 255, 255)
-INK: Colour = (30, 30, 30)
-GREY: Colour = (105, 105, 105)
-FAINT: Colour = (228, 228, 228)
-BLUE: Colour = (0, 114, 178)
-ORANGE: Colour = (230, 159, 0)
-GREEN: Colour = (0, 158, 115)
-VERMILION: Colour = (213, 94, 0)
-PURPLE: Colour = (204, 121, 167)
+INK, GREY = "#1e1e1e", "#696969"
+BLUE, ORANGE, GREEN, VERMILION, PURPLE = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7"
+TINTS = {INK: 64, BLUE: 80, ORANGE: 28, GREEN: 24, VERMILION: 28, PURPLE: 24}  # how many of each a PNG can show
+
+_MARKER_SIZES = {"s": 0.88, "D": 0.72, "^": 1.05, "v": 1.05}  # so that all look as large as a circle
+
+RC_PARAMS: dict[Any, Any] = {
+    **dict.fromkeys(("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
+    **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.6),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size", "xtick.major.pad", "ytick.major.pad"), 2.5),
+    **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), SMALL),
+    **dict.fromkeys(("font.size", "axes.titlesize"), TEXT),
+    **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon"), False),
+    **dict.fromkeys(("axes.xmargin", "axes.ymargin"), 0.06),
+    "axes.axisbelow": True,
+    "axes.labelpad": 3,
+    "axes.titlepad": 4,
+    "axes.titley": 1.0,
+    "grid.color": "#e4e4e4",
+    "grid.linewidth": 0.5,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.hinting": "no_hinting",  # so that the PNG's layout also holds for the PDF
+    "text.parse_math": False,
+}
 
 
 @dataclass(frozen=True)
 class Style:
-    colour: Colour
-    shape: Shape = "o"
+    colour: str
+    marker: str = "o"
     hollow: bool = False
+
+    def dots(self, size: float = 4.0, **changes: Any) -> dict[str, Any]:
+        """Return the arguments of `Axes.plot` for markers with no line."""
+        return {
+            "color": self.colour,
+            "linestyle": "none",
+            "marker": self.marker,
+            "markersize": size * _MARKER_SIZES.get(self.marker, 1.0),
+            "markerfacecolor": "white" if self.hollow else self.colour,
+            "markeredgewidth": 0.9,
+            "snap": False,
+            **changes,
+        }
 
 
 CANDIDATE = Style(BLUE, "o")
 BASELINE = Style(ORANGE, "s")
 OTHER = Style(GREY, "D")
-FIRST, SECOND = Style(GREEN, "^"), Style(PURPLE, "v")  # two readings of one model
+FIRST, SECOND = Style(GREEN, "^"), Style(PURPLE, "v")  # two results of one model
 SERIES = (CANDIDATE, BASELINE, FIRST, SECOND, OTHER)
-
-
-def tint(colour: Colour, strength: float) -> Colour:
-    red, green, blue = (round(255 + strength * (channel - 255)) for channel in colour)
-    return red, green, blue

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from benchgate.report.context import Context, per_split
 from benchgate.report.document import Block, Cell, Fold, Number, Table, count
-from benchgate.report.figures.matrix import MOST_SIDE_BY_SIDE, matrices
+from benchgate.report.figures.charts import confusion_panels
 from benchgate.report.numbers import MISSING, fixed
 from benchgate.report.text import counted, series
 from benchgate.scoring.results import SplitResult, TaskResult
@@ -12,6 +12,7 @@ from benchgate.scoring.results import SplitResult, TaskResult
 _COLUMNS = ("Model", "Class", "Precision", "Recall", "F1", "Support")
 _ROWS_SHOWN = 60
 _MOST_ROWS = 200
+_MOST_SIDE_BY_SIDE = 14  # classes
 
 
 def classes(context: Context, task: TaskResult, split: SplitResult) -> Iterator[Block]:
@@ -46,12 +47,12 @@ def confusion_figure(context: Context, task: TaskResult) -> Iterator[Block]:
     models = context.focus(task.confusion)
     if not models:
         return
-    if any(len(task.confusion[model].labels) > MOST_SIDE_BY_SIDE for model in models):
+    if any(len(task.confusion[model].labels) > _MOST_SIDE_BY_SIDE for model in models):
         models = models[:1]
-    sheet = context.sheet(f"{task.task}: confusion {'matrices' if len(models) > 1 else 'matrix'}")
-    matrices(sheet, [(context.name(model), task.confusion[model]) for model in models])
+    title = f"confusion {'matrices' if len(models) > 1 else 'matrix'}"
+    panels = confusion_panels([(context.name(model), task.confusion[model]) for model in models])
     has_runs = any(model.runs for model in context.plan.models if model.id in models)
     explanation = (
         f"Counts of items{', as means over runs' if has_runs else ''}, shaded by their share of the gold class"
     )
-    yield context.task_figure(per_split("confusion", task, task), sheet, explanation, task)
+    yield context.task_figure("confusion", task, title, [panels], explanation)

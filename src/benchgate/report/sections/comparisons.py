@@ -6,7 +6,7 @@ from functools import cached_property
 
 from benchgate.report.context import Context, Measure, interval, signs_explained
 from benchgate.report.document import Block, Cell, Fold, Number, bullets, table_of
-from benchgate.report.figures.forest import Mark, Panel
+from benchgate.report.figures.charts import Forest, ForestPoint
 from benchgate.report.figures.style import GREY, Style
 from benchgate.report.numbers import MISSING, p_text
 from benchgate.report.sections.remarks import remarks
@@ -75,33 +75,32 @@ class Contest:
             words.append(f"The smallest detectable difference is {span}.")
         return " ".join(words)
 
-    def value_panel(self, models: Sequence[str]) -> Panel:
+    def value_panel(self, models: Sequence[str]) -> Forest:
         marks = [
-            Mark.of(row, self.context.style(model), self.estimates[model], self.measure.scale)
+            ForestPoint.of(row, self.context.style(model), self.estimates[model], self.measure.scale)
             for row, model in enumerate(models)
         ]
         zero = 0.0 if self.measure.direction.startswith("nearer zero") else None
-        return Panel(f"{self.measure.title()}, {self.measure.direction}", marks, reference=zero)
+        return Forest(f"{self.measure.title()}, {self.measure.direction}", marks, reference=zero)
 
-    def panels(self, models: Sequence[str]) -> list[Panel]:
+    def panels(self, models: Sequence[str]) -> list[Forest]:
         panels = [self.value_panel(models)]
         rows = {model: row for row, model in enumerate(models)}
         if self.comparisons:
             marks = [
-                Mark.of(rows[pair.a], look, pair.difference, self.measure.scale)
+                ForestPoint.of(rows[pair.a], look, pair.difference, self.measure.scale)
                 for pair in self.pairs
                 if pair.b == self.reference
                 and (look := replace(self.context.style(pair.a), hollow=not pair.significant))
             ]
             title = self.measure.title(f"Difference from {self.context.name(self.reference)}")
-            panels.append(Panel(title, marks, reference=0.0))
+            panels.append(Forest(title, marks, reference=0.0))
         if len(self.ranks) > 2:  # of two models, the difference says it all
             marks = [
-                Mark(rows[model], self.context.style(model), rank.rank, rank.lower, rank.upper)
+                ForestPoint(rows[model], self.context.style(model), rank.rank, rank.lower, rank.upper)
                 for model, rank in self.ranks.items()
             ]
-            count = len(self.ranks)
-            panels.append(Panel("Rank", marks, ranks=count, breadth=0.5 if count <= 5 else 0.85))
+            panels.append(Forest("Rank", marks, ranks=len(self.ranks)))
         return panels
 
 
@@ -111,12 +110,12 @@ def _reversed(pair: Comparison) -> Comparison:
     return replace(pair, a=pair.b, b=pair.a, difference=replace(was, value=value, lower=lower, upper=upper))
 
 
-def shown_in(panels: Sequence[Panel]) -> str:
+def shown_in(panels: Sequence[Forest]) -> str:
     return series(["intervals", "paired differences", "ranks"][: len(panels)])
 
 
-def has_hollow(panels: Sequence[Panel]) -> bool:
-    return any(mark.style.hollow and mark.value is not None for panel in panels for mark in panel.marks)
+def has_hollow(panels: Sequence[Forest]) -> bool:
+    return any(mark.style.hollow and mark.value is not None for panel in panels for mark in panel.points)
 
 
 def differences(contests: Sequence[Contest], name: str, where: str) -> Iterator[Block]:

@@ -1,7 +1,9 @@
 """Two separate questions about the intervals: has resampling settled, and do they cover as they claim?"""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
 
 from benchgate.report.context import Context, splits_of
 from benchgate.report.document import (
@@ -11,21 +13,22 @@ from benchgate.report.document import (
     Fold,
     Heading,
     Number,
+    Panel,
     Paragraph,
     count,
     message,
     strong,
     table_of,
 )
-from benchgate.report.figures.axis import Axis
-from benchgate.report.figures.plots import Plot, Series, plots
-from benchgate.report.figures.style import BLUE, VERMILION, Style, tint
+from benchgate.report.figures.charts import Series, draw_lines
+from benchgate.report.figures.style import VERMILION, Style
 from benchgate.report.numbers import MISSING, fixed, percent
 from benchgate.report.sections.remarks import cautions_of
 from benchgate.report.text import counted, series
 from benchgate.stats.estimate import Estimate, TracePoint, describe
 
 _TRACES_DRAWN = 150
+_STYLES = {True: Style("#4095c5", "o"), False: Style(VERMILION, "s")}  # by whether the interval converged
 
 
 def convergence(context: Context) -> Iterator[Block]:
@@ -120,41 +123,43 @@ def _figure(context: Context) -> Iterator[Block]:
     if not traces:
         return
     drawn = sorted(traces, key=lambda entry: (entry[0], -entry[1][-1].replicates))[:_TRACES_DRAWN]
-    looks = {True: Style(tint(BLUE, 0.75), "o"), False: Style(VERMILION, "s")}
     moves, errors = [], []
-    for converged, look in looks.items():
-        courses = [_course(trace) for settled, trace in drawn if settled == converged]
-        bounds = [[(point[0], point[side]) for point in course] for course in courses for side in (1, 2)]
-        moves.append(Series(bounds, look, 0.45))
-        errors.append(Series([[(x, error) for x, _, _, error in course] for course in courses], look, 0.45, True))
+    for converged, trace in reversed(drawn):  # those that did not converge lie on top
+        x = np.log2([point.replicates for point in trace]).tolist()
+        *bounds, error = _relative_to_final(trace)
+        moves += [Series(x, bound, Style(_STYLES[converged].colour, "none")) for bound in bounds]
+        errors.append(Series(x, error, _STYLES[converged]))
     counts = sorted({point.replicates for _, trace in drawn for point in trace})
-    ticks = [(math.log2(number), f"{number:,}") for number in counts[:: 1 + len(counts) // 7]]
-    across = Axis(math.log2(counts[0]) - 0.25, math.log2(counts[-1]) + 0.25, ticks)
-    sheet = context.sheet("Convergence of the intervals")
-    if not all(settled for settled, _ in drawn):
-        sheet.legend([("converged", looks[True]), ("not converged", looks[False])])
-    tolerance = 100 * context.plan.bootstrap.tolerance
-    plots(
-        sheet,
-        [
-            Plot("Replicates", "Bound − final (% of width)", moves, x_axis=across, y_spanning=(-tolerance, tolerance)),
-            Plot("Replicates", "MC error (% of width)", errors, tolerance, across, (0.0,)),
-        ],
-    )
+    counts, tolerance = counts[:: 1 + len(counts) // 7], 100 * context.plan.bootstrap.tolerance
+
+    def draw(ax: Axes, lines: list[Series], ylabel: str, level: float | None, include: list[float]) -> None:
+        draw_lines(ax, lines, "Replicates", ylabel, level=level, width=0.45)
+        ax.update_datalim([(0, y) for y in include], updatex=False)
+        ax.set_xticks(np.log2(counts), [f"{number:,}" for number in counts])
+
+    panels = [
+        Panel.of(draw, moves, "Bound − final (% of width)", None, [-tolerance, tolerance]),
+        Panel.of(draw, errors, "MC error (% of width)", tolerance, [0.0]),
+    ]
+    legend = [("converged", _STYLES[True]), ("not converged", _STYLES[False])]
     which = f"the {len(drawn)} slowest of {len(traces):,}" if len(drawn) < len(traces) else "all"
     explanation = (
         f"The course of {which} resampled intervals: how far their bounds still moved, and their Monte Carlo (MC) "
         "error. The dashed line is the tolerance"
     )
-    splits = (split.split for task in context.tasks for split in splits_of(task))
-    yield context.figure("convergence", sheet, explanation, splits, context.coverages.values())
+    yield context.figure(
+        "convergence",
+        "Convergence of the intervals",
+        [panels],
+        explanation,
+        splits=(split.split for task in context.tasks for split in splits_of(task)),
+        coverages=context.coverages.values(),
+        legend=[] if all(converged for converged, _ in drawn) else legend,
+    )
 
 
-def _course(trace: Sequence[TracePoint]) -> list[tuple[float, float, float, float]]:
-    """At each count: its logarithm, both bounds' distance from where they end, and the error, in % of the width."""
+def _relative_to_final(trace: Sequence[TracePoint]) -> list[list[float]]:
+    """Return each bound's distance from its final value, and the Monte Carlo error, in % of the final width."""
     last = trace[-1]
-    unit = (last.upper - last.lower) / 100
-    return [
-        (math.log2(at.replicates), (at.lower - last.lower) / unit, (at.upper - last.upper) / unit, at.mc_error / unit)
-        for at in trace
-    ]
+    points = [(point.lower - last.lower, point.upper - last.upper, point.mc_error) for point in trace]
+    return [[100 * value / (last.upper - last.lower) for value in column] for column in zip(*points, strict=True)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from benchgate.report.context import Context, interval, signs_explained
 from benchgate.report.document import Block, Cell, Number, Paragraph, bullets, folded_if_long, status, table_of
-from benchgate.report.figures.forest import Mark, Panel, forest
+from benchgate.report.figures.charts import Forest, ForestPoint, forest_panels
 from benchgate.report.figures.style import FIRST, SECOND
 from benchgate.report.numbers import MISSING, Scale, exact, fixed
 from benchgate.report.paths import per_task
@@ -74,22 +74,25 @@ def _score(side: Estimate) -> Number:
 def _figure(context: Context, task: TaskResult, real: SplitResult, models: list[str]) -> Block:
     overall, measure = context.evaluation.gap, context.measures[task.task][0]
     sides = [
-        Mark.of(row, look, split.models[model][measure.key], measure.scale, lane)
+        ForestPoint.of(row, look, split.models[model][measure.key], measure.scale, lane)
         for row, model in enumerate(models)
         for split, look, lane in ((task, FIRST, -1), (real, SECOND, 1))
     ]
     gaps = [
-        Mark.of(row, context.style(model), overall.models[model].tasks[task.task].gap, Scale())
+        ForestPoint.of(row, context.style(model), overall.models[model].tasks[task.task].gap, Scale())
         for row, model in enumerate(models)
     ]
-    sheet = context.sheet(f"{task.task}: synthetic against real")
-    entries = [(f"synthetic (n = {task.n:,})", FIRST), (f"real (n = {real.n:,})", SECOND)]
-    sheet.legend([*entries, *context.roles(models)])
+    legend = [(f"synthetic (n = {task.n:,})", FIRST), (f"real (n = {real.n:,})", SECOND), *context.roles(models)]
     panels = [
-        Panel(f"{measure.title()}, {measure.direction}", sides),
-        Panel("Gap (percentage points)", gaps, reference=overall.threshold, spanning=[0.0]),
+        Forest(f"{measure.title()}, {measure.direction}", sides),
+        Forest("Gap (percentage points)", gaps, reference=overall.threshold, include=[0.0]),
     ]
-    forest(sheet, [([context.name(model) for model in models], panels)])
-    explanation = "The primary metric on both splits, and the gap between them. The dashed line is the threshold"
-    name, splits = per_task("gap", task.task), [task.split, real.split]
-    return context.figure(name, sheet, explanation, splits, [context.coverages[task.task]])
+    return context.figure(
+        per_task("gap", task.task),
+        f"{task.task}: synthetic against real",
+        [forest_panels([context.name(model) for model in models], panels)],
+        "The primary metric on both splits, and the gap between them. The dashed line is the threshold",
+        splits=[task.split, real.split],
+        coverages=[context.coverages[task.task]],
+        legend=legend,
+    )

@@ -19,7 +19,7 @@ from benchgate.report.document import (
     strong,
     table_of,
 )
-from benchgate.report.figures.forest import Mark, Panel, forest
+from benchgate.report.figures.charts import Forest, ForestPoint, forest_panels
 from benchgate.report.figures.style import FIRST, SECOND
 from benchgate.report.text import counted, sentence, series
 from benchgate.scoring.results import SplitResult, TaskResult, WithoutLeaks
@@ -162,21 +162,23 @@ def _both_ways(context: Context, task: TaskResult, split: SplitResult, rest: Wit
     )
     signs = signs_explained([list(record.values()) for record in records])
     yield folded_if_long(table_of(records, caption + signs, per_split("leaks", task, split)), caption)
-    sheet = context.sheet(f"{task.task}: with and without the leaked rows")
-    sheet.legend([(f"all {split.n:,} items", FIRST), (f"the {rest.n:,} that do not leak", SECOND)])
     panels = [
-        Panel(
+        Forest(
             measure.title(),
             [
-                Mark.of(row, look, side[model][measure.key], measure.scale, lane)
+                ForestPoint.of(row, look, side[model][measure.key], measure.scale, lane)
                 for row, model in enumerate(models)
                 for side, look, lane in ((split.models, FIRST, -1), (rest.models, SECOND, 1))
             ],
         )
         for measure in measures[:3]
     ]
-    forest(sheet, [([context.name(model) for model in models], panels)])
-    explanation = "A score that is worse without the leaked rows was probably inflated by them"
     yield context.figure(
-        per_split("leaks", task, split), sheet, explanation, [split.split], [context.coverages[task.task]]
+        per_split("leaks", task, split),
+        f"{task.task}: with and without the leaked rows",
+        [forest_panels([context.name(model) for model in models], panels)],
+        "A score that is worse without the leaked rows was probably inflated by them",
+        splits=[split.split],
+        coverages=[context.coverages[task.task]],
+        legend=[(f"all {split.n:,} items", FIRST), (f"the {rest.n:,} that do not leak", SECOND)],
     )

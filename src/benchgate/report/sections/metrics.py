@@ -16,7 +16,7 @@ from benchgate.report.document import (
     folded_if_long,
     message,
 )
-from benchgate.report.figures.forest import forest
+from benchgate.report.figures.charts import forest_panels
 from benchgate.report.numbers import MISSING, Printed, exact, fixed
 from benchgate.report.sections.comparisons import CORRECTIONS, HOLLOW, Contest, differences, has_hollow, shown_in
 from benchgate.report.sections.convergence import convergence
@@ -116,11 +116,15 @@ def _ood_avg(context: Context) -> Iterator[Block]:
 
 def _overall_figure(context: Context, contest: Contest) -> Block:
     panels = contest.panels(contest.models)
-    sheet = context.sheet(f"OOD-avg: {shown_in(panels)}")
-    sheet.legend([*context.roles(contest.models), *[HOLLOW] * has_hollow(panels)])
-    forest(sheet, [([context.name(model) for model in contest.models], panels)])
-    splits = (task.split for task in context.plan.tasks if task.ood)
-    return context.figure("ranks", sheet, "Dots are estimates, and lines their intervals", splits, [context.coverage])
+    return context.figure(
+        "ranks",
+        f"OOD-avg: {shown_in(panels)}",
+        [forest_panels([context.name(model) for model in contest.models], panels)],
+        "Dots are estimates, and lines their intervals",
+        splits=(task.split for task in context.plan.tasks if task.ood),
+        coverages=[context.coverage],
+        legend=[*context.roles(contest.models), *[HOLLOW] * has_hollow(panels)],
+    )
 
 
 def _scaled_scores(context: Context, models: list[str]) -> Table:

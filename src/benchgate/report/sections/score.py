@@ -17,7 +17,7 @@ from benchgate.report.document import (
     strong,
     table_of,
 )
-from benchgate.report.figures.forest import Mark, Panel, forest
+from benchgate.report.figures.charts import Forest, ForestPoint, forest_panels
 from benchgate.report.figures.style import CANDIDATE, INK, VERMILION, Style
 from benchgate.report.numbers import MISSING, Scale, exact, fixed, significant
 from benchgate.report.text import sentence
@@ -114,24 +114,24 @@ def _figure(context: Context) -> Block:
         task, metric = context.plan.metrics[name][0].id, card.metrics[name]
         labels.append(f"{task}: {context.measure(name).label}")
         lower, upper = _q_bounds(context, metric) or (None, None)
-        values.append(Mark(row, CANDIDATE, metric.q, lower, upper))
-        bars.append(Mark(row, CANDIDATE if parts[name] >= 0 else Style(VERMILION), parts[name], bar_from=0.0))
+        values.append(ForestPoint(row, CANDIDATE, metric.q, lower, upper))
+        bars.append(ForestPoint(row, CANDIDATE if parts[name] >= 0 else Style(VERMILION), parts[name], bar=True))
     if card.method.estimate and card.gain:
         labels.append("Q, the weighted mean")
-        values.append(Mark.of(len(names), Style(INK, "D"), card.method.estimate, Scale()))
+        values.append(ForestPoint.of(len(names), Style(INK, "D"), card.method.estimate, Scale()))
         if len(names) <= _PARTS_BESIDE_TOTAL:
-            bars.append(Mark.of(len(names), Style(INK, "D"), card.gain, Scale()))
-    sheet = context.sheet(f"The parts of Q for {context.name(context.candidate)}")
+            bars.append(ForestPoint.of(len(names), Style(INK, "D"), card.gain, Scale()))
+    title = f"The parts of Q for {context.name(context.candidate)}"
     panels = [
-        Panel("q (0 to 1), higher is better", values, reference=base, spanning=(0.0, 1.0)),
-        Panel("Contribution to the gain in Q", bars, reference=0.0),
+        Forest("q (0 to 1), higher is better", values, reference=base, include=(0.0, 1.0)),
+        Forest("Contribution to the gain in Q", bars, reference=0.0),
     ]
-    forest(sheet, [(labels, panels)])
     explanation = "Each metric's q, and its weighted part of the gain in Q. The dashed lines are the baseline"
     explanation += f". These are the {len(names)} largest parts of {len(parts)}" if len(names) < len(parts) else ""
     tasks = [context.plan.metrics[name][0] for name in names]
     modes = [*(context.coverages[task.id] for task in tasks), context.coverage]
-    return context.figure("q_parts", sheet, explanation, (task.split for task in tasks), modes)
+    rows, splits = [forest_panels(labels, panels)], (task.split for task in tasks)
+    return context.figure("q_parts", title, rows, explanation, splits=splits, coverages=modes)
 
 
 def _stability(context: Context) -> Iterator[Block]:

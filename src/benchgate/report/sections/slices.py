@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from benchgate.report.context import Context, Measure, interval, per_split, signs_explained
 from benchgate.report.document import Block, Cell, Fold, Paragraph, Table, bullets, count
-from benchgate.report.figures.forest import Mark, Panel, forest
+from benchgate.report.figures.charts import Forest, ForestPoint, forest_panels
 from benchgate.report.numbers import Scale
 from benchgate.report.sections.remarks import remarks
 from benchgate.report.text import counted, series
@@ -95,14 +95,12 @@ def slices_figure(context: Context, task: TaskResult) -> Iterator[Block]:
         parts = sorted(parts, key=worst_first)[:_SLICES_DRAWN]
         explanation += f". These are its {_SLICES_DRAWN} worst slices of {len(task.slices):,}"
     marks = [
-        Mark.of(row, context.style(model), part.models[model][measure.key], measure.scale, lane)
+        ForestPoint.of(row, context.style(model), part.models[model][measure.key], measure.scale, lane)
         for row, part in enumerate(parts)
         for model, lane in zip(models, (-1, 1) if len(models) > 1 else (0,), strict=True)
     ]
     whole = task.models[models[0]][measure.key].value
     reference = None if whole is None else measure.scale.scaled(whole)
-    sheet = context.sheet(f"{task.task}: slices")
-    sheet.legend((context.name(model), context.style(model)) for model in models)
     labels = [f"{_name(part)} (n = {part.n:,})" for part in parts]
-    forest(sheet, [(labels, [Panel(f"{measure.title()}, {measure.direction}", marks, reference)])])
-    yield context.task_figure(per_split("slices", task, task), sheet, explanation, task)
+    panels = forest_panels(labels, [Forest(f"{measure.title()}, {measure.direction}", marks, reference)])
+    yield context.task_figure("slices", task, "slices", [panels], explanation, context.legend(models))

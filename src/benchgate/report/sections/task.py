@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from benchgate.report.context import Context, per_split, signs_explained, splits_of
 from benchgate.report.document import Block, Cell, Fold, Paragraph, Table, bullets, folded_if_long
-from benchgate.report.figures.forest import Panel, forest
-from benchgate.report.paths import per_task
+from benchgate.report.figures.charts import Forest, forest_panels
 from benchgate.report.sections.classes import classes, confusion_figure
 from benchgate.report.sections.comparisons import HOLLOW, Contest, differences, has_hollow, shown_in
 from benchgate.report.sections.design import resampled
@@ -102,14 +101,13 @@ def _figure(context: Context, task: TaskResult, contests: Sequence[Contest]) -> 
     drawn = [each for each in contests if any(one.interval != "exact" for one in each.estimates.values())] or contests
     in_full = max(1, _ROWS_IN_A_FIGURE // (len(models) + 4)) if len(models) > 1 else 0
     in_full = len(drawn) if len(drawn) <= in_full else min(in_full, 1)
-    lines: list[Sequence[Panel]] = [contest.panels(models) for contest in drawn[:in_full]]
+    lines: list[Sequence[Forest]] = [contest.panels(models) for contest in drawn[:in_full]]
     rest = [contest.value_panel(models) for contest in drawn[in_full:] if len(models) <= _MODELS_FOR_ALL_METRICS]
     lines += [rest[start : start + _PANELS_IN_A_LINE] for start in range(0, len(rest), _PANELS_IN_A_LINE)]
-    sheet = context.sheet(f"{task.task}: {shown_in(max(lines[:in_full], key=len, default=rest[:1]))}")
-    sheet.legend([*context.roles(models), *[HOLLOW] * any(map(has_hollow, lines))])
-    forest(sheet, [([context.name(model) for model in models], panels) for panels in lines])
-    explanation = "Dots are estimates, and lines their intervals"
-    return context.task_figure(per_task("intervals", task.task), sheet, explanation, task)
+    title = shown_in(max(lines[:in_full], key=len, default=rest[:1]))
+    legend = [*context.roles(models), *[HOLLOW] * any(map(has_hollow, lines))]
+    rows = [forest_panels([context.name(model) for model in models], forests) for forests in lines]
+    return context.task_figure("intervals", task, title, rows, "Dots are estimates, and lines their intervals", legend)
 
 
 def _detail(context: Context, task: TaskResult, split: SplitResult, contests: Sequence[Contest]) -> Iterator[Block]:

@@ -9,15 +9,15 @@ from benchgate.report.document import (
     Block,
     Cell,
     Fold,
+    Panel,
     Paragraph,
     Table,
     Verbatim,
     status,
 )
-from benchgate.report.figures.plots import Plot, Series, plots
+from benchgate.report.figures.charts import Series, draw_cdf, draw_lines, draw_scatter
 from benchgate.report.figures.style import SERIES
 from benchgate.report.numbers import Scale, exact
-from benchgate.report.paths import per_task
 from benchgate.report.text import series
 from benchgate.scoring.results import TaskResult
 from benchgate.tasks.path.results import PathDiagnostics
@@ -49,8 +49,8 @@ def _constant(value: float, unit: str) -> str:
     return scale.with_unit(exact(scale.scaled(value)))
 
 
-def _points(across: Scale, xs: Sequence[float], up: Scale, ys: Sequence[float]) -> list[tuple[float, float]]:
-    return [(across.scaled(x), up.scaled(y)) for x, y in zip(xs, ys, strict=True)]
+def _scaled(scale: Scale, values: Sequence[float]) -> list[float]:
+    return [scale.scaled(value) for value in values]
 
 
 def _paths_figure(context: Context, task: TaskResult, path: PathDiagnostics) -> Block:
@@ -60,21 +60,18 @@ def _paths_figure(context: Context, task: TaskResult, path: PathDiagnostics) -> 
     charts = []
     for title, field, unit in (("gamma(ell)", "gamma_ell", ""), ("d ell", "d_ell", "m"), ("n_eff", "n_eff", "")):
         up = Scale.for_values((y for sample in path.paths for y in getattr(sample, field)), unit)
-        lines = [
-            Series([_points(along, sample.ell, up, getattr(sample, field))], look, end_dots=True)
-            for sample, look in looks
-        ]
+        lines = [Series(_scaled(along, each.ell), _scaled(up, getattr(each, field)), look) for each, look in looks]
         level = up.scaled(min(limits)) if limits and field == "d_ell" else None
         note = {"gamma_ell": ", as recorded", "n_eff": " (dimensionless)"}.get(field, "")
-        charts.append(Plot(along.titled("ell"), up.titled(title) + note, lines, level))
-    sheet = context.sheet(f"{task.task}: the path gamma(ell) and its measure d ell")
-    sheet.legend((sample.record, look) for sample, look in looks)
-    plots(sheet, charts)
+        charts.append(Panel.of(draw_lines, lines, along.titled("ell"), up.titled(title) + note, level=level))
+    legend = [(sample.record, look) for sample, look in looks]
     explanation = (
         f"{len(looks)} of {path.records:,} records, against the distance ell along the path. "
         "The dashed line is the tightest of their step limits, ( c_ref / f_s ) / max(n_eff)"
     )
-    return context.task_figure(per_task("paths", task.task), sheet, explanation, task)
+    return context.task_figure(
+        "paths", task, "the path gamma(ell) and its measure d ell", [charts], explanation, legend
+    )
 
 
 def _residuals_figure(context: Context, task: TaskResult, path: PathDiagnostics) -> Iterator[Block]:
@@ -88,23 +85,19 @@ def _residuals_figure(context: Context, task: TaskResult, path: PathDiagnostics)
         if residuals and reference:
             across = Scale.for_values(reference, unit)
             up = Scale.for_values((y for found in residuals.values() for y in found), unit)
-            dots = [Series([_points(across, reference, up, ys)], context.style(m), 0) for m, ys in residuals.items()]
-            charts.append(Plot(across.titled(f"Reference {symbol}"), up.titled("Predicted − reference"), dots, 0.0))
-    if flux := {model: sorted(found) for model in models if (found := path.models[model].flux)}:
+            dots = [Series(_scaled(across, reference), _scaled(up, y), context.style(m)) for m, y in residuals.items()]
+            labels = across.titled(f"Reference {symbol}"), up.titled("Predicted − reference")
+            charts.append(Panel.of(draw_scatter, dots, *labels, level=0.0))
+    if flux := {model: found for model in models if (found := path.models[model].flux)}:
         across = Scale.for_values(x for found in flux.values() for x in found)
-        curves = [
-            Series([[(across.scaled(x), 100 * (i + 1) / len(xs)) for i, x in enumerate(xs)]], context.style(model))
-            for model, xs in flux.items()
-        ]
-        charts.append(Plot(across.titled("Relative flux error ε_flux"), "Cumulative share (%)", curves, 95.0))
+        samples = [(_scaled(across, errors), context.style(model)) for model, errors in flux.items()]
+        charts.append(Panel.of(draw_cdf, samples, across.titled("Relative flux error ε_flux"), level=95.0))
     if not charts:
         return
     drawn = [name for name in ("arrival", "phase", "flux") if any(getattr(path.models[m], name) for m in models)]
-    sheet = context.sheet(f"{task.task}: {series(drawn)} residuals")
-    sheet.legend((context.name(model), context.style(model)) for model in reversed(models))
-    plots(sheet, charts)
     shown = max(len(getattr(path.models[model], name)) for model in models for name in drawn)
     words = [f"{shown:,} of the {path.records:,} records" if shown < path.records else f"All {shown:,} records"]
     words += ["Phase is unwrapped and aligned in the reference window"] * ("phase" in drawn)
     words += ["The flux error's P95 is where its curve meets the dashed line"] * ("flux" in drawn)
-    yield context.task_figure(per_task("residuals", task.task), sheet, ". ".join(words), task)
+    title, legend = f"{series(drawn)} residuals", context.legend(reversed(models))
+    yield context.task_figure("residuals", task, title, [charts], ". ".join(words), legend)

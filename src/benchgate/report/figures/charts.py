@@ -1,0 +1,210 @@
+"""Charts. Each `draw_` function draws on the Axes that it is given, in any matplotlib figure."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
+
+from benchgate.metrics.classes import NO_ANSWER, Confusion
+from benchgate.report.document import Panel
+from benchgate.report.figures.style import BLUE, GREY, INK, SMALL, Style
+from benchgate.report.numbers import Scale
+from benchgate.stats.estimate import Estimate
+
+_SHADES = LinearSegmentedColormap.from_list("shares", ["#f0f7fa", BLUE])
+_SMALLEST_COUNT = 4.5  # points
+_DIGIT_WIDTH = 0.64  # ems
+
+
+class Series(NamedTuple):
+    x: Sequence[float]
+    y: Sequence[float]
+    style: Style
+
+
+def draw_lines(
+    ax: Axes, series: Iterable[Series], xlabel: str, ylabel: str, *, level: float | None = None, width: float = 1.0
+) -> None:
+    """Draw each series as a line that ends in its marker, and a dashed line at `level`."""
+    for x, y, style in series:
+        ax.plot(x, y, **style.dots(2.4, linestyle="-"), linewidth=width, markevery=[-1] if len(x) else None)
+    _label_axes(ax, xlabel, ylabel, level)
+
+
+def draw_scatter(ax: Axes, series: Iterable[Series], xlabel: str, ylabel: str, *, level: float | None = None) -> None:
+    """Draw each series as translucent points, and a dashed line at `level`."""
+    for x, y, style in series:
+        ax.plot(x, y, **style.dots(2.4, markeredgewidth=0), alpha=0.65)
+    _label_axes(ax, xlabel, ylabel, level)
+
+
+def draw_cdf(
+    ax: Axes, samples: Iterable[tuple[Sequence[float], Style]], xlabel: str, *, level: float | None = None
+) -> None:
+    """Draw each sample's empirical distribution function, in percent."""
+    for x, style in samples:
+        ax.step(sorted(x), np.linspace(0, 100, len(x) + 1)[1:], where="post", color=style.colour, linewidth=1.0)
+    _label_axes(ax, xlabel, "Cumulative share (%)", level)
+
+
+def _label_axes(ax: Axes, xlabel: str, ylabel: str, level: float | None) -> None:
+    ax.set_xlabel(xlabel, parse_math=False)
+    ax.set_ylabel(ylabel, parse_math=False)
+    ax.grid(True)
+    if level is not None:
+        ax.axhline(level, color=INK, linewidth=0.6, dashes=(4, 3))
+        ax.update_datalim([(0, level)], updatex=False)
+        ax.autoscale(axis="y")
+
+
+@dataclass(frozen=True)
+class ForestPoint:
+    row: int
+    style: Style
+    value: float | None
+    lower: float | None = None
+    upper: float | None = None
+    lane: float = 0.0  # within the row, from −1 at its top to 1 at its bottom
+    bar: bool = False  # draw a bar from zero in place of a dot
+
+    @classmethod
+    def of(cls, row: int, style: Style, estimate: Estimate, scale: Scale, lane: float = 0.0) -> "ForestPoint":
+        numbers = (estimate.value, estimate.lower, estimate.upper)
+        value, lower, upper = (None if number is None else scale.scaled(number) for number in numbers)
+        return cls(row, style, value, lower, upper, lane)
+
+    @property
+    def y(self) -> float:
+        return self.row + self.lane / 5
+
+
+@dataclass(frozen=True)
+class Forest:
+    """The data of a forest plot: estimates with intervals, in rows."""
+
+    xlabel: str
+    points: Sequence[ForestPoint]
+    reference: float | None = None  # a dashed line
+    ranks: int = 0  # the number of ranks, if that is what the axis shows
+    include: Sequence[float] = ()  # values that the axis must reach
+
+
+def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bool = True) -> None:
+    """Draw estimates as dots with their intervals, with the first row at the top."""
+    across = ax.get_yaxis_transform()
+    if len(rows) > 5 or any(point.lane for point in forest.points):  # bands lead the eye from a label to its dots
+        bands = [[(0, y - 0.5), (1, y - 0.5), (1, y + 0.5), (0, y + 0.5)] for y in range(0, len(rows), 2)]
+        ax.add_collection(PolyCollection(bands, transform=across, color="#f4f4f4", lw=0, zorder=0), autolim=False)
+    if forest.reference is not None:
+        ax.axvline(forest.reference, color=INK, linewidth=0.6, dashes=(4, 3))
+    for point in forest.points:
+        if point.value is None:
+            ax.text(0.5, point.y, "undefined", transform=across, ha="center", va="center", size=SMALL - 1, color=GREY)
+        elif point.bar:
+            ax.barh(point.y, point.value, 0.6, color=point.style.colour)[0].sticky_edges.x.clear()
+    for style in dict.fromkeys(point.style for point in forest.points):
+        dots = [each for each in forest.points if each.style == style and each.value is not None and not each.bar]
+        ends = np.array([(each.lower, each.upper, None) for each in dots], float).ravel()  # NaN breaks the line
+        ax.plot(ends, np.repeat([each.y for each in dots], 3), color=style.colour, lw=1.3, solid_capstyle="butt")
+        ax.plot(np.array([each.value for each in dots]), [each.y for each in dots], **style.dots())
+    ax.update_datalim([(x, 0) for x in (*forest.include, forest.reference) if x is not None])
+    ax.autoscale(axis="x")
+    if forest.ranks:
+        ax.set_xlim(0.5, forest.ranks + 0.5)
+        ticks = MaxNLocator(6, steps=[1, 2, 5, 10], integer=True).tick_values(1, forest.ranks)
+        ax.set_xticks([1, *(tick for tick in ticks if 1 < tick <= forest.ranks)])
+    ax.set_ylim(len(rows) - 0.35, -0.65)
+    ax.tick_params(axis="y", length=0, pad=7, labelsize="medium")
+    _label_rows(ax, rows if label_rows else [])
+    ax.spines["left"].set_visible(False)
+    ax.set_xlabel(forest.xlabel, parse_math=False)
+    ax.grid(True, axis="x")
+
+
+def _label_rows(ax: Axes, rows: Sequence[str]) -> None:
+    ax.set_yticks(range(len(rows)), rows, parse_math=False)
+    ax.yaxis.set_visible(bool(rows))
+
+
+def forest_panels(rows: Sequence[str], forests: Sequence[Forest]) -> list[Panel]:
+    """Put forest plots side by side, with their rows named once."""
+    lanes = len({point.lane for forest in forests for point in forest.points})
+    pitch = 9.0 + 4 * lanes if len(rows) <= 20 else 7.5 + 2 * lanes
+    return [
+        Panel.of(draw_forest, forest, rows, label_rows=not index).sized(
+            width=1.0 if not forest.ranks else 0.5 if forest.ranks <= 5 else 0.85, height=pitch * len(rows) + 4
+        )
+        for index, forest in enumerate(forests)
+    ]
+
+
+def draw_confusion(
+    ax: Axes,
+    matrix: Confusion,
+    title: str,
+    *,
+    beside: Sequence[Confusion] = (),
+    cell: float = 20.0,
+    label_rows: bool = True,
+    colorbar: bool = True,
+) -> None:
+    """Draw counts with gold classes in rows, shaded by their share of the row.
+
+    The matrices `beside` it lend their classes, so that all line up. `cell` is a cell's expected size in points.
+    """
+    rows, columns = _classes(beside or [matrix])
+    counts = np.zeros((len(rows), len(columns)))
+    for gold, predicted in zip(*np.array(matrix.counts).nonzero(), strict=True):
+        place = rows.index(matrix.labels[gold]), columns.index(matrix.labels[predicted])
+        counts[place] = matrix.counts[gold][predicted]
+    shares = 100 * np.ma.masked_equal(counts, 0) / counts.sum(axis=1, keepdims=True)
+    edges = (np.arange(len(classes) + 1) - 0.5 for classes in (columns, rows))
+    mesh = ax.pcolormesh(*edges, shares, cmap=_SHADES, vmin=0, vmax=100)
+    size = min(SMALL, cell / 2, (cell - 1.5) / (_DIGIT_WIDTH * len(f"{counts.max():.0f}")))
+    for row, column in np.argwhere(counts) if size >= _SMALLEST_COUNT else ():
+        count, colour = counts[row, column], "white" if shares[row, column] > 62 else INK
+        text = f"{count:.0f}" if count >= 1 else f"{count:.1f}"  # a mean over runs need not be whole
+        ax.text(column, row, text, ha="center", va="center_baseline", size=size, color=colour, in_layout=False)
+    size = min(SMALL, 0.8 * cell)
+    upright = max(map(len, columns)) * _DIGIT_WIDTH * size > cell - 2
+    ax.tick_params(length=0, labelsize=size)
+    ax.set_xticks(range(len(columns)), columns, rotation=90 * upright, parse_math=False)
+    _label_rows(ax, rows if label_rows else [])
+    ax.set(aspect="equal", ylim=(len(rows) - 0.5, -0.5), xlabel="Predicted", ylabel="Gold")
+    ax.set_title(title, parse_math=False)
+    ax.spines[:].set(visible=True, color=GREY, linewidth=0.5)
+    if colorbar:
+        width, height = 6 / (cell * len(columns)), min(1.0, 120 / (cell * len(rows)))
+        bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1 + 1.5 * width, 1 - height, width, height)))
+        bar.set_ticks([0, 50, 100])
+        bar.set_label("Share of row (%)", size=SMALL)
+        bar.ax.spines[:].set_visible(False)
+        if bar.solids:
+            bar.solids.set(rasterized=False, edgecolor="face")  # a bitmap would cost the PDF a second rendering
+
+
+def confusion_panels(matrices: Sequence[tuple[str, Confusion]]) -> list[Panel]:
+    """Put titled confusion matrices side by side, with the gold classes named once."""
+    beside = [matrix for _, matrix in matrices]
+    rows, columns = _classes(beside)
+    labels = min(80.0, max(map(len, columns)) * _DIGIT_WIDTH * SMALL)
+    cell = min(30.0, (365 - labels) / len(matrices) / len(columns))
+    height = cell * len(rows) + 10 + (labels if labels > cell - 2 else 0)
+    return [
+        Panel.of(
+            draw_confusion, matrix, title, beside=beside, cell=cell, label_rows=not i, colorbar=i == len(beside) - 1
+        ).sized(height=height)
+        for i, (title, matrix) in enumerate(matrices)
+    ]
+
+
+def _classes(matrices: Sequence[Confusion]) -> tuple[list[str], list[str]]:
+    """List the classes that occur in gold, and all classes with the missing answer last."""
+    totals = [(label, sum(row)) for each in matrices for label, row in zip(each.labels, each.counts, strict=True)]
+    rows = dict.fromkeys(label for label, total in totals if total)
+    return list(rows), sorted(dict(totals), key=NO_ANSWER.__eq__)
