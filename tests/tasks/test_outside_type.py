@@ -83,7 +83,7 @@ def test_the_score_command(study):
     assert model["word_errors"]["value"] == rate("good")
 
 
-def test_python(monkeypatch):
+def test_python(monkeypatch, study):
     monkeypatch.syspath_prepend(SPEECH.parent)
     monkeypatch.delitem(sys.modules, "speech", raising=False)
     __import__("speech")
@@ -91,6 +91,11 @@ def test_python(monkeypatch):
     assert {model: estimate.value for model, estimate in result.estimates.items()} == {m: rate(m) for m in DROPPED}
     assert result.comparisons[0].significant
     assert result.ranks["good"].rank == 1
+    assert benchgate.score(SAID, [*map(str.upper, heard("good"))], "word_errors", fold_case=True).value == rate("good")
+    plan = yaml.safe_load((study / "bench_plan.yaml").read_text())
+    (study / "other.yaml").write_text(yaml.safe_dump(plan | {"plugins": []}))
+    with pytest.raises(benchgate.InputError, match="no other could score"):
+        create_board(study / "board", study / "other.yaml")
 
 
 def test_a_board_keeps_the_type_when_the_folder_is_gone(study):

@@ -12,24 +12,27 @@ from benchgate.plan.metric import MetricSpec
 from benchgate.plan.statistics import Bootstrap, Coverage
 from benchgate.stats.scheme import Settings
 from benchgate.tables.memory import text_of
-from benchgate.tasks.registry import lookup, name_of
+from benchgate.tasks.registry import lookup, name_of, types_offering
 
+_ARGUMENTS = ("clusters", "positive", "level", "replicates", "seed", "labels", "block", "threads")
 _CORRECTIONS = ("holm", "benjamini_hochberg")
 
 
-def spec_of(metric: str | Callable[..., float], options: Mapping[str, Any]) -> MetricSpec:
+def spec_of(metric: str | Callable[..., float], options: Mapping[str, Any]) -> tuple[MetricSpec, dict[str, Any]]:
+    """Return the metric with its options, and the other options, which are keys of its type of task."""
     if not callable(metric) and not isinstance(metric, str):
         raise InputError(f"`metric` is {quoted(metric)}. Pass one metric's name, such as 'macro_f1'.")
     info = lookup(name_of(metric) if callable(metric) else metric)
-    options = dict(options)
-    for option in options:
-        if option not in info.options:
-            known = [*info.options, "clusters", "positive", "level", "replicates", "seed", "labels", "block", "threads"]
-            raise InputError(f"{info.name} has no option {quoted(option)}. {suggestion(option, known)}")
+    keys = {key: value for key, value in options.items() if key not in info.options}
+    options = {key: value for key, value in options.items() if key in info.options}
+    for key in keys:
+        if key not in (own := [key for kind in types_offering(info.name) for key in kind.python_keys]):
+            known = [*info.options, *own, *_ARGUMENTS]
+            raise InputError(f"{info.name} has no option {quoted(key)}. {suggestion(key, known)}")
     if "ignore_labels" in options and not info.function:
         options["ignore_labels"] = texts_of(options["ignore_labels"])
     try:
-        return MetricSpec.model_validate(options | {"name": info.name})
+        return MetricSpec.model_validate(options | {"name": info.name}), keys
     except ValidationError as error:
         raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 

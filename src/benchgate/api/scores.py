@@ -67,9 +67,9 @@ def score(
     0.5556
     """
     settings = settings_of(level, replicates, "holm")
-    spec = spec_of(metric, metric_options)
+    spec, keys = spec_of(metric, metric_options)
     scoring = _Scoring(
-        spec, _task_keys(positive, labels), gold, {"prediction": prediction}, clusters, block, seed, threads
+        spec, keys | _task_keys(positive, labels), gold, {"prediction": prediction}, clusters, block, seed, threads
     )
     return scoring.samples(settings, shared=False)[0].estimate
 
@@ -102,9 +102,9 @@ def compare(
     if not names or len(set(names)) < len(names):
         raise InputError(f"Pass at least one model, and give each a name of its own. These are: {listed(names)}.")
     settings = settings_of(level, replicates, correction)
-    spec = spec_of(metric, metric_options)
+    spec, keys = spec_of(metric, metric_options)
     arguments = {f"predictions[{name!r}]": given for name, given in models}
-    scoring = _Scoring(spec, _task_keys(positive, labels), gold, arguments, clusters, block, seed, threads)
+    scoring = _Scoring(spec, keys | _task_keys(positive, labels), gold, arguments, clusters, block, seed, threads)
     samples = scoring.samples(settings, shared=True)
     comparisons, ranks = paired.compare(
         spec.key, dict(zip(names, samples, strict=True)), settings, merit=spec.info.merit
@@ -166,10 +166,15 @@ class _Scoring:
         self, spec: MetricSpec, keys: Mapping[str, Any], gold: Argument, predictions: Sequence[Argument]
     ) -> tuple[MetricSpec, list[Reading]]:
         """Read each model's predictions. Return the metric as the type that suits gold's shape offers it."""
-        kinds = types_offering(spec.name)
+        own = keys.keys() - {"positive", "labels"}
+        kinds = [kind for kind in types_offering(spec.name) if own <= set(kind.python_keys)]
+        if not kinds:
+            raise InputError(f"{listed(sorted(own))} are options of different types of task. Keep those of one.")
         kind = for_shape(kinds, gold_is_lists=gold.holds_lists)
         shapes = _arguments_of(spec, kind)
-        if keys and (spec.info.needs == "latency" or all("labels" not in keys_of(one).model_fields for one in kinds)):
+        if keys.keys() - own and (
+            spec.info.needs == "latency" or all("labels" not in keys_of(one).model_fields for one in kinds)
+        ):
             raise InputError(f"`positive` and `labels` are for classes, and {spec.name} has none. Remove them.")
         read: Callable[[Argument], Reading]
         if spec.info.function and not spec.info.needs:

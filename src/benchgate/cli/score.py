@@ -36,7 +36,7 @@ def score(
             "--set",
         ),
     ] = None,
-    plugin: Annotated[list[str] | None, option("FILE", "A Python file that defines metrics.")] = None,
+    plugin: Annotated[list[str] | None, option("FILE", "A Python file or folder with metrics or task types.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the results in the shape of metrics.json.")] = False,
     cores: Cores = None,
 ) -> None:

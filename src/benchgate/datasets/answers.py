@@ -46,7 +46,7 @@ class Answers(ABC):
         `credits` works out each item's own value, if the metric is a mean of those.
         """
         for values in map(_as_array, self._by_item().values()):
-            yield values.astype(str) if values.dtype == object else values
+            yield np.array(list(map(str, values))) if values.dtype == object else values
 
     def class_counts(self) -> ClassCounts:
         return {}

@@ -60,6 +60,7 @@ class TaskType:
     metrics: tuple[MetricInfo, ...]
     reader: Code  # a subclass of datasets.reader.Reader
     keys: type[Section] | None = None  # a subclass of plan.Task that adds the type's own keys
+    python_keys: tuple[str, ...] = ()  # those of its keys that `benchgate.score` takes as arguments
     item: str = "item"
     items: str = "items"
     answer: str = "answers"  # what a metric needs of the predictions unless it says otherwise

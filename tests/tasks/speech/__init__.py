@@ -17,6 +17,7 @@ register(
     TaskType(
         name="speech",
         keys=SpeechTask,
+        python_keys=("fold_case",),
         item="utterance",
         items="utterances",
         metrics=(loss("word_errors", "Word errors", word_errors, anchors=(1.0, 0.0)),),

@@ -21,7 +21,6 @@ from benchgate.board.store.release import Guards, Release, Terms, release_folder
 from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.plan import Plan, load_plan, split_name
 from benchgate.scoring.audit import Audit, Inputs
-from benchgate.tasks.base import MetricInfo, TaskType
 from benchgate.tasks.registry import is_process_wide
 from benchgate.views.layout import layout_of
 
@@ -120,8 +119,7 @@ def _warnings(plan: Plan, audited: Audit) -> Iterator[str]:
     for contract in audited.validation.contracts.values():
         yield from contract.warnings
     for task in plan.tasks:
-        used: list[TaskType | MetricInfo] = [task.kind, *(spec.info for spec in task.metrics)]
-        if outside := [each.name for each in used if is_process_wide(each)]:
+        if outside := [spec.name for spec in task.metrics if is_process_wide(spec.info)]:
             yield (
                 f"{quoted(task.id)} uses {listed(outside)}, which this program registered and the plan's `plugins` "
                 "do not. Only a program that does the same can score or verify this board."

@@ -16,6 +16,7 @@ from benchgate.plan import Plan, Source, plan_from
 from benchgate.plan.plugins import package_of
 from benchgate.scoring.aggregate.normalised import anchors_of
 from benchgate.scoring.audit import Audit, Inputs, audit
+from benchgate.tasks.registry import is_process_wide
 
 # Models, weights and gates judge one candidate, and are no part of a board.
 _KEPT = {"title", "version", "seed", "coverage", "bootstrap", "correction", "datasets", "tasks", "see", "compliance"}
@@ -34,6 +35,11 @@ class Freezer:
         if plan.view_secret:
             self.content["view_secret"] = self._copy(plan.view_secret)
         for task, entry in zip(plan.tasks, self.content["tasks"], strict=True):
+            if is_process_wide(task.kind):
+                raise InputError(
+                    f"This program registered the task type {quoted(task.type)}, so no other could score the board. "
+                    "Name the type's folder in the plan's `plugins`."
+                )
             entry.pop("slices", None)  # each is one more question to the holdout
             entry |= {key: self._copy(source) for key, source in task.files.items()}
             entry["metrics"] = [
