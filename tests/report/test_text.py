@@ -4,7 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchgate.report.document import Bullets, Heading, Link, Paragraph, Table, Verbatim, message, plain_text, strong
+from benchgate.report.document import (
+    Bullets,
+    Heading,
+    Link,
+    Paragraph,
+    TableBlock,
+    Verbatim,
+    message,
+    plain_text,
+    strong,
+)
 from benchgate.report.markdown import render_markdown
 from benchgate.report.page import render_page
 from benchgate.report.text import latex_text, markdown_text, one_line, series
@@ -19,7 +29,7 @@ PLACES = {
     "bullet": (lambda text: Bullets([text]), ["ul", "li"]),
     "bold": (lambda text: Paragraph(strong(text)), ["p", "strong"]),
     "link": (lambda text: Paragraph(Link(text, "a b/(c).png")), ["p", "a"]),
-    "cell": (lambda text: Table([""], [[text]]), ["table", "thead", "tr", "th", "tbody", "tr", "td"]),
+    "cell": (lambda text: TableBlock([""], [[text]]), ["table", "thead", "tr", "th", "tbody", "tr", "td"]),
     "verbatim": (lambda text: Verbatim([text]), ["pre", "code"]),
 }
 

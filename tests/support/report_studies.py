@@ -10,11 +10,11 @@ from markdown_it import MarkdownIt
 from matplotlib.text import Text
 
 from benchgate.plan import load_plan
+from benchgate.report.build import compose
 from benchgate.report.context import Context
-from benchgate.report.document import FigureBlock, Table, plain_text, walk
+from benchgate.report.document import FigureBlock, TableBlock, plain_text, walk
 from benchgate.report.figures.render import lay_out, report_style
 from benchgate.report.markdown import render_markdown
-from benchgate.report.outline import compose
 from benchgate.scoring.evaluation import evaluate
 
 HOSTILE = ["a|b", "<b>x</b>", "$x_1$", "50%", "=1+1", "../../up", "[x](y) *z* #", "食物", "𨋢"]
@@ -88,7 +88,7 @@ class Read:
         self.markdown = render_markdown(self.blocks, {})
         self.text = Page(markdown_html(self.markdown)).text
         self.figures = {block.name: block for block in walk(self.blocks) if isinstance(block, FigureBlock)}
-        self.tables = {block.name: block for block in walk(self.blocks) if isinstance(block, Table) and block.name}
+        self.tables = {block.name: block for block in walk(self.blocks) if isinstance(block, TableBlock) and block.name}
 
     def rows(self, name):
         table = self.tables[name]

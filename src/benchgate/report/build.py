@@ -1,4 +1,4 @@
-"""Writing the report and everything that goes with it."""
+"""Put the sections in order, and write the report with its figures and tables."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,26 +6,58 @@ from pathlib import Path
 from benchgate.core.storage import write_bytes
 from benchgate.report import paths
 from benchgate.report.context import Context
-from benchgate.report.document import Block, FigureBlock, Table, walk
+from benchgate.report.document import Block, FigureBlock, Heading, Inline, Link, Paragraph, TableBlock, joined, walk
 from benchgate.report.export import csv_table, latex_table
 from benchgate.report.figures.render import render_all
 from benchgate.report.markdown import render_markdown
 from benchgate.report.methods import methods_paragraph
 from benchgate.report.model_card import model_index
-from benchgate.report.outline import compose
 from benchgate.report.page import render_page
+from benchgate.report.sections.compliance import compliance
+from benchgate.report.sections.contract import field_contract
+from benchgate.report.sections.design import design
+from benchgate.report.sections.gap import gap
+from benchgate.report.sections.gates import gates
+from benchgate.report.sections.leakage import leakage
+from benchgate.report.sections.metrics import metrics
+from benchgate.report.sections.provenance import provenance
+from benchgate.report.sections.score import score
+from benchgate.report.sections.summary import summary
 from benchgate.report.text import latex_text, markdown_text
 from benchgate.scoring.results import Evaluation
 
+_SECTIONS = {
+    "Tasks, splits and seeds": design,
+    "Leakage": leakage,
+    "Field contract": field_contract,
+    "Metrics": metrics,
+    "Sim-to-real gap": gap,
+    "Score mapping, weights and Q": score,
+    "Gates": gates,
+    "Compliance checks": compliance,
+    "Provenance": provenance,
+}
+
 
 def write_report(evaluation: Evaluation, folder: Path, *, threads: int = 1) -> list[Path]:
-    """Returns every file written. eval_report.md comes last, so that whatever it links to is there before it is."""
+    """Write the report and return its files. eval_report.md comes last, after all that it links to."""
     context = Context(evaluation)
     written = []
     for name, content in _outputs(context, compose(context), threads):
         write_bytes(folder / name, content if isinstance(content, bytes) else content.encode(errors="backslashreplace"))
         written.append(folder / name)
     return written
+
+
+def compose(context: Context) -> list[Block]:
+    body: list[Block] = []
+    links: list[Inline] = []
+    for title, section in _SECTIONS.items():
+        if blocks := list(section(context)):
+            heading = Heading(2, title)
+            body += [heading, *blocks]
+            links.append(Link(title, f"#{heading.anchor}"))
+    return [*summary(context), Paragraph(joined(links, " · ")), *body]
 
 
 def _outputs(context: Context, blocks: list[Block], threads: int) -> Iterator[tuple[str, bytes | str]]:
@@ -35,7 +67,7 @@ def _outputs(context: Context, blocks: list[Block], threads: int) -> Iterator[tu
         yield paths.figure_path(name, "pdf"), files.pdf
         yield paths.figure_path(name, "png"), files.png
     for table in walk(blocks):
-        if isinstance(table, Table) and table.name:
+        if isinstance(table, TableBlock) and table.name:
             yield paths.table_path(table.name, "csv"), csv_table(table, restricted=context.restricted)
             yield paths.table_path(table.name, "tex"), latex_table(table, restricted=context.restricted)
     methods = methods_paragraph(context)

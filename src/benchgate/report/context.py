@@ -1,4 +1,4 @@
-"""What every part of the report needs to know: how to name a model, print a metric and caption a figure."""
+"""Name models, format metrics and caption figures in one way for every section."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from benchgate.stats.estimate import Estimate, Rank
 
 
 @dataclass(frozen=True)
-class Measure:
+class MetricFormat:
     """One metric of one task, or an aggregate of tasks, as it is printed."""
 
     key: str
@@ -47,7 +47,7 @@ class Context:
 
     @cached_property
     def restricted(self) -> bool:
-        """Whether the whole report is, so that nothing in it is ranked and its numbers are only diagnostics."""
+        """Tell whether the whole report is restricted, so that nothing is ranked and numbers are only diagnostics."""
         return self.evaluation.scorecard.decision == "restricted"
 
     @cached_property
@@ -56,7 +56,7 @@ class Context:
 
     @cached_property
     def coverage(self) -> str:
-        """The plan's own mode, which aggregates of tasks have."""
+        """Describe the plan's own coverage mode, which aggregates of tasks use."""
         return coverage_text(self.plan.coverage.declared())
 
     @cached_property
@@ -77,14 +77,14 @@ class Context:
         return not self.restricted and model not in self.evaluation.validation.breaches
 
     def ranks(self, ranks: Mapping[str, Rank]) -> dict[str, Rank]:
-        """Those that may be shown, best first. A restricted model takes no place from the others."""
+        """Return the ranks that may be shown, best first. A restricted model takes no place from the others."""
         shown = {model: rank for model, rank in ranks.items() if self.may_rank(model)}
         if len(shown) < len(ranks):
-            shown = {model: _among(shown, rank) for model, rank in shown.items()}
+            shown = {model: _rerank(shown, rank) for model, rank in shown.items()}
         return dict(sorted(shown.items(), key=lambda entry: entry[1].rank)) if len(shown) > 1 else {}
 
     def ordered(self, models: Iterable[str], ranks: Mapping[str, Rank]) -> list[str]:
-        """Best first, and then in the plan's order."""
+        """Order models by rank, and unranked ones as in the plan."""
         return list(dict.fromkeys([*self.ranks(ranks), *models]))
 
     def marks(self, ranks: Mapping[str, Rank]) -> dict[str, Mark]:
@@ -94,7 +94,7 @@ class Context:
         return tied | dict.fromkeys(best, "best")
 
     def focus(self, models: Iterable[str]) -> list[str]:
-        """The one or two models to show where all would be too many."""
+        """Choose the one or two models to show where all would be too many."""
         present = list(models)
         chosen = [model for model in dict.fromkeys((self.candidate, self.baseline)) if model in present] or present[:1]
         return list(dict.fromkeys([*chosen, *present])) if len(present) == 2 else chosen
@@ -103,31 +103,31 @@ class Context:
         return {self.baseline: BASELINE, self.candidate: CANDIDATE}.get(model, OTHER)
 
     def roles(self, models: Iterable[str]) -> list[tuple[str, Style]]:
-        """A legend of the roles that these models have."""
+        """Make a legend of the roles that these models have."""
         used = set(map(self.style, models))
         roles = {"candidate": CANDIDATE, "baseline": BASELINE, "other models": OTHER}
         return [(role, look) for role, look in roles.items() if look in used] if len(used) > 1 else []
 
     @cached_property
-    def measures(self) -> dict[str, list[Measure]]:
-        """By task, with its primary metric first."""
+    def measures(self) -> dict[str, list[MetricFormat]]:
+        """List each task's metrics, with its primary metric first."""
         return {task.task: [self._measure(task, *entry) for entry in task.metrics.items()] for task in self.tasks}
 
-    def _measure(self, task: TaskResult, key: str, facts: MetricFacts) -> Measure:
+    def _measure(self, task: TaskResult, key: str, facts: MetricFacts) -> MetricFormat:
         scale = Scale.of((estimates[key] for estimates in task.models.values()), facts.unit)
         direction = "nearer zero" if facts.signed else "higher" if facts.higher_is_better else "lower"
         mode = self._mode(self.plan.coverage_of(self.plan.task(task.task)))
-        return Measure(key, facts.label, scale, mode, f"{direction} is better")
+        return MetricFormat(key, facts.label, scale, mode, f"{direction} is better")
 
     def _mode(self, coverage: Coverage) -> str:
         return coverage_tag(coverage.declared()) if self.mixed else ""
 
-    def measure(self, full_name: str) -> Measure:
+    def measure(self, full_name: str) -> MetricFormat:
         task, spec = self.plan.metrics[full_name]
         return next(measure for measure in self.measures[task.id] if measure.key == spec.key)
 
-    def aggregate(self, label: str, estimates: Iterable[Estimate], unit: str = "") -> Measure:
-        return Measure(label, label, Scale(unit).fitted(estimates), self._mode(self.plan.coverage))
+    def aggregate(self, label: str, estimates: Iterable[Estimate], unit: str = "") -> MetricFormat:
+        return MetricFormat(label, label, Scale(unit).fitted(estimates), self._mode(self.plan.coverage))
 
     def figure(
         self,
@@ -166,7 +166,7 @@ class Context:
         return [(self.name(model), self.style(model)) for model in models]
 
 
-def _among(ranks: Mapping[str, Rank], own: Rank) -> Rank:
+def _rerank(ranks: Mapping[str, Rank], own: Rank) -> Rank:
     apart = [other.rank for model, other in ranks.items() if model not in own.tied_with]
     return Rank(
         rank=1 + sum(other.rank < own.rank for other in ranks.values()),
@@ -182,8 +182,8 @@ def interval(estimate: Estimate | None, scale: Scale, mark: Mark = "", *, signed
     return Interval(scale.estimate(estimate, signed=signed), mark, estimate.converged)
 
 
-def signs_explained(rows: Sequence[Sequence[Cell]]) -> str:
-    """A caption's words on those marks that a table uses."""
+def explain_marks(rows: Sequence[Sequence[Cell]]) -> str:
+    """Explain the marks that a table uses, for its caption."""
     cells = [cell for row in rows for cell in row if isinstance(cell, Interval)]
     words = {
         " The best is bold.": any(cell.mark == "best" for cell in cells),

@@ -30,7 +30,7 @@ _SETTING = re.compile(r"(?<![^\s(])`([^`|\\]+)`(?![^\s.,;:)])")
 
 
 @dataclass(frozen=True)
-class Span:
+class StyledText:
     text: str
     style: Literal["strong", "code"] | Tone
 
@@ -41,7 +41,7 @@ class Link:
     path: str  # relative to the report, or #anchor
 
 
-Inline: TypeAlias = "str | Span | Link | tuple[Inline, ...]"
+Inline: TypeAlias = "str | StyledText | Link | tuple[Inline, ...]"
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Heading:
 
     @property
     def anchor(self) -> str:
-        """As GitHub makes it."""
+        """Make the heading's anchor as GitHub does."""
         return re.sub(r"[^\w\- ]", "", self.text.lower()).replace(" ", "-")
 
 
@@ -90,14 +90,14 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
-class Table:
-    """One with a `name` is also written to tables/NAME.csv and .tex."""
+class TableBlock:
+    """A table in the report. One with a `name` is also written to tables/NAME.csv and .tex."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
     name: str | None = None
-    excerpt: "Table | None" = None  # what the report shows, if the whole is too long to read
+    excerpt: "TableBlock | None" = None  # what the report shows, if the whole is too long to read
 
     @property
     def numeric_columns(self) -> list[bool]:
@@ -148,7 +148,7 @@ class FigureBlock:
 
 
 @dataclass(frozen=True)
-class Fold:
+class Collapsible:
     """Detail that stays closed until a reader asks for it."""
 
     summary: str
@@ -156,29 +156,29 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Banner:
     """The decision, set apart at the top."""
 
     tone: Tone
     blocks: Sequence["Block"]
 
 
-Block: TypeAlias = Heading | Paragraph | Bullets | Verbatim | Table | FigureBlock | Fold | Verdict
+Block: TypeAlias = Heading | Paragraph | Bullets | Verbatim | TableBlock | FigureBlock | Collapsible | Banner
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         yield block
-        if isinstance(block, Fold | Verdict):
+        if isinstance(block, Collapsible | Banner):
             yield from walk(block.blocks)
 
 
-def strong(text: str) -> Span:
-    return Span(text, "strong")
+def strong(text: str) -> StyledText:
+    return StyledText(text, "strong")
 
 
-def code(text: str) -> Span:
-    return Span(text, "code")
+def code(text: str) -> StyledText:
+    return StyledText(text, "code")
 
 
 def count(number: int) -> Number:
@@ -186,7 +186,7 @@ def count(number: int) -> Number:
 
 
 def message(text: str) -> Inline:
-    """One of benchgate's own sentences, with the `settings` that it names set as code."""
+    """Set the `settings` in one of benchgate's own messages as code."""
     return tuple(code(part) if index % 2 else part for index, part in enumerate(_SETTING.split(text)) if part)
 
 
@@ -199,27 +199,29 @@ def plain_text(content: Cell) -> str:
 
 
 def table_of(
-    records: Sequence[dict[str, Cell]], caption: str = "", name: str | None = None, excerpt: Table | None = None
-) -> Table:
-    """A table from one mapping for each row. Columns that are empty throughout are left out."""
+    records: Sequence[dict[str, Cell]], caption: str = "", name: str | None = None, excerpt: TableBlock | None = None
+) -> TableBlock:
+    """Make a table from one mapping for each row, without the columns that are empty throughout."""
     columns = dict.fromkeys(column for record in records for column in record)
     filled = [column for column in columns if any(record.get(column) for record in records)]
-    return Table(filled, [[record.get(column, "") for column in filled] for record in records], caption, name, excerpt)
+    return TableBlock(
+        filled, [[record.get(column, "") for column in filled] for record in records], caption, name, excerpt
+    )
 
 
 def bullets(items: Sequence[Inline], most: int = 6) -> list[Block]:
-    """A list whose tail is folded away if it is long."""
+    """Make a list, with its tail collapsed if it is long."""
     if len(items) <= most + 1:
         return [Bullets(items)] if items else []
-    return [Bullets(items[:most]), Fold(f"{len(items) - most:,} more", [Bullets(items[most:])])]
+    return [Bullets(items[:most]), Collapsible(f"{len(items) - most:,} more", [Bullets(items[most:])])]
 
 
-def folded_if_long(table: Table, summary: str, most: int = 16) -> Block:
-    return Fold(summary, [table]) if len((table.excerpt or table).rows) > most else table
+def collapsed_if_long(table: TableBlock, summary: str, most: int = 16) -> Block:
+    return Collapsible(summary, [table]) if len((table.excerpt or table).rows) > most else table
 
 
-def table_caption(table: Table) -> Inline:
-    """The words under a table, with links to its files."""
+def table_caption(table: TableBlock) -> Inline:
+    """Write a table's caption, with links to its files."""
     if table.name is None:
         return table.caption
     csv, latex = (Link(text, table_path(table.name, suffix)) for text, suffix in (("CSV", "csv"), ("LaTeX", "tex")))
@@ -237,9 +239,9 @@ def joined(parts: Iterable[Inline], separator: str) -> Inline:
     return tuple(piece for part in parts for piece in (separator, part))[1:]
 
 
-def status(word: str) -> Span:
-    """A decision or the outcome of a check, in its colour."""
-    return Span(word.replace("_", " "), tone_of(word))
+def status(word: str) -> StyledText:
+    """Colour a decision or the outcome of a check."""
+    return StyledText(word.replace("_", " "), tone_of(word))
 
 
 def tone_of(word: str) -> Tone:

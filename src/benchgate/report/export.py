@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 
 from benchgate.core.storage import csv_text
-from benchgate.report.document import RESTRICTED, Cell, Interval, Number, Table, plain_text
+from benchgate.report.document import RESTRICTED, Cell, Interval, Number, TableBlock, plain_text
 from benchgate.report.numbers import MISSING
 from benchgate.report.text import latex_text
 
@@ -15,8 +15,8 @@ _LONG_CELL = 36  # characters, from which a column wraps
 _LINE = 95  # about the characters that fit on a line
 
 
-def csv_table(table: Table, *, restricted: bool) -> str:
-    """An estimate gets a column for its value and for each bound. Numbers are plain, so that programs can read them."""
+def csv_table(table: TableBlock, *, restricted: bool) -> str:
+    """Write CSV with plain numbers, and a column for each estimate's value and for each bound."""
     columns: list[list[str]] = []
     for index, title in enumerate(table.columns):
         cells = [row[index] for row in table.rows]
@@ -54,8 +54,8 @@ def _plain_number(text: str) -> str:
     return "" if text == MISSING else text.replace("−", "-").replace(",", "").replace("∞", "inf").lstrip("+")
 
 
-def latex_table(table: Table, *, restricted: bool) -> str:
-    r"""Ready for \input. A table too long for a page is a longtable, and one too wide is shrunk to fit."""
+def latex_table(table: TableBlock, *, restricted: bool) -> str:
+    r"""Write LaTeX for \input. A table too long for a page is a longtable, and one too wide is shrunk to fit."""
     caption = latex_text(f"{RESTRICTED} Diagnostics only. {table.caption}" if restricted else table.caption)
     widths = [
         max(len(title), *(len(plain_text(row[index])) for row in table.rows))

@@ -5,20 +5,20 @@ import re
 from collections.abc import Iterable, Mapping
 
 from benchgate.report.document import (
+    Banner,
     Block,
     Bullets,
     Cell,
+    Collapsible,
     FigureBlock,
-    Fold,
     Heading,
     Interval,
     Link,
     Number,
     Paragraph,
-    Span,
-    Table,
+    StyledText,
+    TableBlock,
     Verbatim,
-    Verdict,
     figure_caption,
     table_caption,
 )
@@ -43,19 +43,19 @@ def _block(block: Block, keys: Mapping[str, Mapping[str, str]]) -> str:
             text = "\n".join(map(one_line, lines))
             fence = "```" + _longest_backticks(text)
             return f"{fence}text\n{text}\n{fence}"
-        case Table():
+        case TableBlock():
             return "\n\n".join(filter(None, (_grid(block.excerpt or block), _inline(table_caption(block)).strip())))
         case FigureBlock():
             image = markdown_link(block.full_title, url(figure_path(block.name, "png")))
             return f"!{image}\n\n{_inline(figure_caption(block, keys.get(block.name, {})))}"
-        case Fold(summary, blocks):
+        case Collapsible(summary, blocks):
             title = html.escape(one_line(summary), quote=False)
             return f"<details>\n<summary>{title}</summary>\n\n{render_markdown(blocks, keys)}\n</details>"
-        case Verdict(_, blocks):
+        case Banner(_, blocks):
             return render_markdown(blocks, keys).rstrip()
 
 
-def _grid(table: Table) -> str:
+def _grid(table: TableBlock) -> str:
     rules = ["--:" if numeric else "---" for numeric in table.numeric_columns]
     lines = [list(map(markdown_text, table.columns)), rules, *(list(map(_inline, row)) for row in table.rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if table.rows else ""
@@ -72,18 +72,18 @@ def _inline(content: Cell) -> str:
             return text
         case Link(text, path):
             return markdown_link(text, url(path))
-        case Span(text, "code") if not re.search(r"[`|]|^\s|\s$", text):
+        case StyledText(text, "code") if not re.search(r"[`|]|^\s|\s$", text):
             return f"`{one_line(text)}`"
-        case Span(text, "strong" | "bad"):
+        case StyledText(text, "strong" | "bad"):
             return f"**{markdown_text(text.strip())}**"
-        case Span(text):
+        case StyledText(text):
             return markdown_text(text)
         case tuple():
             return "".join(map(_inline, _merged(content)))
 
 
 def _merged(parts: tuple[Cell, ...]) -> list[Cell]:
-    """Neighbouring strings are escaped as one, as markup could span them."""
+    """Join neighbouring strings, so that markup that spans them is escaped."""
     merged: list[Cell] = []
     for part in parts:
         for piece in _merged(part) if isinstance(part, tuple) else [part]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from benchgate.report.context import Context, Measure, splits_of
+from benchgate.report.context import Context, MetricFormat, splits_of
 from benchgate.report.document import RESTRICTED
 from benchgate.report.numbers import Scale
 from benchgate.scoring.results import SplitResult, TaskResult
@@ -47,8 +47,8 @@ def _result(context: Context, task: TaskResult, split: SplitResult) -> dict[str,
     }
 
 
-def _metric(task: TaskResult, measure: Measure, estimate: Estimate, coverage: str) -> dict[str, Any]:
-    """In the metric's own unit, with the digits that the report prints."""
+def _metric(task: TaskResult, measure: MetricFormat, estimate: Estimate, coverage: str) -> dict[str, Any]:
+    """Describe one estimate in the metric's own unit, with the digits that the report prints."""
     unit = task.metrics[measure.key].unit
     decimals = measure.scale.decimals_of(estimate) - measure.scale.power
     value, lower, upper = (

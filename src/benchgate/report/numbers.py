@@ -45,14 +45,14 @@ class Scale:
 
     @classmethod
     def of(cls, estimates: Iterable[Estimate], unit: str | None = None) -> "Scale":
-        """The scale for estimates that are shown together."""
+        """Choose the scale for estimates that are shown together."""
         estimates = list(estimates)
         numbers = (number for one in estimates for number in (one.value, one.lower, one.upper))
         return cls.for_values(numbers, unit).fitted(estimates)
 
     @classmethod
     def for_values(cls, values: Iterable[float | None], unit: str | None = None) -> "Scale":
-        """Seconds near 1e-9 become ns. A unit that takes no prefix gets a power of ten."""
+        """Choose an SI prefix, such as ns for seconds near 1e-9, or else a power of ten."""
         unit = "" if unit in (None, "1") else str(unit)
         sizes = [abs(value) for value in values if value and math.isfinite(value)]
         low, high = _PLAIN_WITH_PREFIX if unit in _PREFIXABLE else _PLAIN
@@ -65,7 +65,7 @@ class Scale:
         return cls(f"×10{str(power).translate(_TO_SUPERSCRIPTS)} {unit}".rstrip(), power)
 
     def fitted(self, estimates: Iterable[Estimate]) -> "Scale":
-        """The same unit, with the digits that these estimates call for."""
+        """Keep the unit, and choose the digits that these estimates call for."""
         wanted = [decimals for one in estimates if (decimals := self._own_decimals(one)) is not None]
         return Scale(self.unit, self.power, median_high(wanted) if wanted else None)
 
@@ -73,18 +73,18 @@ class Scale:
         return float(value / 10.0**self.power)
 
     def titled(self, label: str) -> str:
-        """A column's or an axis's title."""
+        """Add the unit to a column's or an axis's title."""
         return f"{label} ({self.unit})" if self.unit else label
 
     def with_unit(self, text: object) -> str:
         return f"{text} {self.unit}".rstrip()
 
     def number(self, value: float | None, digits: int = 3) -> str:
-        """A number that has no interval, to `digits` significant digits."""
+        """Format a number that has no interval to `digits` significant digits."""
         return MISSING if value is None else significant(self.scaled(value), digits)
 
     def estimate(self, estimate: Estimate, *, signed: bool = False) -> Printed:
-        """Half the interval's width gets two significant digits, or one more or fewer to line up with its column."""
+        """Format to two significant digits of the interval's half-width, give or take one to line up a column."""
         if estimate.value is None:
             return Printed(MISSING)
         decimals = self.decimals_of(estimate)
@@ -113,7 +113,7 @@ def _decimals_for(size: float, digits: int) -> int:
 
 
 def fixed(value: float, decimals: int, *, signed: bool = False) -> str:
-    """With `signed`, a number that rounds to zero keeps its sign: it says on which side of zero a bound lies."""
+    """Format to `decimals` places. With `signed`, a number that rounds to zero keeps its sign."""
     if not math.isfinite(value):
         return {math.inf: "∞", -math.inf: "−∞"}.get(value, MISSING)
     text = f"{round(abs(value), decimals):.{max(decimals, 0)}f}"
@@ -134,12 +134,12 @@ def significant(value: float, digits: int = 3) -> str:
 
 
 def exact(value: float) -> str:
-    """A number that someone chose, such as a limit or a weight."""
+    """Format a chosen number, such as a limit or a weight, in full."""
     return f"{value + 0.0:.12g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
 
 
 def beside_limits(value: float, decimals: int, limits: Iterable[float | None]) -> str:
-    """With enough decimals to show on which side of each limit the value lies."""
+    """Format with enough decimals to show on which side of each limit the value lies."""
     for limit in limits:
         if limit is not None and not math.isclose(value, limit, rel_tol=10.0**-_MOST_DIGITS):
             while (round(value, decimals) - limit) * math.copysign(1, value - limit) <= abs(limit) * 1e-14:
@@ -148,7 +148,7 @@ def beside_limits(value: float, decimals: int, limits: Iterable[float | None]) -
 
 
 def estimate_text(estimate: Estimate, unit: str | None = None, *, signed: bool = False) -> str:
-    """One estimate on its own: `0.72 [0.58, 0.83]`, or `1.23 [1.10, 1.36] ns`."""
+    """Format one estimate: `0.72 [0.58, 0.83]`, or `1.23 [1.10, 1.36] ns`."""
     scale = Scale.of([estimate], unit)
     return MISSING if estimate.value is None else scale.with_unit(scale.estimate(estimate, signed=signed))
 
@@ -164,7 +164,7 @@ def percent(share: float) -> str:
 
 
 def coverage_text(coverage: Mapping[str, Any]) -> str:
-    """A coverage mode, as an estimate records it, in a few words."""
+    """Describe a coverage mode in a few words."""
     if coverage["mode"] == "k":
         return f"k = {exact(coverage['k'])}"
     if coverage["mode"] == "alpha":
@@ -174,7 +174,7 @@ def coverage_text(coverage: Mapping[str, Any]) -> str:
 
 
 def coverage_tag(coverage: Mapping[str, Any]) -> str:
-    """The same, short enough for a column's title."""
+    """Describe a coverage mode briefly enough for a column's title."""
     if coverage["mode"] == "quantile":
         return f"{percent(coverage['p'][1] - coverage['p'][0])} quantile mode"
     return coverage_text(coverage).rpartition(", ")[2]

@@ -12,7 +12,7 @@ MODEL_CARD = "model_index.yaml"
 
 
 def per_task(kind: str, task: str) -> str:
-    """No kind has a hyphen, so no two of these collide, with each other or with the names that have no task."""
+    """Name a task's figure or table. No kind has a hyphen, so no two names collide."""
     return f"{kind}-{task}"
 
 

@@ -60,14 +60,14 @@ _SUPERSCRIPT_RUN = re.compile(f"[{SUPERSCRIPTS}]+")
 
 
 def one_line(text: str) -> str:
-    """Text on one line, with its invisible characters spelled out."""
+    """Put text on one line, and spell out its invisible characters."""
     if text.isprintable():
         return text
     return _INVISIBLE.sub(lambda match: ascii(match.group())[1:-1], _BREAKS.sub(" ", text))
 
 
 def markdown_text(text: str) -> str:
-    """Safe anywhere in GitHub's Markdown, table cells included, but for a link's text: see `markdown_link`."""
+    """Escape text for GitHub's Markdown, table cells included. For a link's text, use `markdown_link`."""
     text = one_line(text)
     words = text.lstrip()  # they may come to stand at the start of a line
     escaped = _MARKDOWN.sub(r"\\\g<0>", words)
@@ -76,19 +76,19 @@ def markdown_text(text: str) -> str:
 
 
 def markdown_link(text: str, url: str) -> str:
-    """`url` must be percent-encoded already."""
+    """Write a link. `url` must be percent-encoded already."""
     label = re.sub(r"(\\.)|[\[\]]", lambda match: match[1] or f"\\{match[0]}", markdown_text(text))
     return f"[{label}]({url})"
 
 
 def latex_text(text: str) -> str:
-    """Greek and the usual signs work under pdfLaTeX. Other scripts are left as they are, for XeLaTeX or LuaLaTeX."""
+    """Escape text for LaTeX. Greek and the usual signs work in pdfLaTeX; other scripts need XeLaTeX or LuaLaTeX."""
     escaped = _LATEX_LIGATURES.sub(r"\1{}", one_line(text).translate(_LATEX_TABLE))
     return _SUPERSCRIPT_RUN.sub(lambda match: f"$^{{{match[0].translate(_FROM_SUPERSCRIPTS)}}}$", escaped)
 
 
 def series(items: Iterable[str], most: int | None = None) -> str:
-    """`a, b and c`, or past `most` items, `a, b and 7 more`."""
+    """Join items as `a, b and c`, or past `most` items as `a, b and 7 more`."""
     words = list(items)
     if most is not None and len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} more"]
@@ -100,6 +100,6 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def sentence(text: str) -> str:
-    """Text that ends in a full stop."""
+    """End text with a full stop, unless it has one."""
     text = text.rstrip()
     return text if text.endswith((".", "!", "?", "。")) else f"{text}."

@@ -28,11 +28,15 @@ class Series(NamedTuple):
 
 
 def draw_lines(
-    ax: Axes, series: Iterable[Series], xlabel: str, ylabel: str, *, level: float | None = None, width: float = 1.0
+    ax: Axes, series: Sequence[Series], xlabel: str, ylabel: str, *, level: float | None = None, width: float = 1.0
 ) -> None:
     """Draw each series as a line that ends in its marker, and a dashed line at `level`."""
-    for x, y, style in series:
-        ax.plot(x, y, **style.dots(2.4, linestyle="-"), linewidth=width, markevery=[-1] if len(x) else None)
+    for style in dict.fromkeys(each.style for each in series):  # one artist for each style, as there can be hundreds
+        own = [each for each in series if each.style == style]
+        x = [value for each in own for value in (*each.x, np.nan)]  # NaN breaks the line
+        y = [value for each in own for value in (*each.y, np.nan)]
+        ends = np.cumsum([len(each.x) + 1 for each in own]) - 2
+        ax.plot(x, y, **style.dots(2.4, linestyle="-"), linewidth=width, markevery=ends.tolist())
     _label_axes(ax, xlabel, ylabel, level)
 
 

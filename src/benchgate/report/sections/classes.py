@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benchgate.report.context import Context, per_split
-from benchgate.report.document import Block, Cell, Fold, Number, Table, count
+from benchgate.report.document import Block, Cell, Collapsible, Number, TableBlock, count
 from benchgate.report.figures.charts import confusion_panels
 from benchgate.report.numbers import MISSING, fixed
 from benchgate.report.text import counted, series
@@ -33,10 +33,10 @@ def classes(context: Context, task: TaskResult, split: SplitResult) -> Iterator[
     if absent := dict.fromkeys(each.label for scores in split.classes.values() for each in scores if not each.support):
         caption += f" No support: {series(absent, 12)}."
     focus = rows(context.focus(split.classes))[:_MOST_ROWS]
-    excerpt = Table(_COLUMNS, focus, caption) if len(every) > max(_ROWS_SHOWN, len(focus)) else None
+    excerpt = TableBlock(_COLUMNS, focus, caption) if len(every) > max(_ROWS_SHOWN, len(focus)) else None
     total = counted(len({each.label for scores in split.classes.values() for each in scores}), "class", "classes")
-    table = Table(_COLUMNS, every, caption, per_split("classes", task, split), excerpt)
-    yield Fold(f"Precision, recall, F1 and support of {total}", [table])
+    table = TableBlock(_COLUMNS, every, caption, per_split("classes", task, split), excerpt)
+    yield Collapsible(f"Precision, recall, F1 and support of {total}", [table])
 
 
 def _share(value: float | None) -> Number:

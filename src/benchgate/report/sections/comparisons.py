@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from benchgate.report.context import Context, Measure, interval, signs_explained
-from benchgate.report.document import Block, Cell, Fold, Number, bullets, table_of
+from benchgate.report.context import Context, MetricFormat, explain_marks, interval
+from benchgate.report.document import Block, Cell, Collapsible, Number, bullets, table_of
 from benchgate.report.figures.charts import Forest, ForestPoint
 from benchgate.report.figures.style import GREY, Style
 from benchgate.report.numbers import MISSING, p_text
@@ -19,9 +19,9 @@ _PAIRS_SHOWN = 30
 
 
 @dataclass(frozen=True)
-class Contest:
+class MetricComparison:
     context: Context
-    measure: Measure
+    measure: MetricFormat
     estimates: Mapping[str, Estimate]  # by model
     comparisons: Sequence[Comparison]
     all_ranks: Mapping[str, Rank]
@@ -36,12 +36,12 @@ class Contest:
 
     @cached_property
     def reference(self) -> str:
-        """The model that differences are drawn from: the baseline, or else the best."""
+        """Choose the model that differences are taken from: the baseline, or else the best."""
         return next((model for model in self.models if model == self.context.baseline), self.models[0])
 
     @cached_property
     def pairs(self) -> list[Comparison]:
-        """With the reference second, and else the better model first."""
+        """Orient each pair with the reference second, or else with the better model first."""
         place = {model: index for index, model in enumerate(self.models)} | {self.reference: len(self.models)}
         turned = [pair if place[pair.a] < place[pair.b] else _reversed(pair) for pair in self.comparisons]
         return sorted(turned, key=lambda pair: (pair.b != self.reference, place[pair.a], place[pair.b]))
@@ -58,7 +58,7 @@ class Contest:
         return str(rank.rank) if rank.lower == rank.upper else f"{rank.rank} ({rank.lower} to {rank.upper})"
 
     def finding(self) -> str:
-        """Who is best, who cannot be told apart from it, and how small a difference would have been found."""
+        """Say which model is best, which are tied with it, and how small a difference is detectable."""
         words = []
         if len(self.ranks) > 1:
             marks = self.context.marks(self.all_ranks)
@@ -110,7 +110,7 @@ def _reversed(pair: Comparison) -> Comparison:
     return replace(pair, a=pair.b, b=pair.a, difference=replace(was, value=value, lower=lower, upper=upper))
 
 
-def shown_in(panels: Sequence[Forest]) -> str:
+def panel_names(panels: Sequence[Forest]) -> str:
     return series(["intervals", "paired differences", "ranks"][: len(panels)])
 
 
@@ -118,16 +118,16 @@ def has_hollow(panels: Sequence[Forest]) -> bool:
     return any(mark.style.hollow and mark.value is not None for panel in panels for mark in panel.points)
 
 
-def differences(contests: Sequence[Contest], name: str, where: str) -> Iterator[Block]:
-    """Every pair goes to the table's files. Past a readable number, the report shows those with the reference."""
-    context = contests[0].context
+def differences(comparisons: Sequence[MetricComparison], name: str, where: str) -> Iterator[Block]:
+    """Tabulate paired differences. Of many pairs, the report shows those with the reference, and the files all."""
+    context = comparisons[0].context
     correction = CORRECTIONS[context.plan.correction]
     records, with_reference = [], []
-    for contest in contests:
-        scale = contest.measure.scale.fitted(pair.difference for pair in contest.pairs)
-        for pair in contest.pairs:
+    for comparison in comparisons:
+        scale = comparison.measure.scale.fitted(pair.difference for pair in comparison.pairs)
+        for pair in comparison.pairs:
             record: dict[str, Cell] = {
-                "Metric": contest.measure.title(),
+                "Metric": comparison.measure.title(),
                 "Model": context.name(pair.a),
                 "Minus": context.name(pair.b),
                 "Difference": interval(pair.difference, scale, signed=True),
@@ -136,34 +136,34 @@ def differences(contests: Sequence[Contest], name: str, where: str) -> Iterator[
                 "Detectable": Number(scale.number(pair.detectable, 2)),
             }
             records.append(record)
-            with_reference += [record] if pair.b == contest.reference else []
+            with_reference += [record] if pair.b == comparison.reference else []
     if not records:
         return
     caption = (
         f"Paired differences {where}. Intervals are for one pair at a time, and p is adjusted over all pairs. "
         "Detectable is the smallest true difference that this test set would find four times in five."
-    ) + signs_explained([list(record.values()) for record in records])
+    ) + explain_marks([list(record.values()) for record in records])
     excerpt = table_of(with_reference, caption) if len(records) > _PAIRS_SHOWN else None
     said = [
-        (f"{contest.measure.label} against {context.name(pair.b)}", pair.a, pair.difference)
-        for contest in contests
-        for pair in contest.pairs
+        (f"{comparison.measure.label} against {context.name(pair.b)}", pair.a, pair.difference)
+        for comparison in comparisons
+        for pair in comparison.pairs
     ]
-    notes = remarks(context, said, known=(each for contest in contests for each in contest.estimates.values()))
-    blocks = [table_of(records, caption, name, excerpt), *bullets(notes), *_ties(contests[0])]
-    yield Fold(f"Paired differences {where} ({counted(len(contests[0].pairs), 'pair')})", blocks)
+    notes = remarks(context, said, known=(each for comparison in comparisons for each in comparison.estimates.values()))
+    blocks = [table_of(records, caption, name, excerpt), *bullets(notes), *_ties(comparisons[0])]
+    yield Collapsible(f"Paired differences {where} ({counted(len(comparisons[0].pairs), 'pair')})", blocks)
 
 
-def _ties(contest: Contest) -> Iterator[Block]:
-    context = contest.context
+def _ties(comparison: MetricComparison) -> Iterator[Block]:
+    context = comparison.context
     records: list[dict[str, Cell]] = [
         {
             "Model": context.name(model),
-            "Rank": contest.rank_cell(model),
+            "Rank": comparison.rank_cell(model),
             "Cannot be told apart from": context.names(rank.tied_with, 12),
         }
-        for model, rank in contest.ranks.items()
+        for model, rank in comparison.ranks.items()
         if rank.tied_with
     ]
-    if len(records) > 2 and len(contest.ranks) > 3:
-        yield table_of(records, f"Who cannot be told apart on {contest.measure.label}.")
+    if len(records) > 2 and len(comparison.ranks) > 3:
+        yield table_of(records, f"Who cannot be told apart on {comparison.measure.label}.")

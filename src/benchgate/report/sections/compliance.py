@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchgate.report.context import Context
-from benchgate.report.document import Block, Bullets, Cell, Fold, Paragraph, bullets, message, status, table_of
+from benchgate.report.document import Block, Bullets, Cell, Collapsible, Paragraph, bullets, message, status, table_of
 from benchgate.report.text import series
 
 _FINDINGS_LISTED = 40
@@ -30,12 +30,12 @@ def compliance(context: Context) -> Iterator[Block]:
     if failed or context.plan.compliance:
         yield table
         yield from bullets([(f"{check.id} failed: ", message(text)) for check in failed for text in check.reasons], 12)
-        yield from [Fold("What the checks found", [Bullets(found)])] if found else []
+        yield from [Collapsible("What the checks found", [Bullets(found)])] if found else []
         return
     passed, idle = ([check.id for check in checks if check.status == word] for word in ("passed", "not_applicable"))
     rest = f" {series(idle)} {'do' if len(idle) > 1 else 'does'} not apply to this plan." if idle else ""
     yield Paragraph(f"{series(passed)} passed.{rest}")
-    yield Fold("What the checks found", [table, *[Bullets(found)] * bool(found)])
+    yield Collapsible("What the checks found", [table, *[Bullets(found)] * bool(found)])
 
 
 def _first(texts: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What each task's models may see, and what they say that they saw."""
+"""The field contract: the inputs that each task allows, and those that each model declares."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,12 +7,12 @@ from benchgate.report.context import Context
 from benchgate.report.document import (
     Block,
     Cell,
-    Fold,
+    Collapsible,
     Inline,
     Paragraph,
-    Table,
+    TableBlock,
     bullets,
-    folded_if_long,
+    collapsed_if_long,
     message,
     status,
     strong,
@@ -37,13 +37,15 @@ def field_contract(context: Context) -> Iterator[Block]:
     )
     yield from bullets(list(dict.fromkeys(note for contract in contracts for note in _notes(contract))))
     views = [_view(context, contract) for contract in contracts]
-    yield folded_if_long(table_of(views, "Each task's input view.", "input_views"), "Each task's input view")
+    yield collapsed_if_long(table_of(views, "Each task's input view.", "input_views"), "Each task's input view")
     for dataset in context.plan.datasets:
         own = [each for each in contracts if each.groups and context.plan.task(each.task).dataset == dataset]
         if own:
             yield _statuses(dataset, own)
     declared = [record for contract in contracts for record in _declarations(context, contract)]
-    yield Fold("The models' self-declared inputs", [table_of(declared, "Self-declared inputs.", "declared_inputs")])
+    yield Collapsible(
+        "The models' self-declared inputs", [table_of(declared, "Self-declared inputs.", "declared_inputs")]
+    )
 
 
 def _notes(contract: ContractResult) -> Iterator[Inline]:
@@ -65,8 +67,8 @@ def _view(context: Context, contract: ContractResult) -> dict[str, Cell]:
     }
 
 
-def _statuses(dataset: str, contracts: Sequence[ContractResult]) -> Table:
-    """Tasks with the same contract share a column."""
+def _statuses(dataset: str, contracts: Sequence[ContractResult]) -> TableBlock:
+    """Tabulate each field group's status. Tasks with the same contract share a column."""
     tasks_of: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for contract in contracts:
         tasks_of[tuple(group.status for group in contract.groups)].append(contract.task)
@@ -81,7 +83,7 @@ def _statuses(dataset: str, contracts: Sequence[ContractResult]) -> Table:
         f"The status of every field group of {dataset}. A diagnostic group serves only audits and slices, "
         "and an internal one may be derived inside a model but is never supplied."
     )
-    return Table(["Field group", *map(series, tasks_of.values())], rows, caption, per_task("contract", dataset))
+    return TableBlock(["Field group", *map(series, tasks_of.values())], rows, caption, per_task("contract", dataset))
 
 
 def _declarations(context: Context, contract: ContractResult) -> list[dict[str, Cell]]:

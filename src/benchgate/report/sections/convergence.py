@@ -1,4 +1,4 @@
-"""Two separate questions about the intervals: has resampling settled, and do they cover as they claim?"""
+"""Convergence and coverage of the intervals."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,7 +10,7 @@ from benchgate.report.document import (
     UNCONVERGED,
     Block,
     Cell,
-    Fold,
+    Collapsible,
     Heading,
     Number,
     Panel,
@@ -23,7 +23,7 @@ from benchgate.report.document import (
 from benchgate.report.figures.charts import Series, draw_lines
 from benchgate.report.figures.style import VERMILION, Style
 from benchgate.report.numbers import MISSING, fixed, percent
-from benchgate.report.sections.remarks import cautions_of
+from benchgate.report.sections.remarks import coverage_warnings
 from benchgate.report.text import counted, series
 from benchgate.stats.estimate import Estimate, TracePoint, describe
 
@@ -50,7 +50,7 @@ def convergence(context: Context) -> Iterator[Block]:
     caption = (
         "How each metric's intervals were made. The Monte Carlo error is the largest share of an interval's width."
     )
-    yield Fold("Method and convergence of each metric", [table_of(records, caption, "convergence")])
+    yield Collapsible("Method and convergence of each metric", [table_of(records, caption, "convergence")])
 
 
 def _convergence(context: Context, groups: dict[tuple[str, str, str], list[Estimate]]) -> str:
@@ -75,7 +75,7 @@ def _convergence(context: Context, groups: dict[tuple[str, str, str], list[Estim
 
 def _coverage(groups: dict[tuple[str, str, str], list[Estimate]]) -> str:
     words = "Converged does not mean well covered: no number of replicates makes up for few clusters or rare classes."
-    warned = [key[0] for key, group in groups.items() for each in group if cautions_of(each)]
+    warned = [key[0] for key, group in groups.items() for each in group if coverage_warnings(each)]
     if not warned:
         return f"{words} No interval here carries such a warning."
     where = series(dict.fromkeys(warned), 8)
@@ -83,7 +83,7 @@ def _coverage(groups: dict[tuple[str, str, str], list[Estimate]]) -> str:
 
 
 def methods_of(estimates: Iterable[Estimate]) -> list[str]:
-    """In words. A method is not named again beside its own extension."""
+    """Name the interval methods, leaving out any whose extension is also named."""
     words = dict.fromkeys(describe(estimate.interval) for estimate in estimates if estimate.interval)
     return [text for text in words if not any(other.startswith(f"{text}, ") for other in words)]
 
@@ -107,7 +107,7 @@ def _record(task: str, split: str, metric: str, estimates: Sequence[Estimate]) -
         "Replicates": span_of(drawn) if drawn else "none needed",
         "Monte Carlo error (%)": Number(fixed(100 * max(errors), 1) if errors else MISSING),
         "Converged": f"{sum(each.converged for each in estimates)} of {len(estimates)}",
-        "With warnings": count(sum(bool(cautions_of(each)) for each in estimates)),
+        "With warnings": count(sum(bool(coverage_warnings(each)) for each in estimates)),
     }
 
 

@@ -7,13 +7,13 @@ from benchgate.report.context import Context, splits_of
 from benchgate.report.document import (
     Block,
     Cell,
-    Fold,
+    Collapsible,
     Inline,
     Paragraph,
     bullets,
     code,
+    collapsed_if_long,
     count,
-    folded_if_long,
     joined,
     message,
     strong,
@@ -30,17 +30,17 @@ def design(context: Context) -> Iterator[Block]:
     yield from bullets([(strong(name), f": {sentence(text)}") for name, text in described.items()], most=12)
     tasks = [_task_row(context, task) for task in context.tasks]
     caption = "The tasks. Sizes are after exclusions, and the splits that are scored are bold."
-    yield folded_if_long(table_of(tasks, caption, "tasks"), f"The {len(tasks)} tasks")
+    yield collapsed_if_long(table_of(tasks, caption, "tasks"), f"The {len(tasks)} tasks")
     yield Paragraph(f"All resampling follows from the seed {plan.seed}.")
     yield from _default_clusters(context)
     yield from _left_out(context)
     models = [_model_row(context, model.id) for model in plan.models]
-    yield folded_if_long(table_of(models), f"The {len(models)} models")
+    yield collapsed_if_long(table_of(models), f"The {len(models)} models")
     yield from _unscored_predictions(context)
 
 
 def resampled(split: SplitResult, kind: TaskType) -> str:
-    """The units that a split's intervals resample."""
+    """Name the units that a split's intervals resample."""
     how = split.resampling
     if how.unit == "block":
         return f"blocks of {how.block:,} rows" + (f" by {how.column}" if how.column else "")
@@ -133,7 +133,7 @@ def _unscored_predictions(context: Context) -> Iterator[Block]:
         ]
     yield from bullets(notes)
     if records:
-        yield Fold(f"Predictions that were ignored: {total:,}", [table_of(records)])
+        yield Collapsible(f"Predictions that were ignored: {total:,}", [table_of(records)])
     if warnings := list(dict.fromkeys(warning for task in context.tasks for warning in task.warnings)):
         yield Paragraph("Noticed while reading the files:")
         yield from bullets([message(warning) for warning in warnings], most=3)

@@ -1,11 +1,11 @@
-"""The figures that only some estimates have: the spread over runs and folds, each direction, a median."""
+"""Details of some estimates: the spread over runs and folds, each direction, the median and the error budget."""
 
 import math
 from collections.abc import Iterator
 from typing import Any
 
-from benchgate.report.context import Context, Measure, per_split
-from benchgate.report.document import Block, Cell, Fold, Number, Paragraph, folded_if_long, table_of
+from benchgate.report.context import Context, MetricFormat, per_split
+from benchgate.report.document import Block, Cell, Collapsible, Number, Paragraph, collapsed_if_long, table_of
 from benchgate.report.numbers import MISSING, fixed, significant
 from benchgate.report.paths import per_task
 from benchgate.report.text import series
@@ -17,7 +17,7 @@ _VALUES_LISTED = 10
 
 def details(context: Context, task: TaskResult, split: SplitResult) -> Iterator[Block]:
     shown = {key: title for spec in context.plan.task(task.task).metrics for key, title in spec.info.shown.items()}
-    estimates: list[tuple[dict[str, Cell], Measure, Estimate]] = [
+    estimates: list[tuple[dict[str, Cell], MetricFormat, Estimate]] = [
         ({"Metric": measure.title(), "Model": context.name(model)}, measure, metrics[measure.key])
         for measure in context.measures[task.task]
         for model, metrics in split.models.items()
@@ -27,13 +27,13 @@ def details(context: Context, task: TaskResult, split: SplitResult) -> Iterator[
             f"{task.task}: the spread between training runs, apart from test sampling. "
             "A model's value is the mean over its runs, and its interval covers test sampling only."
         )
-        yield folded_if_long(table_of(runs, caption, per_split("runs", task, split)), "Spread between training runs")
+        yield collapsed_if_long(table_of(runs, caption, per_split("runs", task, split)), "Spread between training runs")
     if parts := [row | found for row, measure, each in estimates if (found := _parts(measure, each, shown))]:
         table = table_of(parts, f"{task.task}: what lies behind the values.", per_split("parts", task, split))
-        yield folded_if_long(table, "What lies behind the values")
+        yield collapsed_if_long(table, "What lies behind the values")
     if folds := [row | _spread(measure, each, "fold") for row, measure, each in estimates if "folds" in each.details]:
         table = table_of(folds, f"{task.task}: the spread between folds.", per_split("folds", task, split))
-        yield Fold("Spread between folds", [table])
+        yield Collapsible("Spread between folds", [table])
 
 
 def error_budget(context: Context, task: TaskResult) -> Iterator[Block]:
@@ -57,32 +57,32 @@ def error_budget(context: Context, task: TaskResult) -> Iterator[Block]:
     ]
     if records:
         table = table_of(records, f"{task.task}: standard uncertainties.", per_task("budget", task.task))
-        yield folded_if_long(table, "Standard uncertainties")
+        yield collapsed_if_long(table, "Standard uncertainties")
 
 
-def _like(measure: Measure, estimate: Estimate, value: float | None) -> str:
-    """With the digits of the estimate that it belongs to."""
+def _formatted_like(measure: MetricFormat, estimate: Estimate, value: float | None) -> str:
+    """Format a value with the digits of the estimate that it belongs to."""
     return MISSING if value is None else fixed(measure.scale.scaled(value), measure.scale.decimals_of(estimate))
 
 
-def _spread(measure: Measure, estimate: Estimate, noun: str) -> dict[str, Cell]:
+def _spread(measure: MetricFormat, estimate: Estimate, noun: str) -> dict[str, Cell]:
     spread: dict[str, Any] = estimate.details[f"{noun}s"]
-    values = [_like(measure, estimate, value) for value in spread["values"]]
+    values = [_formatted_like(measure, estimate, value) for value in spread["values"]]
     more = f" and {len(values) - _VALUES_LISTED:,} more" if len(values) > _VALUES_LISTED else ""
     return {
-        "Mean": Number(_like(measure, estimate, estimate.value)),
+        "Mean": Number(_formatted_like(measure, estimate, estimate.value)),
         f"SD between {noun}s": Number(measure.scale.number(spread["sd"], 2)),
         "SE from test sampling": Number(measure.scale.number(estimate.se, 2)),
         f"Each {noun}": ", ".join(values[:_VALUES_LISTED]) + more,
     }
 
 
-def _parts(measure: Measure, estimate: Estimate, shown: dict[str, str]) -> dict[str, Cell]:
+def _parts(measure: MetricFormat, estimate: Estimate, shown: dict[str, str]) -> dict[str, Cell]:
     found = estimate.details
     parts: dict[str, Cell] = {
-        direction.replace("_to_", " → ").capitalize(): Number(_like(measure, estimate, value))
+        direction.replace("_to_", " → ").capitalize(): Number(_formatted_like(measure, estimate, value))
         for direction, value in found.get("directions", {}).items()
     }
     if "median" in found:
-        parts["Median"] = Number(_like(measure, estimate, found["median"]))
+        parts["Median"] = Number(_formatted_like(measure, estimate, found["median"]))
     return parts | {title: Number(significant(found[key], 2)) for key, title in shown.items() if key in found}

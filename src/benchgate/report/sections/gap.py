@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from benchgate.report.context import Context, interval, signs_explained
-from benchgate.report.document import Block, Cell, Number, Paragraph, bullets, folded_if_long, status, table_of
+from benchgate.report.context import Context, explain_marks, interval
+from benchgate.report.document import Block, Cell, Number, Paragraph, bullets, collapsed_if_long, status, table_of
 from benchgate.report.figures.charts import Forest, ForestPoint, forest_panels
 from benchgate.report.figures.style import FIRST, SECOND
 from benchgate.report.numbers import MISSING, Scale, exact, fixed
@@ -37,10 +37,10 @@ def gap(context: Context) -> Iterator[Block]:
         verdicts = [*((_MEAN, model, overall.models[model]) for model in models), *verdicts]
     points = Scale("points").fitted(verdict.gap for _, _, verdict in verdicts)
     records = [_record(context, *entry, points) for entry in verdicts]
-    caption = "The sim-to-real gap, with the scaled scores that it comes from." + signs_explained(
+    caption = "The sim-to-real gap, with the scaled scores that it comes from." + explain_marks(
         [list(record.values()) for record in records]
     )
-    yield folded_if_long(table_of(records, caption, "gap"), "The gap of every model and task", most=30)
+    yield collapsed_if_long(table_of(records, caption, "gap"), "The gap of every model and task", most=30)
     reasons: dict[tuple[str, str], list[str]] = {}
     for task_id, model, verdict in verdicts:
         if verdict.reason and verdict.gap.lower is not None:

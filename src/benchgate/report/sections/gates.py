@@ -3,8 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from benchgate.report.context import Context, interval, signs_explained
-from benchgate.report.document import Block, Cell, Number, Paragraph, bullets, folded_if_long, message, status, table_of
+from benchgate.report.context import Context, explain_marks, interval
+from benchgate.report.document import (
+    Block,
+    Cell,
+    Number,
+    Paragraph,
+    bullets,
+    collapsed_if_long,
+    message,
+    status,
+    table_of,
+)
 from benchgate.report.numbers import MISSING, Scale, beside_limits, coverage_tag, exact
 from benchgate.report.text import sentence
 from benchgate.scoring.results import GateResult, Scorecard
@@ -17,8 +27,8 @@ def gates(context: Context) -> Iterator[Block]:
     if card.gates:
         records = [_record(context, gate) for gate in card.gates]
         caption = f"The gates of {context.name(context.candidate)}. Observed is the number that the gate tests."
-        caption += signs_explained([list(record.values()) for record in records])
-        yield folded_if_long(table_of(records, caption, "gates"), "Every gate", most=50)
+        caption += explain_marks([list(record.values()) for record in records])
+        yield collapsed_if_long(table_of(records, caption, "gates"), "Every gate", most=50)
         notes = [(gate.name, note) for gate in card.gates for note in (gate.reason, *gate.warnings) if note]
         yield from bullets([(f"{name}: ", message(sentence(note))) for name, note in notes])
     else:
@@ -71,7 +81,7 @@ def _decisions(context: Context) -> Block:
         for model, card in cards.items()
     ]
     caption = "The decision that each model would get as the candidate. Only the candidate's counts."
-    return folded_if_long(table_of(records, caption, "decisions"), "Every model's decision")
+    return collapsed_if_long(table_of(records, caption, "decisions"), "Every model's decision")
 
 
 def _quality(context: Context, card: Scorecard, scale: Scale) -> Cell:

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from benchgate.leakage.findings import Check, LeakageResult
-from benchgate.report.context import Context, interval, per_split, signs_explained, splits_of
+from benchgate.report.context import Context, explain_marks, interval, per_split, splits_of
 from benchgate.report.document import (
     Block,
     Cell,
-    Fold,
+    Collapsible,
     Heading,
     Inline,
     Paragraph,
     bullets,
-    folded_if_long,
+    collapsed_if_long,
     message,
     status,
     strong,
@@ -34,7 +34,7 @@ def leakage(context: Context) -> Iterator[Block]:
     yield Paragraph(_overview([check for result in results for check in result.checks if not check.against]))
     records = [record for result in results for record in _records(result, across_tasks=False)]
     caption = "Leakage checks. Each compares an earlier split with a later one, whose affected rows are counted."
-    yield folded_if_long(table_of(records, caption, "leakage"), "Every check", most=40)
+    yield collapsed_if_long(table_of(records, caption, "leakage"), "Every check", most=40)
     yield from bullets([note for result in results for note in _findings(result)], most=12)
     yield from _across_tasks(results)
     yield from _without_leaks(context)
@@ -65,7 +65,7 @@ def _pair(check: Check) -> str:
 
 
 def _records(result: LeakageResult, *, across_tasks: bool) -> list[dict[str, Cell]]:
-    """Checks that found nothing share a row, as do those that were not made for one reason."""
+    """Make the table's rows. Clean checks share a row, as do checks that were skipped for one reason."""
     groups: dict[object, list[Check]] = defaultdict(list)
     for check in sorted(result.checks, key=lambda check: _WORST_FIRST.index(check.status)):
         if bool(check.against) == across_tasks:
@@ -96,7 +96,7 @@ def _record(dataset: str, checks: Sequence[Check], names_column: bool) -> dict[s
 
 
 def _findings(result: LeakageResult) -> Iterator[Inline]:
-    """Leaks are left out, as each is among the reasons for the decision."""
+    """List waivers and warnings. Leaks are left out, as each is among the reasons for the decision."""
     where = f"{result.dataset}: "
     waived = (check for check in result.checks if check.status == "waived")
     for what, reason in dict.fromkeys((f"{_kind(each)} in {series(each.columns)}", each.reason) for each in waived):
@@ -123,7 +123,7 @@ def _across_tasks(results: Sequence[LeakageResult]) -> Iterator[Block]:
         )
     if records:
         table = table_of(records, "Overlap between tasks that are split differently.", "leakage_across_tasks")
-        yield Fold("Overlap between tasks", [table])
+        yield Collapsible("Overlap between tasks", [table])
 
 
 def _without_leaks(context: Context) -> Iterator[Block]:
@@ -140,10 +140,12 @@ def _without_leaks(context: Context) -> Iterator[Block]:
         yield Paragraph(f"Every scored row leaks in {series(whole, 12)}, so there is no score without them.")
     for task, split, rest in leaking:
         if rest and rest.models:
-            yield from _both_ways(context, task, split, rest)
+            yield from _with_and_without_leaks(context, task, split, rest)
 
 
-def _both_ways(context: Context, task: TaskResult, split: SplitResult, rest: WithoutLeaks) -> Iterator[Block]:
+def _with_and_without_leaks(
+    context: Context, task: TaskResult, split: SplitResult, rest: WithoutLeaks
+) -> Iterator[Block]:
     measures, models = context.measures[task.task], list(split.models)
     records: list[dict[str, Cell]] = []
     for measure in measures:
@@ -160,8 +162,8 @@ def _both_ways(context: Context, task: TaskResult, split: SplitResult, rest: Wit
     caption = (
         f"{task.task}: {rest.leaked:,} of the {split.n:,} scored items in {split.split} leak, and {rest.n:,} do not."
     )
-    signs = signs_explained([list(record.values()) for record in records])
-    yield folded_if_long(table_of(records, caption + signs, per_split("leaks", task, split)), caption)
+    signs = explain_marks([list(record.values()) for record in records])
+    yield collapsed_if_long(table_of(records, caption + signs, per_split("leaks", task, split)), caption)
     panels = [
         Forest(
             measure.title(),

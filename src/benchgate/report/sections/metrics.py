@@ -2,26 +2,33 @@
 
 from collections.abc import Iterator
 
-from benchgate.report.context import Context, interval, signs_explained
+from benchgate.report.context import Context, explain_marks, interval
 from benchgate.report.document import (
     Block,
     Cell,
-    Fold,
+    Collapsible,
     Heading,
     Interval,
     Number,
     Paragraph,
-    Table,
+    TableBlock,
     bullets,
-    folded_if_long,
+    collapsed_if_long,
     message,
 )
 from benchgate.report.figures.charts import forest_panels
 from benchgate.report.numbers import MISSING, Printed, exact, fixed
-from benchgate.report.sections.comparisons import CORRECTIONS, HOLLOW, Contest, differences, has_hollow, shown_in
+from benchgate.report.sections.comparisons import (
+    CORRECTIONS,
+    HOLLOW,
+    MetricComparison,
+    differences,
+    has_hollow,
+    panel_names,
+)
 from benchgate.report.sections.convergence import convergence
 from benchgate.report.sections.remarks import remarks
-from benchgate.report.sections.task import contests_of, task_section
+from benchgate.report.sections.task import compare_metrics, task_section
 from benchgate.report.text import sentence, series
 
 _COLUMNS_WITH_INTERVALS = 4
@@ -37,7 +44,7 @@ def metrics(context: Context) -> Iterator[Block]:
         yield from _ood_avg(context)
     if len(context.tasks) > _TASKS_OPEN:
         yield Heading(3, "Each task")
-        yield from (Fold(task.task, list(task_section(context, task))) for task in context.tasks)
+        yield from (Collapsible(task.task, list(task_section(context, task))) for task in context.tasks)
     else:
         for task in context.tasks:
             yield from (Heading(3, f"Task: {task.task}"), *task_section(context, task))
@@ -59,25 +66,27 @@ def _how_to_read(context: Context) -> str:
 
 
 def _primary_metrics(context: Context) -> Iterator[Block]:
-    """The longer of the two lists runs down the page."""
+    """Tabulate tasks against models, with the longer list down the page."""
     models = context.ordered((model.id for model in context.plan.models), context.evaluation.gap.ranks)
-    contests = {task.task: contests_of(context, task, task)[0] for task in context.tasks}
-    tasks = [f"{task}: {contest.measure.title()}" for task, contest in contests.items()]
+    comparisons = {task.task: compare_metrics(context, task, task)[0] for task in context.tasks}
+    tasks = [f"{task}: {comparison.measure.title()}" for task, comparison in comparisons.items()]
     names = [context.name(model) for model in models]
-    absent = interval(None, next(iter(contests.values())).measure.scale)
-    grid = [[contest.cells.get(model, absent) for model in models] for contest in contests.values()]
+    absent = interval(None, next(iter(comparisons.values())).measure.scale)
+    grid = [[comparison.cells.get(model, absent) for model in models] for comparison in comparisons.values()]
     corner, down, across = "Task", tasks, names
     if len(models) > len(tasks):
         corner, down, across, grid = "Model", names, tasks, [list(cells) for cells in zip(*grid, strict=True)]
     rows: list[list[Cell]] = [[label, *cells] for label, cells in zip(down, grid, strict=True)]
-    caption = f"Each task's primary metric.{signs_explained(rows)}"
+    caption = f"Each task's primary metric.{explain_marks(rows)}"
     excerpt = None
     if len(across) > _COLUMNS_SHOWN:
-        excerpt = Table([], [], "Each task's primary metric is in one table, too wide to show here.")
+        excerpt = TableBlock([], [], "Each task's primary metric is in one table, too wide to show here.")
     elif len(across) > _COLUMNS_WITH_INTERVALS:
         values = [[_without_bounds(cell) for cell in row] for row in rows]
-        excerpt = Table([corner, *across], values, f"{caption} The files add the intervals.")
-    yield folded_if_long(Table([corner, *across], rows, caption, "results", excerpt), "Each task's primary metric", 50)
+        excerpt = TableBlock([corner, *across], values, f"{caption} The files add the intervals.")
+    yield collapsed_if_long(
+        TableBlock([corner, *across], rows, caption, "results", excerpt), "Each task's primary metric", 50
+    )
 
 
 def _without_bounds(cell: Cell) -> Cell:
@@ -95,39 +104,42 @@ def _ood_avg(context: Context) -> Iterator[Block]:
         yield Paragraph("OOD-avg and the overall ranks are withheld, as this evaluation is restricted.")
         return
     measure = context.aggregate("OOD-avg", estimates.values())
-    contest = Contest(context, measure, estimates, overall.comparisons, overall.ranks)
+    comparison = MetricComparison(context, measure, estimates, overall.comparisons, overall.ranks)
     definition = "OOD-avg is the mean of the primary metrics, each scaled from 0 to 1 between its anchors."
-    yield Paragraph(f"{definition} {contest.finding()}")
-    ranked = bool(contest.ranks)
+    yield Paragraph(f"{definition} {comparison.finding()}")
+    ranked = bool(comparison.ranks)
     rows: list[list[Cell]] = [
-        [context.name(model), contest.cells[model], *[contest.rank_cell(model)] * ranked] for model in contest.models
+        [context.name(model), comparison.cells[model], *[comparison.rank_cell(model)] * ranked]
+        for model in comparison.models
     ]
     columns = ["Model", measure.title(), *["Rank"] * ranked]
-    yield folded_if_long(Table(columns, rows, f"OOD-avg.{signs_explained(rows)}", "ood_avg"), "OOD-avg as a table")
+    yield collapsed_if_long(
+        TableBlock(columns, rows, f"OOD-avg.{explain_marks(rows)}", "ood_avg"), "OOD-avg as a table"
+    )
     yield from bullets(remarks(context, [("OOD-avg", model, each) for model, each in estimates.items()]), most=3)
     yield from bullets(
         [sentence(f"{context.name(model)}: {text}") for model, own in overall.models.items() for text in own.clipped], 3
     )
     if ranked:
-        yield _overall_figure(context, contest)
-    yield from differences([contest], "ood_avg_differences", "in OOD-avg")
-    yield Fold("Anchors and scaled scores", [_scaled_scores(context, contest.models)])
+        yield _overall_figure(context, comparison)
+    yield from differences([comparison], "ood_avg_differences", "in OOD-avg")
+    yield Collapsible("Anchors and scaled scores", [_scaled_scores(context, comparison.models)])
 
 
-def _overall_figure(context: Context, contest: Contest) -> Block:
-    panels = contest.panels(contest.models)
+def _overall_figure(context: Context, comparison: MetricComparison) -> Block:
+    panels = comparison.panels(comparison.models)
     return context.figure(
         "ranks",
-        f"OOD-avg: {shown_in(panels)}",
-        [forest_panels([context.name(model) for model in contest.models], panels)],
+        f"OOD-avg: {panel_names(panels)}",
+        [forest_panels([context.name(model) for model in comparison.models], panels)],
         "Dots are estimates, and lines their intervals",
         splits=(task.split for task in context.plan.tasks if task.ood),
         coverages=[context.coverage],
-        legend=[*context.roles(contest.models), *[HOLLOW] * has_hollow(panels)],
+        legend=[*context.roles(comparison.models), *[HOLLOW] * has_hollow(panels)],
     )
 
 
-def _scaled_scores(context: Context, models: list[str]) -> Table:
+def _scaled_scores(context: Context, models: list[str]) -> TableBlock:
     overall = context.evaluation.gap
     shown = models if len(models) <= _COLUMNS_SHOWN else context.focus(models)
     rows: list[list[Cell]] = []
@@ -141,4 +153,4 @@ def _scaled_scores(context: Context, models: list[str]) -> Table:
     outside = [task.id for task in context.plan.tasks if not task.ood]
     caption = "The parts of OOD-avg: (value − worst) / (best − worst), clipped to the range from 0 to 1."
     caption += f" The plan leaves out {series(outside, 12)}." if outside else ""
-    return Table(["Task", "Metric", "Worst", "Best", *map(context.name, shown)], rows, caption)
+    return TableBlock(["Task", "Metric", "Worst", "Best", *map(context.name, shown)], rows, caption)

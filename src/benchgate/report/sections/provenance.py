@@ -1,4 +1,4 @@
-"""What it takes to repeat the run and to compare it with others, and the outputs that are ready to publish."""
+"""Provenance: hashes, seeds and versions, and the outputs that are ready to publish."""
 
 from collections.abc import Iterator
 
@@ -9,14 +9,14 @@ from benchgate.report.document import (
     Block,
     Bullets,
     Cell,
-    Fold,
+    Collapsible,
     Heading,
     Inline,
     Link,
     Paragraph,
-    Table,
+    TableBlock,
     code,
-    folded_if_long,
+    collapsed_if_long,
     table_of,
 )
 from benchgate.report.methods import methods_paragraph
@@ -37,7 +37,7 @@ def provenance(context: Context) -> Iterator[Block]:
         "results/manifest.json has these hashes in full, with the libraries' versions, the time and the host."
     )
     rows: list[list[Cell]] = [[path, _short(digest)] for path, digest in manifest.inputs.items()]
-    yield Fold(f"Hashes of the {counted(len(rows), 'input file')}", [Table(["File", "SHA-256"], rows)])
+    yield Collapsible(f"Hashes of the {counted(len(rows), 'input file')}", [TableBlock(["File", "SHA-256"], rows)])
     yield from _comparability(context)
     yield Heading(3, "Methods")
     yield Paragraph(methods_paragraph(context))
@@ -86,4 +86,4 @@ def _comparability(context: Context) -> Iterator[Block]:
         yield Bullets(notes)
     if declared:
         caption = "What each model declares of its training. A file comes with the start of its SHA-256."
-        yield folded_if_long(table_of(records, caption, "comparability"), "Each model's training")
+        yield collapsed_if_long(table_of(records, caption, "comparability"), "Each model's training")

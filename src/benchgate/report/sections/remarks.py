@@ -13,23 +13,23 @@ _PARTICULARS = re.compile(r"[-−]?\d[\d,.e+-]*|(?<!\w)'[^']*'(?:, '[^']*')*")  
 _NOT_CONVERGED = "Not converged"  # reported apart, as it says nothing of how well an interval covers
 
 
-def cautions_of(estimate: Estimate) -> list[str]:
+def coverage_warnings(estimate: Estimate) -> list[str]:
     return [warning for warning in estimate.warnings if not warning.startswith(_NOT_CONVERGED)]
 
 
 def remarks(
     context: Context, estimates: Iterable[tuple[str, str, Estimate]], known: Iterable[Estimate] = ()
 ) -> list[Inline]:
-    """Each estimate comes with what it is of, and whose it is. Warnings that differ only in detail count as one.
+    """List the warnings of (subject, model, estimate) triples, but for those that the `known` estimates also have.
 
-    What has been said of the `known` estimates is not said again.
+    Warnings that differ only in their numbers and names count as one.
     """
-    said = {text for estimate in known for text in _said_of(estimate)}
+    said = {text for estimate in known for text in _warnings_of(estimate)}
     alike: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
     models_of: dict[str, set[str]] = defaultdict(set)
     for subject, model, estimate in estimates:
         models_of[subject].add(model)
-        for text in _said_of(estimate):
+        for text in _warnings_of(estimate):
             if text not in said:
                 alike[_PARTICULARS.sub("0", text)].append((subject, model, text))
     found: list[Inline] = []
@@ -46,8 +46,8 @@ def remarks(
     return found
 
 
-def _said_of(estimate: Estimate) -> Iterator[str]:
+def _warnings_of(estimate: Estimate) -> Iterator[str]:
     if estimate.value is None or estimate.lower is None:
         lack = "Undefined" if estimate.value is None else "No interval"
         yield sentence(f"{lack}: {estimate.reason}" if estimate.reason else lack)
-    yield from cautions_of(estimate)
+    yield from coverage_warnings(estimate)

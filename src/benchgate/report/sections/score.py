@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchgate.report.context import Context, interval, signs_explained
+from benchgate.report.context import Context, explain_marks, interval
 from benchgate.report.document import (
     Block,
     Cell,
@@ -12,7 +12,7 @@ from benchgate.report.document import (
     Paragraph,
     Verbatim,
     bullets,
-    folded_if_long,
+    collapsed_if_long,
     message,
     strong,
     table_of,
@@ -46,8 +46,8 @@ def score(context: Context) -> Iterator[Block]:
     records = [_record(context, name, weight) for name, weight in card.weights.items()]
     source = "The weights are the plan's." if plan.weights else "The plan gives no weights, so tasks count equally."
     caption = f"The score mapping of {context.name(context.candidate)}. {source} A gain above zero is an improvement."
-    caption += signs_explained([list(record.values()) for record in records])
-    yield folded_if_long(table_of(records, caption, "score"), "Weights and mapping of every metric", most=30)
+    caption += explain_marks([list(record.values()) for record in records])
+    yield collapsed_if_long(table_of(records, caption, "score"), "Weights and mapping of every metric", most=30)
     if context.restricted:
         yield Paragraph("Q is withheld, as this evaluation is restricted.")
         return
@@ -94,7 +94,7 @@ def _z(metric: MappedEstimate) -> str:
 
 
 def _q_bounds(context: Context, metric: MappedEstimate) -> list[float]:
-    """q rises with the gain, so the gain's interval maps to an interval of q."""
+    """Map the gain's interval to an interval of q, which rises with the gain."""
     gain = metric.gain
     if gain is None or gain.lower is None or gain.upper is None or not metric.scale:
         return []

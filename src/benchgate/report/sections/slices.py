@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from benchgate.report.context import Context, Measure, interval, per_split, signs_explained
-from benchgate.report.document import Block, Cell, Fold, Paragraph, Table, bullets, count
+from benchgate.report.context import Context, MetricFormat, explain_marks, interval, per_split
+from benchgate.report.document import Block, Cell, Collapsible, Paragraph, TableBlock, bullets, count
 from benchgate.report.figures.charts import Forest, ForestPoint, forest_panels
 from benchgate.report.numbers import Scale
 from benchgate.report.sections.remarks import remarks
@@ -27,18 +27,18 @@ def slices(context: Context, task: TaskResult, split: SplitResult) -> Iterator[B
     ]
     known = (estimate for estimates in split.models.values() for estimate in estimates.values())
     blocks = [_table(context, task, split), *bullets(remarks(context, said, known))]
-    yield Fold(f"{counted(len(split.slices), 'slice')}, for every model and metric", blocks)
+    yield Collapsible(f"{counted(len(split.slices), 'slice')}, for every model and metric", blocks)
 
 
 def _name(part: Slice) -> str:
     return f"{part.column} = {part.value}"
 
 
-def _scale(split: SplitResult, measure: Measure) -> Scale:
+def _scale(split: SplitResult, measure: MetricFormat) -> Scale:
     return measure.scale.fitted(estimates[measure.key] for part in split.slices for estimates in part.models.values())
 
 
-def _is_worst(split: SplitResult, part: Slice, model: str, measure: Measure) -> bool:
+def _is_worst(split: SplitResult, part: Slice, model: str, measure: MetricFormat) -> bool:
     return split.worst_slices.get(model, {}).get(measure.key) == {part.column: part.value}
 
 
@@ -56,7 +56,7 @@ def worst_slice(context: Context, task: TaskResult, split: SplitResult) -> Itera
         yield Paragraph(f"The worst slice by {measure.label} is {found}.")
 
 
-def _table(context: Context, task: TaskResult, split: SplitResult) -> Table:
+def _table(context: Context, task: TaskResult, split: SplitResult) -> TableBlock:
     measures = context.measures[task.task]
     scales = [_scale(split, measure) for measure in measures]
 
@@ -75,9 +75,9 @@ def _table(context: Context, task: TaskResult, split: SplitResult) -> Table:
 
     columns = ["Model", "Slice", "Items", *(measure.title() for measure in measures), "Worst slice for"]
     every = rows(list(split.models))
-    caption = f"{task.task}: slices of the {split.split} split.{signs_explained(every)}"
-    excerpt = Table(columns, rows(context.focus(split.models)), caption) if len(every) > _ROWS_SHOWN else None
-    return Table(columns, every, caption, per_split("slices", task, split), excerpt)
+    caption = f"{task.task}: slices of the {split.split} split.{explain_marks(every)}"
+    excerpt = TableBlock(columns, rows(context.focus(split.models)), caption) if len(every) > _ROWS_SHOWN else None
+    return TableBlock(columns, every, caption, per_split("slices", task, split), excerpt)
 
 
 def slices_figure(context: Context, task: TaskResult) -> Iterator[Block]:

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from benchgate.report.context import Context, interval, signs_explained
+from benchgate.report.context import Context, explain_marks, interval
 from benchgate.report.document import (
     RESTRICTED,
+    Banner,
     Block,
     Bullets,
     Cell,
-    Fold,
+    Collapsible,
     Heading,
     Inline,
     Paragraph,
-    Table,
-    Verdict,
+    TableBlock,
     bullets,
-    folded_if_long,
+    collapsed_if_long,
     message,
     status,
     strong,
@@ -41,14 +41,14 @@ def summary(context: Context) -> Iterator[Block]:
     blocks += _reasons(context)
     if headline := _headline(context):
         blocks.append(Paragraph(headline))
-    yield Verdict(tone_of(card.decision), blocks)
+    yield Banner(tone_of(card.decision), blocks)
     # The headline has said whether the gain's interval includes 0, and a restricted report has no Q to warn about.
     warnings = [] if context.restricted else [text for text in card.warnings if "gain in Q includes 0" not in text]
     if notes := [*warnings, *_notes(context)]:
         yield Paragraph(strong("Bear in mind"))
         yield from bullets([message(note) for note in notes])
     if not context.restricted:
-        yield folded_if_long(_at_a_glance(context), "Each task's primary metric")
+        yield collapsed_if_long(_at_a_glance(context), "Each task's primary metric")
 
 
 def _subject(context: Context) -> Inline:
@@ -62,7 +62,7 @@ def _subject(context: Context) -> Inline:
 
 
 def _reasons(context: Context) -> list[Block]:
-    """One leak can show in every pair of splits. Its largest case stands for it, so that it hides no other reason."""
+    """List the decision's reasons. A leak that shows in several pairs of splits is listed once, by its largest."""
     repeats: set[str] = set()
     for result in context.evaluation.leakage.values():
         leaks = sorted(result.leaks, key=lambda leak: (leak.rows, leak.splits[0] == "train"))
@@ -73,7 +73,7 @@ def _reasons(context: Context) -> list[Block]:
     rest = [message(reason) for reason in reasons if reason not in shown]
     return [
         Bullets([message(reason) for reason in shown]),
-        *[Fold(f"{len(rest):,} more", [Bullets(rest)])] * bool(rest),
+        *[Collapsible(f"{len(rest):,} more", [Bullets(rest)])] * bool(rest),
     ]
 
 
@@ -97,7 +97,7 @@ def _headline(context: Context) -> str:
 
 
 def _notes(context: Context) -> Iterator[str]:
-    """What the decision does not turn on, and a reader should still not miss."""
+    """List findings that do not affect the decision but that a reader should see."""
     evaluation = context.evaluation
     own = evaluation.gap.models[context.candidate]
     if own.status in ("exceeds", "inconclusive") and own.gap.lower is not None and not context.restricted:
@@ -113,20 +113,20 @@ def _notes(context: Context) -> Iterator[str]:
         yield f"Not ranked, for a breach of the field contract: {context.names(others)}."
 
 
-def _at_a_glance(context: Context) -> Table:
+def _at_a_glance(context: Context) -> TableBlock:
     models = context.focus(model.id for model in context.plan.models)
     rows: list[list[Cell]] = []
     for task in context.tasks:
         measure = context.measures[task.task][0]
         cells = [interval(task.models.get(model, {}).get(measure.key), measure.scale) for model in models]
-        verdict = [_standing(context, task, models[1])] if len(models) > 1 else []
+        verdict = [_candidate_against(context, task, models[1])] if len(models) > 1 else []
         rows.append([task.task, measure.title(), *cells, *verdict])
     columns = ["Task", "Primary metric", *map(context.name, models), *["The candidate is"] * (len(models) - 1)]
     mode = "in the mode that each metric names" if context.mixed else f"({context.coverage})"
-    return Table(columns, rows, f"Brackets hold intervals {mode}.{signs_explained(rows)}")
+    return TableBlock(columns, rows, f"Brackets hold intervals {mode}.{explain_marks(rows)}")
 
 
-def _standing(context: Context, task: TaskResult, rival: str) -> Cell:
+def _candidate_against(context: Context, task: TaskResult, rival: str) -> Cell:
     ranks = context.ranks(task.ranks[context.measures[task.task][0].key])
     if context.candidate not in ranks or rival not in ranks:
         return "not compared"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from benchgate.report.context import Context, per_split, signs_explained, splits_of
-from benchgate.report.document import Block, Cell, Fold, Paragraph, Table, bullets, folded_if_long
+from benchgate.report.context import Context, explain_marks, per_split, splits_of
+from benchgate.report.document import Block, Cell, Collapsible, Paragraph, TableBlock, bullets, collapsed_if_long
 from benchgate.report.figures.charts import Forest, forest_panels
 from benchgate.report.sections.classes import classes, confusion_figure
-from benchgate.report.sections.comparisons import HOLLOW, Contest, differences, has_hollow, shown_in
+from benchgate.report.sections.comparisons import HOLLOW, MetricComparison, differences, has_hollow, panel_names
 from benchgate.report.sections.design import resampled
 from benchgate.report.sections.details import details, error_budget
 from benchgate.report.sections.remarks import remarks
@@ -21,9 +21,9 @@ _PANELS_IN_A_LINE = 3
 
 
 def task_section(context: Context, task: TaskResult) -> Iterator[Block]:
-    contests = contests_of(context, task, task)
-    yield from _results(context, task, task, contests)
-    yield _figure(context, task, contests)
+    comparisons = compare_metrics(context, task, task)
+    yield from _results(context, task, task, comparisons)
+    yield _figure(context, task, comparisons)
     yield from details(context, task, task)
     yield from error_budget(context, task)
     yield from worst_slice(context, task, task)
@@ -31,22 +31,22 @@ def task_section(context: Context, task: TaskResult) -> Iterator[Block]:
     yield from confusion_figure(context, task)
     if section := context.plan.task(task.task).kind.report:
         yield from load(section)(context, task)
-    yield from _detail(context, task, task, contests)
+    yield from _detail(context, task, task, comparisons)
     for real in splits_of(task)[1:]:
-        contests = contests_of(context, task, real)
+        comparisons = compare_metrics(context, task, real)
         blocks = [
-            *_results(context, task, real, contests),
+            *_results(context, task, real, comparisons),
             *details(context, task, real),
             *worst_slice(context, task, real),
         ]
-        yield Fold(
-            f"Results on the real captures ({real.n:,} items)", [*blocks, *_detail(context, task, real, contests)]
+        yield Collapsible(
+            f"Results on the real captures ({real.n:,} items)", [*blocks, *_detail(context, task, real, comparisons)]
         )
 
 
-def contests_of(context: Context, task: TaskResult, split: SplitResult) -> list[Contest]:
+def compare_metrics(context: Context, task: TaskResult, split: SplitResult) -> list[MetricComparison]:
     return [
-        Contest(
+        MetricComparison(
             context,
             measure,
             {model: estimates[measure.key] for model, estimates in split.models.items()},
@@ -57,28 +57,36 @@ def contests_of(context: Context, task: TaskResult, split: SplitResult) -> list[
     ]
 
 
-def _results(context: Context, task: TaskResult, split: SplitResult, contests: Sequence[Contest]) -> Iterator[Block]:
-    primary = contests[0]
+def _results(
+    context: Context, task: TaskResult, split: SplitResult, comparisons: Sequence[MetricComparison]
+) -> Iterator[Block]:
+    primary = comparisons[0]
     if finding := primary.finding():
         yield Paragraph(finding)
     ranked = bool(primary.ranks)
     rows: list[list[Cell]] = [
-        [context.name(model), *(contest.cells[model] for contest in contests), *[primary.rank_cell(model)] * ranked]
+        [
+            context.name(model),
+            *(comparison.cells[model] for comparison in comparisons),
+            *[primary.rank_cell(model)] * ranked,
+        ]
         for model in primary.models
     ]
-    rank_title = f"Rank on {primary.measure.label}" if len(contests) > 1 else "Rank"
-    columns = ["Model", *(contest.measure.title() for contest in contests), *[rank_title] * ranked]
+    rank_title = f"Rank on {primary.measure.label}" if len(comparisons) > 1 else "Rank"
+    columns = ["Model", *(comparison.measure.title() for comparison in comparisons), *[rank_title] * ranked]
     kind = context.plan.task(task.task).kind
     items = counted(split.n, kind.item, kind.items)
     caption = f"{task.task}: {items} of the {split.split} split. Intervals ({context.coverages[task.task]}) resample "
-    caption += f"{resampled(split, kind)}.{_definitions(context, task)}{signs_explained(rows)}"
-    yield folded_if_long(Table(columns, rows, caption, per_split("metrics", task, split)), "The table of results", 50)
-    said = [(each.measure.label, model, one) for each in contests for model, one in each.estimates.items()]
+    caption += f"{resampled(split, kind)}.{_definitions(context, task)}{explain_marks(rows)}"
+    yield collapsed_if_long(
+        TableBlock(columns, rows, caption, per_split("metrics", task, split)), "The table of results", 50
+    )
+    said = [(each.measure.label, model, one) for each in comparisons for model, one in each.estimates.items()]
     yield from bullets(remarks(context, said), most=3)
 
 
 def _definitions(context: Context, task: TaskResult) -> str:
-    """What a reader needs in order to take each number rightly."""
+    """State the metrics' directions, options and folds, for a caption."""
     declared, measures = context.plan.task(task.task), context.measures[task.task]
     words = ""
     for direction in dict.fromkeys(measure.direction for measure in measures):
@@ -95,22 +103,26 @@ def _definitions(context: Context, task: TaskResult) -> str:
     return words + (f" Values are means over the folds in {declared.fold}." if declared.fold else "")
 
 
-def _figure(context: Context, task: TaskResult, contests: Sequence[Contest]) -> Block:
-    """A line of panels for each metric while there is room, and then only values, side by side."""
-    models = contests[0].models
-    drawn = [each for each in contests if any(one.interval != "exact" for one in each.estimates.values())] or contests
+def _figure(context: Context, task: TaskResult, comparisons: Sequence[MetricComparison]) -> Block:
+    """Draw a row of panels for each metric while there is room, and then only values, side by side."""
+    models = comparisons[0].models
+    drawn = [
+        each for each in comparisons if any(one.interval != "exact" for one in each.estimates.values())
+    ] or comparisons
     in_full = max(1, _ROWS_IN_A_FIGURE // (len(models) + 4)) if len(models) > 1 else 0
     in_full = len(drawn) if len(drawn) <= in_full else min(in_full, 1)
-    lines: list[Sequence[Forest]] = [contest.panels(models) for contest in drawn[:in_full]]
-    rest = [contest.value_panel(models) for contest in drawn[in_full:] if len(models) <= _MODELS_FOR_ALL_METRICS]
+    lines: list[Sequence[Forest]] = [comparison.panels(models) for comparison in drawn[:in_full]]
+    rest = [comparison.value_panel(models) for comparison in drawn[in_full:] if len(models) <= _MODELS_FOR_ALL_METRICS]
     lines += [rest[start : start + _PANELS_IN_A_LINE] for start in range(0, len(rest), _PANELS_IN_A_LINE)]
-    title = shown_in(max(lines[:in_full], key=len, default=rest[:1]))
+    title = panel_names(max(lines[:in_full], key=len, default=rest[:1]))
     legend = [*context.roles(models), *[HOLLOW] * any(map(has_hollow, lines))]
     rows = [forest_panels([context.name(model) for model in models], forests) for forests in lines]
     return context.task_figure("intervals", task, title, rows, "Dots are estimates, and lines their intervals", legend)
 
 
-def _detail(context: Context, task: TaskResult, split: SplitResult, contests: Sequence[Contest]) -> Iterator[Block]:
-    yield from differences(contests, per_split("differences", task, split), f"on {task.task}, {split.split} split")
+def _detail(
+    context: Context, task: TaskResult, split: SplitResult, comparisons: Sequence[MetricComparison]
+) -> Iterator[Block]:
+    yield from differences(comparisons, per_split("differences", task, split), f"on {task.task}, {split.split} split")
     yield from slices(context, task, split)
     yield from classes(context, task, split)

@@ -8,10 +8,10 @@ from benchgate.report.context import Context
 from benchgate.report.document import (
     Block,
     Cell,
-    Fold,
+    Collapsible,
     Panel,
     Paragraph,
-    Table,
+    TableBlock,
     Verbatim,
     status,
 )
@@ -41,7 +41,7 @@ def path_section(context: Context, task: TaskResult) -> Iterator[Block]:
     yield from _residuals_figure(context, task, path)
     rows: list[list[Cell]] = [[name, status("passed" if ok else "failed")] for name, ok in path.closures.items()]
     closing = f"Units close in {sum(path.closures.values())} of {len(rows)} quantities and equations"
-    yield Fold(closing, [Table(["Quantity or equation", "Closure"], rows, "The parts of p_dim.")])
+    yield Collapsible(closing, [TableBlock(["Quantity or equation", "Closure"], rows, "The parts of p_dim.")])
 
 
 def _constant(value: float, unit: str) -> str:
