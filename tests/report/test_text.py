@@ -39,7 +39,7 @@ PLACES = {
 @given(texts.filter(str.strip))
 def test_a_markdown_parser_reads_back_the_text_and_no_markup(place, text):
     block, tags = PLACES[place]
-    page = Page(markdown_html(render_markdown([block(text)])))
+    page = Page(markdown_html(render_markdown([block(text)], {})))
     assert page.tags == tags
     assert page.text.strip() == one_line(text).strip()
 
@@ -83,9 +83,9 @@ def test_invisible_characters_are_spelled_out():
 
 
 def test_a_message_sets_its_settings_as_code_and_loses_nothing_else():
-    assert re.findall("<code>(.*?)</code>", markdown_html(render_markdown([Paragraph(message("Set `a: b`."))]))) == [
-        "a: b"
-    ]
+    assert re.findall(
+        "<code>(.*?)</code>", markdown_html(render_markdown([Paragraph(message("Set `a: b`."))], {}))
+    ) == ["a: b"]
     assert plain_text(message("The model '`x`' is odd")) == "The model '`x`' is odd"
 
 
