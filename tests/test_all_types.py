@@ -112,9 +112,10 @@ def test_the_released_views_are_the_same_bytes(tmp_path):
 
 
 def test_the_board_verifies_and_exports(board, tmp_path):
+    assert verify(board).breaches == []
+    assert len(export(board, tmp_path / "site")) == 4  # which logs the figures of today's scoring version
     verification = verify(board)
     assert (verification.breaches, verification.checked["scored again"]) == ([], 2)
-    assert len(export(board, tmp_path / "site")) == 4
     rows = ResultsOnlyBoard(board).document()["rows"]
     assert [(row["model"], row["rank"]) for row in rows] == [("good", 1), ("base", 2)]
 

@@ -3,6 +3,8 @@
 # By scoring version: what it changed, in a sentence that boards publish.
 CHANGES = {
     1: "The first release.",
+    2: "Intervals and tests are repaired for small samples, rare classes and few clusters. Files that were misread "
+    "are read rightly, or refused.",
 }
 
 
