@@ -256,7 +256,7 @@ SERIES = pd.Series([1.0, 2.0, 3.0])
         ([0], [{0, 1}], "r@1", {}, "no order"),
         ([0, 0], np.eye(2), "mean_r@1", {}, "a column of its own"),
         ({"q1": "a", "q2": "b"}, {"q1": ["a"]}, "r@1", {}, "lacks the queries 'q2'"),
-        ([1], [1], "macro-f1", {}, "Did you mean 'macro_f1'"),
+        ([1], [1], "marco_f1", {}, "Did you mean 'macro_f1'"),
         ([1], [1], ["mae"], {}, "one metric's name"),
         ([1], [1], sk.f1_score, {}, "@benchgate.metric"),
         ([1], [1], "r_phi", {}, "through a plan"),

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Self, TypeAlias, get_origin
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -17,7 +18,8 @@ from benchgate.core.errors import quoted, suggestion
 from benchgate.core.section import Id, Section, Texts, shorthand_for
 from benchgate.plan.yaml_tree import typed
 from benchgate.tasks.base import MetricInfo, TaskType
-from benchgate.tasks.registry import lookup
+from benchgate.tasks.registry import lookup, proper_name
+from benchgate.tasks.spelling import folded, unaliased
 
 
 class MetricSpec(Section):
@@ -25,7 +27,7 @@ class MetricSpec(Section):
 
     model_config = ConfigDict(extra="allow")
 
-    name: str
+    name: Annotated[str, AfterValidator(proper_name)]
     alias: Id | None = Field(default=None, alias="as")
     """The name that results, weights and gates use for it."""
 
@@ -54,6 +56,11 @@ class MetricSpec(Section):
         spec = self.model_copy()
         spec._info = lookup(self.name, kind)
         return spec
+
+    def is_called(self, name: str) -> bool:
+        """Tell whether a gate or a weight that writes this name may mean this metric."""
+        is_aliased = not self.alias and not self._info.function and unaliased(name) == folded(self.name)
+        return is_aliased or folded(name) == folded(self.key)
 
     @property
     def key(self) -> str:

@@ -50,9 +50,9 @@ def _task(plan: Plan, task: Task, place: Place) -> Faults:
         yield place, "This task's id and a metric's name spell the TASK.METRIC of another task. Rename one."
     if plan.models and not plan.models_of(task):
         yield place, f"No model has predictions for {quoted(task.id)}. Add them under `models`, or remove the task."
-    if task.error_budget and task.error_budget.metric:
-        keys = [spec.key for spec in task.metrics]
-        yield from _unknown((*place, "error_budget", "metric"), "metric", task.error_budget.metric, keys)
+    if (budgeted := task.error_budget and task.error_budget.metric) and not task.metric_called(budgeted):
+        keys = listed(spec.key for spec in task.metrics)
+        yield (*place, "error_budget", "metric"), f"There is no metric {quoted(budgeted)}. Use one of {keys}."
     if task.inputs and task.dataset in plan.datasets:
         statuses: dict[str, str] = {}
         for group in task.inputs.query:

@@ -16,6 +16,7 @@ from benchgate.plan.model import Baseline, Model
 from benchgate.plan.release import Gate, Sigmoid
 from benchgate.plan.statistics import Bootstrap, Coverage
 from benchgate.plan.task import Task, parse_task
+from benchgate.tasks.spelling import misspelt
 
 _AnyTask: TypeAlias = Annotated[
     SerializeAsAny[Task], WrapValidator(lambda content, _, info: parse_task(content, info.context))
@@ -133,10 +134,15 @@ class Plan(Section):
         if reference in self.metrics:
             return reference
         matches = [name for name, (_, spec) in self.metrics.items() if spec.key == reference]
+        matches = matches or [
+            name for name, (task, spec) in self.metrics.items() if spec.is_called(reference.removeprefix(f"{task.id}."))
+        ]
         if len(matches) > 1:
             raise InputError(f"Several tasks have {quoted(reference)}. Write one of {listed(matches)}.")
         if not matches:
-            raise InputError(f"No task has the metric {quoted(reference)}. {suggestion(reference, self.metrics)}")
+            meant = misspelt(reference, {*self.metrics, *(spec.key for _, spec in self.metrics.values())})
+            hint = f"Did you mean {quoted(meant)}?" if meant else f"Use one of {listed(self.metrics, most=30)}."
+            raise InputError(f"No task has the metric {quoted(reference)}. {hint}")
         return matches[0]
 
     def prediction_sources(self, task: Task) -> Iterator[Source]:

@@ -21,7 +21,7 @@ from benchgate.plan.metric import Metric, MetricSpec
 from benchgate.plan.physics import ErrorBudget, Units, Window
 from benchgate.plan.statistics import Coverage
 from benchgate.tasks.base import TaskType
-from benchgate.tasks.registry import lookup, offered, task_types, types_offering
+from benchgate.tasks.registry import claims, lookup, offered, task_types, types_offering
 
 SplitName: TypeAlias = Annotated[Text, AfterValidator(split_name)]
 
@@ -149,6 +149,11 @@ class Task(Section):
         """The files that the type's own keys name, by key."""
         return {key: value for key, value in vars(self).items() if isinstance(value, Source)}
 
+    def metric_called(self, name: str) -> MetricSpec | None:
+        exact = [spec for spec in self.metrics if spec.key == name]
+        found = exact or [spec for spec in self.metrics if spec.is_called(name)]
+        return found[0] if len(found) == 1 else None
+
     @field_validator("declared_type")
     @classmethod
     def _known_type(cls, name: str | None) -> str | None:
@@ -220,6 +225,8 @@ def _type_of(content: Mapping[str, Any]) -> TaskType | None:
     names = (entry.get("name") if isinstance(entry, dict) else entry for entry in as_list(content.get("metrics")))
     offers = {name: types_offering(name) for name in names if isinstance(name, str)}
     fitting = [kind for kind in types.values() if all(kind in kinds for kinds in offers.values())]
+    if claimed := [kind for kind in fitting if any(claims(kind, name) for name in offers)]:
+        return next((kind for kind in reversed(claimed) if keys_of(kind).is_implied_by(content)), claimed[0])
     if implied := [kind for kind in reversed(types.values()) if keys_of(kind).is_implied_by(content)]:
         return next((kind for kind in implied if kind in fitting), implied[0])
     telling = [kinds for name, kinds in offers.items() if kinds and not _suits_any_type(name, kinds[0])]

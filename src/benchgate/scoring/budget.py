@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchgate.arrays import Floats
-from benchgate.core.errors import InputError, quoted, suggestion
+from benchgate.core.errors import InputError, listed, quoted
 from benchgate.datasets.units import compatible, scale, unit_of
 from benchgate.plan import MetricSpec, Task
 from benchgate.plan.physics import ErrorBudget
@@ -15,14 +15,13 @@ def budgeted_metric(task: Task) -> MetricSpec | None:
     """Find the metric that the task's budget applies to."""
     if task.error_budget is None:
         return None
-    specs = {spec.key: spec for spec in task.metrics}
     key = task.error_budget.metric or task.primary.key
-    if key not in specs:
+    if (spec := task.metric_called(key)) is None:
         raise InputError(
             f"The `error_budget` of the task {quoted(task.id)} is for {quoted(key)}, which is not one of its metrics. "
-            + suggestion(key, specs)
+            f"Use one of {listed(each.key for each in task.metrics)}."
         )
-    return specs[key]
+    return spec
 
 
 def budget_variance(task: Task, spec: MetricSpec) -> float:

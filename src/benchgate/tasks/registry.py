@@ -3,18 +3,27 @@
 import inspect
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal, TypeVar
 
-from benchgate.core.errors import InputError, quoted, suggestion
+from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.tasks.base import UNBOUNDED, MetricInfo, TaskType, load
+from benchgate.tasks.spelling import folded, misspelt, unaliased
 
 # A task with no `type` gets the first that offers its metrics. So a new type goes last, and changes no released plan.
 _BUILT_IN = ("classification", "multilabel", "regression", "retrieval", "path")
+
+# The first release's names. Any later one may be in use by a plugin or a custom metric, which then outranks it.
+_RESERVED_TYPES = frozenset({"classification", "multilabel", "regression", "retrieval", "path"})
+_RESERVED_METRICS = frozenset(
+    {"macro_f1", "weighted_f1", "micro_f1", "accuracy", "balanced_accuracy", "mcc", "auc", "average_precision", "brier"}
+    | {"log_loss", "mae", "rmse", "bias", "spearman", "pearson", "r2", "r@K", "mean_r@K", "recall@K", "mrr", "mrr@K"}
+    | {"ndcg@K", "DeltaT_arr_s", "r_phi", "epsilon_flux", "Q_res", "p_dim", "latency_p95", "throughput"}
+)
 
 _Function = TypeVar("_Function", bound=Callable[..., float])
 _CUTOFF = re.compile(r"[1-9][0-9]{0,8}")
@@ -55,22 +64,25 @@ def _built_in() -> dict[str, TaskType]:
 
 
 def is_built_in(task_type: TaskType) -> bool:
-    return task_type.name in _BUILT_IN
+    return _built_in().get(task_type.name) is task_type
 
 
 def task_types() -> dict[str, TaskType]:
-    return _built_in() | _scope.get().types
+    """Return the types by name, in the order in which a task with no `type` tries them."""
+    reserved, own = {name: kind for name, kind in _built_in().items() if name in _RESERVED_TYPES}, _scope.get().types
+    return reserved | own | {name: kind for name, kind in _built_in().items() if name not in own}
 
 
 def register(task_type: TaskType) -> None:
     """Add a task type, for plans, `benchgate score` and the Python API."""
-    if task_type.name in _BUILT_IN:
+    if task_type.name in _RESERVED_TYPES:
         raise InputError(f"The name {quoted(task_type.name)} is kept for a built-in task type. Choose another.")
     _registering().types[task_type.name] = task_type
 
 
 def offered(name: str, task_type: TaskType) -> MetricInfo | None:
     """Return the metric that a name stands for in tasks of one type, if it has one."""
+    name = proper_name(name)
     if custom := _scope.get().metrics.get(name):
         return custom if task_type.takes_custom_metrics and custom.task_type in (None, task_type.name) else None
     family, at, cutoff = name.partition("@")
@@ -84,28 +96,62 @@ def offered(name: str, task_type: TaskType) -> MetricInfo | None:
     )
 
 
+def proper_name(written: str) -> str:
+    """Return the name of the metric that is meant, in whatever letter case or by whatever alias it is written."""
+    cutoff = unaliased(written).partition("@")[2]
+    own = _names(_scope.get().types.values(), cutoff, _scope.get().metrics)
+    if written in own or _is_reserved(written):
+        return written
+    built_in = [name for name in _names(_built_in().values(), cutoff) if name not in own or _is_reserved(name)]
+    for names, wanted in ((own, folded(written)), (built_in, folded(written)), (built_in, unaliased(written))):
+        if found := [name for name in names if folded(name) == wanted]:
+            return found[0] if len(found) == 1 else written
+    return written
+
+
+def _is_reserved(name: str) -> bool:
+    return re.sub("@.*", "@K", name) in _RESERVED_METRICS
+
+
+def claims(task_type: TaskType, name: str) -> bool:
+    """Tell whether a plugin's type offers a metric of its own by this name, and so outranks the built-in types."""
+    info = None if is_built_in(task_type) else offered(name, task_type)
+    return bool(info and not info.function and not _is_reserved(info.name))
+
+
 def types_offering(name: str) -> list[TaskType]:
-    return [task_type for task_type in task_types().values() if offered(name, task_type)]
+    types = [task_type for task_type in task_types().values() if offered(name, task_type)]
+    return sorted(types, key=lambda task_type: not claims(task_type, name))
 
 
 def for_shape(choices: Sequence[TaskType], *, gold_is_lists: bool) -> TaskType:
     """Choose among types that offer the same metrics by the shape of gold."""
+    if not is_built_in(choices[0]):
+        choices = [task_type for task_type in choices if not is_built_in(task_type)]
     return next((task_type for task_type in choices if task_type.gold_is_lists == gold_is_lists), choices[0])
 
 
 def lookup(name: str, task_type: TaskType | None = None) -> MetricInfo:
     """Find a metric as this type offers it, or else as the first type does."""
-    for candidate in filter(None, (task_type, *task_types().values())):
+    for candidate in filter(None, (task_type, *types_offering(name))):
         if info := offered(name, candidate):
             return info
-    cutoff = name.partition("@")[2]
-    known = metric_names(cutoff if _CUTOFF.fullmatch(cutoff) else "10")
-    raise InputError(f"There is no metric {quoted(name)}. {suggestion(name, known)}")
+    family, _, cutoff = name.partition("@")
+    cutoff = cutoff if _CUTOFF.fullmatch(cutoff) else "10"
+    known = metric_names(cutoff)
+    if meant := misspelt(name, known) or misspelt(f"{family}@{cutoff}", known):
+        raise InputError(f"There is no metric {quoted(name)}. Did you mean {quoted(meant)}?")
+    choices = listed(_names([task_type], cutoff, _scope.get().metrics) if task_type else known, most=len(known))
+    raise InputError(f"There is no metric {quoted(name)}. Use one of {choices}, or define it with @benchgate.metric.")
 
 
 def metric_names(cutoff: str = "10") -> list[str]:
-    names = (info.name.replace("@K", f"@{cutoff}") for task_type in task_types().values() for info in task_type.metrics)
-    return list(dict.fromkeys([*names, *_scope.get().metrics]))
+    return _names(task_types().values(), cutoff, _scope.get().metrics)
+
+
+def _names(types: Iterable[TaskType], cutoff: str, custom: Iterable[str] = ()) -> list[str]:
+    names = (info.name.replace("@K", f"@{cutoff}") for task_type in types for info in task_type.metrics)
+    return list(dict.fromkeys([*names, *custom]))
 
 
 def name_of(function: Callable[..., Any]) -> str:
@@ -145,7 +191,7 @@ def metric(
 
     def add(function: _Function) -> _Function:
         key = name or function.__name__
-        if "@" in key or any(info.name == key for each in _built_in().values() for info in each.metrics):
+        if "@" in key or key in _RESERVED_METRICS:
             raise InputError(f"The name {quoted(key)} is kept for a built-in metric. Pass another `name`.")
         _registering().metrics[key] = MetricInfo(
             key,
