@@ -63,7 +63,7 @@ class Arguments:
         return self.read_gold(table_of(GOLD, {GOLD: self.gold.flat().values}))
 
     def read_gold(self, table: Table, **keys: Any) -> TaskGold:
-        metric = {"name": self.spec.name}
+        metric = {"name": self.spec.name} | {option: self.spec.options[option] for option in self.spec.info.required}
         try:
             task = parse_task({"id": GOLD, "metrics": [metric], "target": GOLD, **self.keys, **keys})
         except ValidationError as error:

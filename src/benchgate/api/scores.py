@@ -107,7 +107,7 @@ def compare(
     scoring = _Scoring(spec, keys | _task_keys(positive, labels), gold, arguments, clusters, block, seed, threads)
     samples = scoring.samples(settings, shared=True)
     comparisons, ranks = paired.compare(
-        spec.key, dict(zip(names, samples, strict=True)), settings, merit=spec.info.merit
+        spec.key, dict(zip(names, samples, strict=True)), settings, merit=spec.info.merit, ideal=spec.info.ideal
     )
     if scoring.order_is_shared:
         samples = scoring.samples(settings, shared=False)

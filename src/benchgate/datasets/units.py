@@ -106,7 +106,7 @@ def convert_predictions(task: Task, values: Floats) -> Floats:
 def unit_of(task: Task, spec: MetricSpec) -> str | None:
     """Return the unit that a metric's value is in."""
     if spec.info.unit == TARGET_UNIT:
-        return task.units.target if task.units else None
+        return task.target_unit
     return spec.info.unit
 
 

@@ -1,5 +1,6 @@
 """Describe one entry of a task's `metrics`."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Self, TypeAlias, get_origin
 
 from pydantic import (
@@ -38,7 +39,16 @@ class MetricSpec(Section):
     def _known(self, info: ValidationInfo) -> Self:
         self._info = lookup(self.name, (info.context or {}).get("task_type"))
         self._options = {key: self._checked(key, value) for key, value in (self.model_extra or {}).items()}
+        for option in self._info.required:
+            if option not in self._options:
+                raise ValueError(
+                    f"{self.name} needs the option `{option}`, as in {{name: {self.name}, {option}: ...}}."
+                )
+        self._info = self._with_ideal(self._info)
         return self
+
+    def _with_ideal(self, info: MetricInfo) -> MetricInfo:
+        return replace(info, ideal=self._options[info.ideal_option]) if info.ideal_option in self._options else info
 
     def _checked(self, option: str, value: Any) -> Any:
         kinds = self._info.options
@@ -54,7 +64,7 @@ class MetricSpec(Section):
 
     def as_offered_by(self, kind: TaskType) -> Self:
         spec = self.model_copy()
-        spec._info = lookup(self.name, kind)
+        spec._info = self._with_ideal(lookup(self.name, kind))
         return spec
 
     def is_called(self, name: str) -> bool:

@@ -141,6 +141,11 @@ class Task(Section):
         return self._kind.allows_missing and self.needs == {self._kind.answer}
 
     @property
+    def target_unit(self) -> str | None:
+        """The unit that errors are measured in."""
+        return self.units.target if self.units else None
+
+    @property
     def scored_splits(self) -> tuple[str, ...]:
         return (self.split, self.real_split) if self.real_split else (self.split,)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from benchgate.plan import Coverage, Plan
 from benchgate.report.document import RESTRICTED, TIED, UNCONVERGED, Cell, FigureBlock, Interval, Mark, Panel
-from benchgate.report.figures.style import BASELINE, CANDIDATE, OTHER, Style
+from benchgate.report.figures.style import BASELINE, CANDIDATE, OTHER, SPARE, Style
 from benchgate.report.numbers import MISSING, Printed, Scale, coverage_tag, coverage_text
 from benchgate.report.paths import per_task
 from benchgate.report.text import series
@@ -102,6 +102,18 @@ class Context:
     def style(self, model: str) -> Style:
         return {self.baseline: BASELINE, self.candidate: CANDIDATE}.get(model, OTHER)
 
+    def looks(self, models: Iterable[str]) -> dict[str, Style]:
+        """Give each model a colour of its own while colours last, and grey after that."""
+        spare = iter(SPARE)
+        styles = {model: self.style(model) for model in models}
+        return {model: next(spare, OTHER) if style == OTHER else style for model, style in styles.items()}
+
+    def legend_of(self, looks: Mapping[str, Style]) -> list[tuple[str, Style]]:
+        """Name each model of `looks`, except that several grey ones share an entry."""
+        if list(looks.values()).count(OTHER) < 2:
+            return [(self.name(model), look) for model, look in looks.items()]
+        return [*((self.name(model), look) for model, look in looks.items() if look != OTHER), ("other models", OTHER)]
+
     def roles(self, models: Iterable[str]) -> list[tuple[str, Style]]:
         """Make a legend of the roles that these models have."""
         used = set(map(self.style, models))
@@ -115,7 +127,8 @@ class Context:
 
     def _measure(self, task: TaskResult, key: str, facts: MetricFacts) -> MetricFormat:
         scale = Scale.of((estimates[key] for estimates in task.models.values()), facts.unit)
-        direction = "nearer zero" if facts.signed else "higher" if facts.higher_is_better else "lower"
+        nearer = f"nearer {facts.ideal:g}" if facts.ideal else "nearer zero"
+        direction = nearer if facts.signed else "higher" if facts.higher_is_better else "lower"
         mode = self._mode(self.plan.coverage_of(self.plan.task(task.task)))
         return MetricFormat(key, facts.label, scale, mode, f"{direction} is better")
 

@@ -27,6 +27,7 @@ class MetricFacts:
     label: str
     higher_is_better: bool
     signed: bool
+    ideal: float = 0.0  # the best value of a signed metric
     unit: str | None
 
 

@@ -85,6 +85,7 @@ class SplitScorer:
                 {model: samples[SampleKey(split, model, spec.key)] for model in answers},
                 settings,
                 merit=spec.info.merit,
+                ideal=spec.info.ideal,
             )
             for spec in task.metrics
         }

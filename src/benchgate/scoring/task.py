@@ -59,6 +59,7 @@ def _facts(task: Task, spec: MetricSpec) -> MetricFacts:
         label=spec.alias or info.label,
         higher_is_better=info.higher_is_better,
         signed=info.signed,
+        ideal=info.ideal,
         unit=unit_of(task, spec),
     )
 

@@ -32,7 +32,7 @@ class _PairedTest:
 
 
 def compare(
-    metric: str, samples: Mapping[str, Sample], settings: Settings, *, merit: Callable[[Any], Any]
+    metric: str, samples: Mapping[str, Sample], settings: Settings, *, merit: Callable[[Any], Any], ideal: float = 0.0
 ) -> tuple[list[Comparison], dict[str, Rank]]:
     """Compare every pair in the order given, and rank the models that have a value. A higher `merit` is better."""
     pairs = list(combinations(samples, 2))
@@ -51,9 +51,9 @@ def compare(
         )
         for (a, b), test, p in zip(pairs, tests, p_adjusted, strict=True)
     ]
-    if merit(1.0) == merit(-1.0):
+    if np.isclose(merit(ideal + 1), merit(ideal - 1)):
         # |a| and |b| differ only if a − b and a + b are both not zero. A test of |a| − |b| itself fails near zero.
-        sums = [_test(samples[a], samples[b], np.add, settings) for a, b in pairs]
+        sums = [_test(samples[a], samples[b], lambda x, y: x + y - 2 * ideal, settings) for a, b in pairs]
         both = [None if x.p is None or y.p is None else max(x.p, y.p) for x, y in zip(tests, sums, strict=True)]
         p_adjusted = adjust_p_values(both, settings.correction)
     apart = {

@@ -34,9 +34,12 @@ class MetricInfo:
     higher_is_better: bool = True
     bounds: tuple[float, float] = (0.0, 1.0)
     anchors: tuple[float, float] | None = (0.0, 1.0)  # the default worst and best, for OOD-avg
-    signed: bool = False  # zero is best, so models are judged by absolute value
+    signed: bool = False  # models are judged by their distance from `ideal`
+    ideal: float = 0.0
+    ideal_option: str | None = None  # the option that sets `ideal`
     unit: str | None = None  # TARGET_UNIT stands for the unit of the task's target
     options: Mapping[str, Any] = field(default_factory=dict)  # each option's type
+    required: tuple[str, ...] = ()  # the options that have no default
     shown: Mapping[str, str] = field(default_factory=dict)  # the report's heading for each of `details` to print
     cutoff: int | None = None  # the K of r@K
     function: Callable[..., float] | None = None  # a custom metric's own code
@@ -44,7 +47,7 @@ class MetricInfo:
 
     def merit(self, value: Any) -> Any:
         """Put a value, or an array of them, on a scale where more is better."""
-        size = abs(value) if self.signed else value
+        size = abs(value - self.ideal) if self.signed else value
         return size if self.higher_is_better else -size
 
 

@@ -57,4 +57,5 @@ CANDIDATE = Style(BLUE, "o")
 BASELINE = Style(ORANGE, "s")
 OTHER = Style(GREY, "D")
 FIRST, SECOND = Style(GREEN, "^"), Style(PURPLE, "v")  # two results of one model
+SPARE = (FIRST, SECOND, Style(VERMILION, "P"))  # for models with no role
 SERIES = (CANDIDATE, BASELINE, FIRST, SECOND, OTHER)
