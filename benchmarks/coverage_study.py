@@ -1,20 +1,24 @@
 """How often nominal 95% intervals hold the truth, and how often equal models are declared different.
 
-    python benchmarks/coverage_study.py [core] [probes] [nulls] [--trials 1000] [--only TEXT] [--interval bca]
+    python benchmarks/coverage_study.py [core] [probes] [nulls] [FAMILY ...] [--trials 1000] [--only TEXT]
 
+A FAMILY is a file in benchmarks/coverage_families/.
 Prints Markdown tables, and exits with 1 if a design misses its target by more than simulation error explains.
 """
 
 import argparse
-import math
+import importlib
+import pkgutil
 import re
 import sys
 import zlib
 from dataclasses import dataclass, replace
 from functools import cache
 
+import coverage_families
 import numpy as np
 from coverage_designs import CORE, NULLS, PROBES
+from coverage_rates import rates, slack
 
 from benchgate.metrics.means import point_value
 from benchgate.plan.metric import MetricSpec
@@ -106,11 +110,6 @@ def false_claims(design, trials, settings=SETTINGS):
     return claims / trials
 
 
-def slack(rate, trials):
-    """Two standard errors of a simulated rate."""
-    return 2 * math.sqrt(rate * (1 - rate) / trials)
-
-
 def _coverage_table(designs, trials, settings, is_met):
     print(
         "| Design | Covers | Too high | Too low | Warns | Misses unwarned | Median width | |\n|---" + "|--:" * 7 + "|"
@@ -145,18 +144,25 @@ def nulls(designs, trials, settings):
     return all(rate <= FALSE_CLAIMS + slack(FALSE_CLAIMS, trials) for rate in rates)
 
 
+def family(name):
+    return importlib.import_module(f"coverage_families.{name}").DESIGNS
+
+
 def main():
     tables = {"core": (core, CORE), "probes": (probes, PROBES), "nulls": (nulls, NULLS)}
+    names = [*tables, *(module.name for module in pkgutil.iter_modules(coverage_families.__path__))]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tables", nargs="*", help="core, probes or nulls; all by default")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(names)}; all by default")
     parser.add_argument("--trials", type=int, default=1_000)
     parser.add_argument("--only", default="", help="a regular expression that a design's name must match")
     parser.add_argument("--interval", choices=["auto", "bca", "percentile"], default="auto")
     arguments = parser.parse_args()
+    if unknown := set(arguments.tables) - set(names):
+        parser.error(f"there is no table {min(unknown)}; choose from {', '.join(names)}")
     settings = replace(SETTINGS, coverage=Coverage(interval=arguments.interval))
     met = []
-    for name in arguments.tables or tables:
-        run, designs = tables[name]
+    for name in arguments.tables or names:
+        run, designs = tables.get(name) or (lambda chosen, trials, _: rates(chosen, trials), family(name))
         met.append(run([each for each in designs if re.search(arguments.only, each.name)], arguments.trials, settings))
         print()
     return 0 if all(met) else 1
