@@ -16,6 +16,8 @@ from benchgate.stats.statistic import LANES
 from benchgate.tasks.classification.answers import LabelAnswers
 from benchgate.tasks.multilabel.answers import MultilabelAnswers
 from benchgate.tasks.path.read import PathAnswers
+from benchgate.tasks.position.read import PositionAnswers
+from benchgate.tasks.position.space import Euclidean
 from benchgate.tasks.registry import task_types
 from benchgate.tasks.regression.read import ValueAnswers
 from benchgate.tasks.retrieval.answers import Judgements, RunAnswers
@@ -92,6 +94,15 @@ def one_score(rng, n):
 def values(rng, n):
     gold = rng.normal(size=n).round(1)
     return ValueAnswers(gold=gold, predicted=(gold + rng.normal(size=n)).round(rng.integers(0, 4)))
+
+
+def angles(rng, n):
+    return ValueAnswers(gold=rng.uniform(0, 360, n), predicted=rng.uniform(-360, 720, n), period=360.0)
+
+
+def positions(rng, n):
+    gold, predicted, space = rng.normal(size=(n, 2)), rng.normal(size=(n, 2)), Euclidean(2)
+    return PositionAnswers(gold=gold, predicted=predicted, errors=space.distances(gold, predicted), space=space)
 
 
 def paths(rng, n):
@@ -193,6 +204,19 @@ def _scored(function, **keywords):
     return _of_rows(lambda a: function(a.gold, a.scores, **keywords))
 
 
+def _turns(answers):
+    return np.angle(np.exp(1j * np.radians(answers.predicted - answers.gold)), deg=True)
+
+
+def _of_errors(make, function):
+    sizes = {
+        values: lambda a: abs(a.predicted - a.gold),
+        angles: lambda a: abs(_turns(a)),
+        positions: lambda a: np.linalg.norm(a.predicted - a.gold, axis=1),
+    }
+    return _of_rows(lambda a: function(sizes[make](a)))
+
+
 def _residuals(answers):
     return answers.predicted_arrival - answers.reference_arrival
 
@@ -245,6 +269,19 @@ CASES = [
     Case("mae", values, _pair(sk.mean_absolute_error)),
     Case("rmse", values, _pair(sk.root_mean_squared_error)),
     Case("bias", values, _pair(lambda gold, predicted: np.mean(predicted - gold))),
+    Case("bias", angles, _of_rows(lambda a: _turns(a).mean())),
+    *(Case("mae", make, _of_errors(make, np.mean)) for make in (angles, positions)),
+    *(Case("rmse", make, _of_errors(make, lambda e: np.sqrt(np.mean(e**2)))) for make in (angles, positions)),
+    *(Case("median_error", make, _of_errors(make, np.median)) for make in (values, angles, positions)),
+    Case("error_quantile", values, _of_errors(values, lambda e: np.quantile(e, 0.9)), {"q": 0.9}),
+    Case(
+        "error_quantile",
+        positions,
+        _of_errors(positions, lambda e: np.quantile(e, 0.75, method="hazen")),
+        {"q": 0.75, "method": "hazen"},
+    ),
+    Case("share_within", angles, _of_errors(angles, lambda e: np.mean(e <= 60)), {"limit": 60}),
+    Case("share_within", positions, _of_errors(positions, lambda e: np.mean(e <= 2)), {"limit": 2}),
     Case("r2", values, _pair(sk.r2_score)),
     Case("pearson", values, _pair(lambda *sides: stats.pearsonr(*sides).statistic)),
     Case("spearman", values, _pair(lambda *sides: stats.spearmanr(*sides).statistic)),

@@ -91,8 +91,7 @@ class _Outline:
         if guesses.target:
             yield f"    target: {_yaml(guesses.target)}  # GUESS: the column of right answers"
         for key, (value, reason) in guesses.guess.keys.items():
-            written = "true" if value is True else _list(value) if isinstance(value, list) else _yaml(value)
-            yield f"    {key}: {written}  # GUESS: {reason}"
+            yield f"    {key}: {_value(value)}  # GUESS: {reason}"
         if self.split != "test":
             yield f"    split: {_yaml(self.split)}  # GUESS: the split that can be scored"
         yield f"    metrics: {_list(self.metrics)}  # GUESS: the first is the primary metric"
@@ -171,6 +170,12 @@ def _yaml(text: str) -> str:
     if _PLAIN.fullmatch(text):
         return text
     return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=2**30).rstrip("\n")
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_value(each)}" for key, each in value.items()) + "}"
+    return _list(value) if isinstance(value, list) else _yaml(value) if isinstance(value, str) else str(value).lower()
 
 
 def _list(items: Sequence[str]) -> str:

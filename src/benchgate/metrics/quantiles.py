@@ -11,14 +11,49 @@ from benchgate.metrics.lanes import counts_table
 from benchgate.stats.statistic import LANES, OrderStatistics, Statistic, Weights
 
 _EACH_LANE = np.arange(LANES)
+# Hyndman and Fan's α and β, for the methods that interpolate.
+_PLOTTING_POSITIONS = {
+    "interpolated_inverted_cdf": (0.0, 1.0),
+    "hazen": (1 / 2, 1 / 2),
+    "weibull": (0.0, 0.0),
+    "median_unbiased": (1 / 3, 1 / 3),
+    "normal_unbiased": (3 / 8, 3 / 8),
+}
+
+
+def position_of(q: float, count: Floats, method: str) -> Floats:
+    """Return the place of a quantile among `count` sorted values, as the NumPy method of this name has it."""
+    linear, rank = (count - 1) * q, count * q
+    match method:
+        case "linear":
+            position = linear
+        case "lower":
+            position = np.floor(linear)
+        case "higher":
+            position = np.ceil(linear)
+        case "midpoint":
+            position = (np.floor(linear) + np.ceil(linear)) / 2
+        case "nearest":
+            position = np.rint(linear)
+        case "inverted_cdf":
+            position = np.ceil(rank) - 1
+        case "averaged_inverted_cdf":
+            position = (np.ceil(rank) - 1 + np.floor(rank)) / 2
+        case "closest_observation":
+            position = np.rint(rank) - 1
+        case _:
+            alpha, beta = _PLOTTING_POSITIONS[method]
+            position = rank + alpha + q * (1 - alpha - beta) - 1
+    return np.clip(position, 0, np.maximum(count - 1, 0))
 
 
 @dataclass(kw_only=True)
 class Quantile(Statistic):
-    """What `numpy.quantile` gives, by linear interpolation, when each item is repeated as often as its weight."""
+    """What `numpy.quantile` gives when each item is repeated as often as its weight."""
 
     values: Floats
     q: float
+    method: str = "linear"
     smooth: bool = False
 
     def __post_init__(self) -> None:
@@ -35,7 +70,7 @@ class Quantile(Statistic):
         kernels.tally(weights, self._sorted_units, self._stretch_of, totals[1:])
         before = np.cumsum(totals, axis=0)
         last = np.maximum(before[-1] - 1, 0)
-        position = last * self.q
+        position = position_of(self.q, before[-1], self.method)
         place = np.floor(position)
         low = self._at(place, weights, before)
         high = self._at(np.minimum(place + 1, last), weights, before)

@@ -108,6 +108,10 @@ class Context:
         styles = {model: self.style(model) for model in models}
         return {model: next(spare, OTHER) if style == OTHER else style for model, style in styles.items()}
 
+    def layered(self, looks: Mapping[str, Style]) -> list[str]:
+        """Order models for painting: the grey ones first, and the candidate on top."""
+        return sorted(looks, key=lambda model: (model == self.candidate, looks[model] != OTHER))
+
     def legend_of(self, looks: Mapping[str, Style]) -> list[tuple[str, Style]]:
         """Name each model of `looks`, except that several grey ones share an entry."""
         if list(looks.values()).count(OTHER) < 2:

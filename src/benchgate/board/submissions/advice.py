@@ -22,6 +22,7 @@ _WORDING = {
     "not_a_number": "Some cells hold text where a number belongs. Write plain numbers.",
     "non_finite": "Some values are NaN or infinite. Give finite numbers.",
     "bad_probabilities": "Some probabilities are outside 0 to 1, or do not sum to one over a row. Normalise them.",
+    "out_of_range": "Some values are outside the range that they can have. Check their unit and their columns.",
     "unknown_labels": "Some labels are none of the task's classes. Spell them as the training data do.",
     "shape": "Some vectors have the wrong length. Give every row the same, as the task defines it.",
 }

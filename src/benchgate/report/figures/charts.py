@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from benchgate.metrics.classes import NO_ANSWER, Confusion
 from benchgate.report.document import Panel
@@ -48,11 +48,21 @@ def draw_scatter(ax: Axes, series: Iterable[Series], xlabel: str, ylabel: str, *
 
 
 def draw_cdf(
-    ax: Axes, samples: Iterable[tuple[Sequence[float], Style]], xlabel: str, *, level: float | None = None
+    ax: Axes,
+    samples: Iterable[tuple[Sequence[float], Style]],
+    xlabel: str,
+    *,
+    level: float | None = None,
+    log: bool = False,
 ) -> None:
     """Draw each sample's empirical distribution function, in percent."""
     for x, style in samples:
-        ax.step(sorted(x), np.linspace(0, 100, len(x) + 1)[1:], where="post", color=style.colour, linewidth=1.0)
+        steps, shares = np.sort(x)[np.r_[0, : len(x)]], np.linspace(0, 100, len(x) + 1)
+        marks = [round(share * len(x)) for share in (0.25, 0.75)]  # markers tell curves apart in grey print
+        ax.step(steps, shares, where="post", **style.dots(3.0, linestyle="-"), linewidth=1.0, markevery=marks)
+    if log:
+        ax.set_xscale("log", nonpositive="mask")
+        ax.xaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
     _label_axes(ax, xlabel, "Cumulative share (%)", level)
 
 

@@ -1,15 +1,55 @@
 """Describe the metrics that several task types offer."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from benchgate.tasks.base import NON_NEGATIVE, MetricInfo, loss
+from pydantic import Field
+
+from benchgate.tasks.base import NON_NEGATIVE, TARGET_UNIT, MetricInfo, loss
 
 IGNORE_LABELS = {"ignore_labels": tuple[str, ...]}
-_CODE = f"{__package__}.metrics"
+SHARE = Annotated[float, Field(gt=0, lt=1)]
+QuantileMethod = Literal[
+    "linear",
+    "hazen",
+    "weibull",
+    "median_unbiased",
+    "normal_unbiased",
+    "interpolated_inverted_cdf",
+    "inverted_cdf",
+    "averaged_inverted_cdf",
+    "closest_observation",
+    "lower",
+    "higher",
+    "midpoint",
+    "nearest",
+]
+_CODE, _ERRORS = f"{__package__}.metrics", f"{__package__}.errors"
 
 F1 = (
     MetricInfo("macro_f1", "Macro-F1", f"{_CODE}:macro_f1", options=IGNORE_LABELS | {"over": Literal["gold", "union"]}),
     MetricInfo("weighted_f1", "Weighted F1", f"{_CODE}:weighted_f1", options=IGNORE_LABELS),
+)
+MEAN_ERRORS = (
+    loss("mae", "MAE", f"{_ERRORS}:mae", unit=TARGET_UNIT),
+    loss("rmse", "RMSE", f"{_ERRORS}:rmse", unit=TARGET_UNIT),
+)
+ERROR_DISTRIBUTION = (
+    loss("median_error", "Median error", f"{_ERRORS}:median_error", unit=TARGET_UNIT),
+    loss(
+        "error_quantile",
+        "Error quantile",
+        f"{_ERRORS}:error_quantile",
+        unit=TARGET_UNIT,
+        options={"q": SHARE, "method": QuantileMethod},
+        required=("q",),
+    ),
+    MetricInfo(
+        "share_within",
+        "Share within the limit",
+        f"{_ERRORS}:share_within",
+        options={"limit": Annotated[float, Field(ge=0, allow_inf_nan=False)]},
+        required=("limit",),
+    ),
 )
 P_DIM = MetricInfo("p_dim", "p_dim", f"{_CODE}:p_dim", needs="units")
 LATENCY = (

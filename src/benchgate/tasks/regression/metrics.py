@@ -1,28 +1,16 @@
 """Build the metrics of one number for each item."""
 
-import numpy as np
-
 from benchgate.arrays import Codes
-from benchgate.metrics.means import Combined, Mean, binary_scale, ratio
+from benchgate.metrics.means import Combined, Mean, ratio
 from benchgate.metrics.moments import Correlation, Deviation
 from benchgate.metrics.spearman import RankCorrelation
 from benchgate.stats.statistic import Statistic
+from benchgate.tasks.common.errors import rmse
 from benchgate.tasks.regression.read import ValueAnswers
 
 
-def mae(answers: ValueAnswers, units: Codes) -> Statistic:
-    return Mean(units=units, values=np.abs(answers.predicted - answers.gold))
-
-
 def bias(answers: ValueAnswers, units: Codes) -> Statistic:
-    return Mean(units=units, values=answers.predicted - answers.gold)
-
-
-def rmse(answers: ValueAnswers, units: Codes) -> Statistic:
-    errors = answers.predicted - answers.gold
-    scale = binary_scale(errors)
-    squares = Mean(units=units, values=np.square(errors / scale))
-    return Combined(units=units, parts=[squares], function=lambda square: np.sqrt(square) * scale)
+    return Mean(units=units, values=answers.errors)
 
 
 def r2(answers: ValueAnswers, units: Codes) -> Statistic:

@@ -14,10 +14,11 @@ from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Clues, Guess, Reader
 from benchgate.datasets.sketch import Part, measured
 from benchgate.datasets.units import convert_predictions
-from benchgate.plan import Task
 from benchgate.tables import arrow
 from benchgate.tables.labels import placeholders
 from benchgate.tables.matching import as_number
+from benchgate.tasks.regression.periods import unit_warning, wrapped
+from benchgate.tasks.regression.spec import RegressionTask
 
 _MOST_NUMBERED_CLASSES = 20
 
@@ -26,17 +27,26 @@ _MOST_NUMBERED_CLASSES = 20
 class ValueAnswers(Answers):
     """Both sides are in the target's unit."""
 
-    shared = ("closures",)
+    shared = ("closures", "period")
 
     gold: Floats
     predicted: Floats
     closures: dict[str, bool] = field(default_factory=dict)
+    period: float | None = None
+
+    @property
+    def errors(self) -> Floats:
+        return wrapped(self.predicted - self.gold, self.period) if self.period else self.predicted - self.gold
 
     def canonical(self) -> Iterator[Part]:
-        yield measured("values", self.predicted, self.gold)
+        if self.period:  # a whole turn would be a free way to make a copy look new
+            turned = wrapped(self.predicted, self.period)
+            yield measured("values", turned, turned - self.errors)
+        else:
+            yield measured("values", self.predicted, self.gold)
 
 
-class RegressionReader(Reader[Task, Floats]):
+class RegressionReader(Reader[RegressionTask, Floats]):
     def read_gold(self, dataset: Dataset, rows: Rows, remarks: Remarks) -> Floats:
         table = dataset.table
         column = table.require(self.task.target[0], "target")
@@ -46,6 +56,7 @@ class RegressionReader(Reader[Task, Floats]):
             unset |= ~arrow.present(arrow.take(table.text(column), rows))
         if unset.all():
             raise placeholders(table, column)
+        self._check_period(values, "the gold values", remarks)
         return values
 
     def read_predictions(self, join: Join, split: str, rows: Rows, gold: Floats) -> ValueAnswers | None:
@@ -53,7 +64,13 @@ class RegressionReader(Reader[Task, Floats]):
         if column is None:
             return None
         values = join.table.measurements(column, rows[rows >= 0], join.remarks.problems)
-        return ValueAnswers(gold=gold, predicted=convert_predictions(self.task, values), closures=self.closures())
+        values = convert_predictions(self.task, values)
+        self._check_period(values, "the predictions", join.remarks)
+        return ValueAnswers(gold=gold, predicted=values, closures=self.closures(), period=self.task.period)
+
+    def _check_period(self, values: Floats, subject: str, remarks: Remarks) -> None:
+        if self.task.period and (warning := unit_warning(values, self.task.period, subject)):
+            remarks.warn(warning)
 
     def spellings_of(self, label: str, spellings: Sequence[str]) -> list[bool]:
         number = as_number(label)

@@ -1,0 +1,36 @@
+"""Draw the distribution of each model's errors."""
+
+from collections.abc import Iterator
+
+from pydantic import TypeAdapter
+
+from benchgate.report.context import Context
+from benchgate.report.document import Block, Panel
+from benchgate.report.figures.charts import draw_cdf
+from benchgate.report.numbers import Scale
+from benchgate.scoring.results import TaskResult
+from benchgate.tasks.common.errors import ErrorDistributions
+
+_SHAPE = TypeAdapter(ErrorDistributions)  # stored results hold it as plain JSON
+_BULK = 0.9
+_LONG_TAIL = 4  # an axis this many times as long as the bulk of a model's errors hides their curve
+
+
+def error_figure(context: Context, task: TaskResult) -> Iterator[Block]:
+    if task.diagnostics is None:
+        return
+    errors, declared = _SHAPE.validate_python(task.diagnostics).errors, context.plan.task(task.task)
+    looks = context.looks(errors)
+    bulks = [sizes[int(_BULK * (len(sizes) - 1))] for sizes in errors.values()]
+    scale = Scale.for_values(bulks, declared.target_unit)
+    samples = [([scale.scaled(size) for size in errors[model]], looks[model]) for model in context.layered(looks)]
+    panels = [Panel.of(draw_cdf, samples, scale.titled("Error"), level=50.0)]
+    words = ["The share of items whose error is at most this large. A curve meets the dashed line at its median"]
+    if 0 < _LONG_TAIL * min(bulks) < max(sizes[-1] for sizes in errors.values()):
+        panels.append(Panel.of(draw_cdf, samples, scale.titled("Error") + ", log scale", level=50.0, log=True))
+    if any(model.runs for model in context.plan.models if model.id in errors):
+        words.append("Of several runs, the first is drawn")
+    row = [panel.sized(height=140) for panel in panels]
+    yield context.task_figure(
+        "errors", task, "distribution of errors", [row], ". ".join(words), context.legend_of(looks)
+    )

@@ -1,0 +1,1 @@
+"""Score one point for each item, by its distance from the true one."""
