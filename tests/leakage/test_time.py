@@ -81,6 +81,38 @@ def test_features_that_reach_into_a_later_split_are_a_check_of_their_own():
     assert (features.status, features.rows, features.empty_rows) == ("leak", 1, 1)
 
 
+@pytest.mark.parametrize(
+    ("row", "rows"), [((10, 12, 12), 0), ((10, 12, 13), 1), ((10, None, 10), 0), ((10, None, 11), 1)]
+)
+def test_features_may_not_look_past_their_own_row(row, rows):
+    report = timed([(0, 2, 1)], [row, (20, 21, 19)])
+    check = only(report, "time", ("test", "test"), columns=("feature_end", "end"))
+    assert (check.rows, report.passed, report.leaked_rows.tolist()) == (rows, not rows, [1] * rows)
+
+
+def test_looking_ahead_needs_no_second_split():
+    frame = {"split": ["test"] * 2, "day": ["2024-01-01", "2024-01-02"], "until": ["2024-01-04", "2024-01-02"]}
+    (leak,) = check_splits(frame, time={"start": "day", "feature_end": "until"}).leaks
+    assert leak.summary == "1 of 2 test rows looks ahead, with 'until' later than the row's own 'day', by up to 3 days."
+
+
+def test_each_series_is_checked_on_its_own():
+    frame = {"split": ["train", "test"] * 3 + ["test"], "shop": [*"aabbccd"], "day": [1, 2, 8, 9, 4, 6, 0]}
+    assert not check_splits(frame, time="day").passed
+    assert check_splits(frame, time={"start": "day", "by": "shop"}).passed
+    assert check_splits(frame, time={"start": "day", "by": "shop", "gap": 1}).leaked_rows.tolist() == [1, 3]
+    frame["day"][5] = 3
+    report = check_splits(frame, time={"start": "day", "by": "shop"})
+    assert report.leaked_rows.tolist() == [5]
+    assert "in 'c', train ends at 4 and test starts at 3" in report.leaks[0].summary
+
+
+def test_a_series_may_be_named_by_several_columns_and_a_row_with_none_is_counted():
+    frame = {"split": ["train", "test"] * 2 + ["test"], "shop": [*"aaaa", None], "good": [*"xxyyx"]}
+    report = check_splits(frame | {"day": [1, 2, 8, 9, 0]}, time={"start": "day", "by": ["shop", "good"]})
+    assert (report.passed, only(report, "time").empty_rows) == (True, 1)
+
+
 def test_a_window_with_no_end_still_reaches_its_start():
     assert not timed([(0, 1), (20, None)], [(10, 11)]).passed
 

@@ -93,6 +93,7 @@ class _Cutter:
     def cut(self) -> Cut:
         if self.timelines:
             self.set_aside["it has no time"] = ~self.timelines[0].has_start
+            self.set_aside["its features look ahead"] = self.timelines[-1].looking_ahead()
         rare = {} if self.recipe.keep_rare else self._set_aside_rare_labels()
         rows, before = self._remaining(), dict(self.set_aside)
         # Near-duplicates are searched for between splits, so each find joins two groups and calls for a new cut.

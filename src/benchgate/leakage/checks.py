@@ -102,9 +102,9 @@ def check_dataset(
 def _check_pairs(detector: Detector, splitting: Splitting, leakage: Leakage) -> Iterator[_Outcome]:
     if detector.tasks and not any(task.id in detector.tasks for task in splitting.tasks):
         return
-    for pair in splitting.pairs():
+    for pair in splitting.each_with_itself() if detector.within_splits else splitting.pairs():
         yield _check_pair(detector, pair, splitting.column, leakage)
-    if not splitting.compared:
+    if not splitting.compared and not detector.within_splits:
         yield _Outcome(
             Check(
                 kind=detector.kind,
@@ -156,7 +156,8 @@ def _check_pair(
     overlap = detector.find(pair)
     check = replace(check, empty_rows=overlap.empty_rows)
     if not overlap.is_comparable:
-        return _Outcome(replace(check, summary=f"One of the two splits has no value in {listed(check.columns)}."))
+        which = "The split" if detector.within_splits else "One of the two splits"
+        return _Outcome(replace(check, summary=f"{which} has no value in {listed(check.columns)}."))
 
     rows = np.flatnonzero(overlap.later.keyed)
     found: Status = "clean" if not len(rows) else "expected" if leakage.expects(check.columns) else detector.severity
@@ -186,7 +187,11 @@ def _why_not_checked(detector: Detector) -> str:
 def _waives(waiver: Waiver, check: Check) -> bool:
     named = set(waiver.columns)
     # One column names a window, but waiving one of several pooled columns must not waive the others.
-    matches = named & set(check.columns) if check.kind == "time" else named >= set(check.columns)
+    # Looking ahead is waived by the features' column alone.
+    is_within = len(set(check.splits)) == 1
+    matches = (
+        named & set(check.columns[: 1 if is_within else None]) if check.kind == "time" else named >= set(check.columns)
+    )
     splits = set(map(split_name, waiver.splits))
     return waiver.kind == check.kind and bool(matches or not named) and splits <= set(check.splits)
 
@@ -197,7 +202,10 @@ def _summary(check: Check, noun: str, remark: str) -> str:
         earlier = f"the {earlier} split of {listed(check.against.tasks, most=3)}"
     how_many = f"{check.rows:,} of {check.out_of:,} {later} rows" if check.rows else f"No {later} row"
     s = "s" if check.rows <= 1 else ""
-    if check.kind == "time":
+    if check.kind == "time" and earlier == later:
+        features, own = map(quoted, check.columns)
+        text = f"{how_many} look{s} ahead, with {features} later than the row's own {own}{remark}."
+    elif check.kind == "time":
         text = f"{how_many} start{s} too early for {earlier}, going by {listed(check.columns)}: {remark}"
     else:
         article = "an" if noun[0] in "aeiou" else "a"

@@ -32,6 +32,7 @@ class Detector:
     noun: str = ""  # what the rows share, where the kind does not say it
     warnings: tuple[str, ...] = ()
     tasks: frozenset[str] | None = None  # the only tasks whose splits it concerns
+    within_splits: bool = False  # it compares each row with itself, and so needs no second split
 
 
 def detectors_of(dataset: Dataset, tasks: Sequence[Task]) -> Iterator[Detector]:
@@ -60,6 +61,9 @@ def _times(table: Table, leakage: Leakage) -> Iterator[Detector]:
     if leakage.time:
         for columns, timeline in read_timelines(table, leakage.time).items():
             yield Detector("time", columns, timeline.overlap)
+            if timeline.own:
+                compared = (*columns, leakage.time.end or leakage.time.start)
+                yield Detector("time", compared, timeline.look_ahead, within_splits=True)
 
 
 def _units(table: Table, leakage: Leakage) -> Iterator[Detector]:

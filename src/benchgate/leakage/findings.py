@@ -24,7 +24,7 @@ class Check:
     kind: LeakKind
     columns: tuple[str, ...]  # empty if the plan declares none
     split_column: str | None
-    splits: tuple[str, ...]  # the earlier and the later; empty if the dataset has no pair to compare
+    splits: tuple[str, ...]  # the earlier and the later, or one twice if its rows look ahead; empty with no pair
     status: Status
     rows: int = 0  # the later split's affected rows
     keys: int = 0  # distinct keys, texts or times among them

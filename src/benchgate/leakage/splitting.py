@@ -45,6 +45,10 @@ class Splitting:
                 (earlier, later), self.rows_in(earlier), self.rows_in(later) & self.counted, earlier in self.ordered
             )
 
+    def each_with_itself(self) -> Iterator[SplitPair]:
+        for name in self.names:
+            yield SplitPair((name, name), self.rows_in(name), self.rows_in(name) & self.counted)
+
     @property
     def compared(self) -> list[tuple[str, str]]:
         return [pair for pair in combinations(self.names, 2) if pair not in self.exempt]

@@ -1,23 +1,25 @@
-"""Check that each split ends before the next one starts."""
+"""Check that each split ends before the next one starts, and that no row's features look ahead."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.arrays import Flags, Rows
+from benchgate.arrays import Codes, Flags, Rows, dense
 from benchgate.core.errors import InputError, Problems, quoted
 from benchgate.leakage.keys import Keys
 from benchgate.leakage.overlap import Overlap
 from benchgate.leakage.splitting import SplitPair
 from benchgate.plan.leakage import NANOSECONDS, Time, parse_duration
 from benchgate.tables.arrow import strings
+from benchgate.tables.series import SeriesKeys, read_series
 from benchgate.tables.table import Table
 
 Instants: TypeAlias = NDArray[Any]  # int64 nanoseconds in UTC, or float64 for plain numbers
 
 _UNIT_NAMES = {"d": "day", "h": "hour", "min": "minute", "s": "second"}
+_LATEST = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -31,24 +33,82 @@ class Timeline:
     is_calendar: bool
     gap: int | float
     may_touch: bool  # a later row may start at the very time at which an earlier one ends
+    series: SeriesKeys | None = None  # under `by`
+    own: "Timeline | None" = None  # the rows' own windows, if these are their features'
 
     def overlap(self, pair: SplitPair) -> Overlap:
-        earlier, later = np.flatnonzero(pair.earlier & self.has_end), np.flatnonzero(pair.later & self.has_start)
+        series = self.series.codes if self.series else np.zeros(len(self.starts), np.int32)
+        earlier = np.flatnonzero(pair.earlier & self.has_end & (series >= 0))
+        later = np.flatnonzero(pair.later & self.has_start & (series >= 0))
+        empty_rows = int(np.count_nonzero(pair.earlier) + np.count_nonzero(pair.later)) - len(earlier) - len(later)
         is_comparable = bool(len(earlier) and len(later))
-        end = self.ends[earlier].max().item() if is_comparable else 0
-        limit = end + self.gap  # a Python number, which cannot overflow
-        starts = self.starts[later]
-        affected = later[(starts < limit if self.may_touch else starts <= limit) & is_comparable]
-        boundary = int(np.count_nonzero(self.starts[affected] == limit))
+
+        last_rows = self._last_rows(earlier, series)
+        later = later[last_rows[series[later]] >= 0]  # a series that is new in the later split has no past to leak
+        partners = last_rows[series[later]]
+        starts, limits = self.starts[later], self._after_gap(self.ends[partners])
+        is_early = starts < limits if self.may_touch else starts <= limits
+        affected, boundary = later[is_early], int(np.count_nonzero(is_early & (starts == limits)))
+        leaking, matches = dense(series[affected])
+        sources = earlier[
+            np.isin(series[earlier], leaking) & (self.ends[earlier] == self.ends[last_rows][series[earlier]])
+        ]
+        codes = np.searchsorted(leaking, series[sources]).astype(np.int32)
+        remark = "no series is in both."
+        if len(later):
+            margins = starts.astype(np.float64) - limits
+            closest = np.flatnonzero(margins == margins.min())
+            worst = closest[np.lexsort((starts[closest], series[later[closest]]))[0]]
+            remark = self._remark(pair, int(partners[worst]), int(later[worst]), len(affected), boundary)
         return Overlap(
             later=self._keys(affected, self.starts),
-            earlier=self._keys(earlier[self.ends[earlier] == end], self.ends),
-            matches=np.zeros(len(affected), np.int32),
-            empty_rows=int(np.count_nonzero(pair.earlier) + np.count_nonzero(pair.later)) - len(earlier) - len(later),
+            earlier=Keys(sources, codes, strings(self.texts(self.ends[last_rows[leaking]])), len(series)),
+            matches=matches,
+            empty_rows=empty_rows,
             is_comparable=is_comparable,
             boundary_rows=boundary,
-            remark=self._remark(pair, end, starts.min().item(), len(affected), boundary) if is_comparable else "",
+            remark=remark,
         )
+
+    def looking_ahead(self) -> Flags:
+        """Flag the rows whose features draw on times after their own end."""
+        if self.own is None:
+            return np.zeros(len(self.starts), bool)
+        return self.has_end & self.has_start & (self.ends > self.own.ends)
+
+    def look_ahead(self, pair: SplitPair) -> Overlap:
+        """Compare each row of one split, which is both sides of `pair`, with itself."""
+        own = self.own or self
+        dated = pair.later & self.has_end & own.has_end
+        affected = np.flatnonzero(dated & self.looking_ahead())
+        codes = np.arange(len(affected), dtype=np.int32)
+        lead = (self.ends[affected] - own.ends[affected]).max(initial=0).item()
+        return Overlap(
+            later=self._keys(affected, self.ends),
+            earlier=Keys(affected, codes, strings(self.texts(own.ends[affected])), len(dated)),
+            matches=codes,
+            empty_rows=int(np.count_nonzero(pair.later & ~dated)),
+            is_comparable=bool(dated.any()),
+            remark=f", by up to {self._length(lead)}" if len(affected) else "",
+        )
+
+    def _last_rows(self, rows: Rows, series: Codes) -> Rows:
+        """Find for each series a row that ends last among these, or -1."""
+        last_rows = np.full(series.max() + 1, -1)
+        if len(rows):
+            codes, ends = series[rows], self.ends[rows]
+            latest = np.full(len(last_rows), ends.min())
+            np.maximum.at(latest, codes, ends)
+            is_last = ends == latest[codes]
+            last_rows[codes[is_last]] = rows[is_last]
+        return last_rows
+
+    def _after_gap(self, ends: Instants) -> Instants:
+        if ends.dtype.kind == "f" or isinstance(self.gap, float):
+            return ends + self.gap if self.gap else ends
+        gap = min(self.gap, _LATEST)
+        limits: Instants = np.minimum(ends, _LATEST - gap) + gap  # the sum must not overflow
+        return limits
 
     def reaching(self, start: float) -> Flags:
         """Flag the rows that end too late to precede a split that starts at this time."""
@@ -59,9 +119,13 @@ class Timeline:
         distinct, codes = np.unique(moments[rows], return_inverse=True)
         return Keys(rows, codes.astype(np.int32), strings(self.texts(distinct)), len(moments))
 
-    def _remark(self, pair: SplitPair, end: float, start: float, rows: int, boundary: int) -> str:
+    def _remark(self, pair: SplitPair, earlier: int, later: int, rows: int, boundary: int) -> str:
+        end, start = self.ends[earlier].item(), self.starts[later].item()
         last, first = self.texts(np.array([end, start], self.starts.dtype))
         text = f"{pair.names[0]} ends at {last} and {pair.names[1]} starts at {first}"
+        if self.series:
+            name = quoted(self.series.name(self.series.codes[later]))
+            text = f"each series is checked on its own, and at worst, in {name}, {text}"
         if start < end:
             text += f": a leak of {self._length(end - start)}"
         elif self.gap:
@@ -108,6 +172,7 @@ def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
         )
     start = times[time.start]
     gap = _gap(table, time, start.is_calendar) if time.start in filled else 0
+    series = read_series(table, time.by, "leakage.time.by") if time.by else None
 
     def until(column: str | None) -> Timeline:
         ends, has_end = start.values, start.present
@@ -116,15 +181,15 @@ def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
             # A window with no end still reaches as far as its start.
             ends, has_end = np.where(end.present, end.values, start.values), end.present | start.present
         may_touch = time.end_exclusive and column in filled
-        return Timeline(start.values, start.present, ends, has_end, start.is_calendar, gap, may_touch)
+        return Timeline(start.values, start.present, ends, has_end, start.is_calendar, gap, may_touch, series)
 
     own = until(time.end)
     _refuse_backward_windows(table, time, own)
     timelines: dict[tuple[str, ...], Timeline] = {(time.start, time.end) if time.end else (time.start,): own}
     if time.feature_end:
         features = times[time.feature_end]
-        timelines[time.feature_end,] = Timeline(
-            start.values, start.present, features.values, features.present, start.is_calendar, gap, time.end_exclusive
+        timelines[time.feature_end,] = replace(
+            own, ends=features.values, has_end=features.present, may_touch=time.end_exclusive, own=own
         )
     return timelines
 

@@ -67,7 +67,9 @@ class Time(Section):
     end: Text | None = None
     """The column with the end of each row's window."""
     feature_end: Text | None = None
-    """The column with the latest time that a row's features draw on."""
+    """The column with the latest time that a row's features draw on. It may not be later than the row's own end."""
+    by: Texts = ()
+    """The column or columns that name a series. Each series is then checked on its own."""
     end_exclusive: bool = False
     """Whether a window stops just short of its end, so that the next split may start at that very time."""
     gap: Annotated[
@@ -166,8 +168,9 @@ class Leakage(Section):
     @property
     def columns(self) -> tuple[str, ...]:
         """Every column that some check reads."""
+        timed = (*self.time.columns, *self.time.by) if self.time else ()
         keyed = (column for columns in (*self.entity, *self.lexical_unit, *self.text) for column in columns)
-        return tuple(dict.fromkeys((*(self.time.columns if self.time else ()), *keyed, *self.expected_overlap)))
+        return tuple(dict.fromkeys((*timed, *keyed, *self.expected_overlap)))
 
     def expects(self, columns: tuple[str, ...]) -> bool:
         return bool(columns) and set(columns) <= set(self.expected_overlap)

@@ -61,6 +61,8 @@ def _kind(check: Check) -> str:
 
 def _pair(check: Check) -> str:
     earlier, later = check.splits
+    if earlier == later and not check.against:
+        return f"within {later}"
     return f"{earlier} of {series(check.against.tasks, 2)} → {later}" if check.against else f"{earlier} → {later}"
 
 
