@@ -110,7 +110,7 @@ def test_the_shortcut_to_leaving_one_out_is_exact(case, rng, n, folds):
     statistic = statistic_of(case.name, case.make(rng, n), folds=codes(np.arange(n) % folds), **case.options)
     shortcut = statistic.leave_one_out()
     if shortcut is None:
-        assert case.name == "spearman" or not statistic.smooth or statistic.exact
+        assert case.name in ("spearman", "calibration_slope") or not statistic.smooth or statistic.exact
     else:
         assert shortcut == close(statistic.evaluate(1 - np.eye(n, LANES, dtype=np.uint8))[:n])
 

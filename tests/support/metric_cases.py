@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 from sklearn import metrics as sk
+from sklearn.linear_model import LogisticRegression
 
 from benchgate.plan.metric import MetricSpec
 from benchgate.scoring.prepared import Prepared
@@ -69,6 +70,14 @@ def labels(rng, n):
     return LabelAnswers(
         classes=CLASSES, gold=codes(gold), predicted=codes(predicted), latency=rng.integers(1, 30, n) / 7
     )
+
+
+def one_class(rng, n):
+    return replace(labels(rng, n), positive=1)
+
+
+def grades(rng, n):
+    return replace(labels(rng, n), are_declared=True)
 
 
 def label_sets(rng, n):
@@ -196,6 +205,39 @@ def _f1(average, classes):
     return _of_rows(lambda a: sk.f1_score(a.gold, a.predicted, average=average, labels=sorted(classes(a))))
 
 
+def _macro(function, classes):
+    return _of_rows(lambda a: function(a.gold, a.predicted, average="macro", labels=sorted(classes(a))))
+
+
+def _of_class_b(function, **keywords):
+    return _of_rows(lambda a: function(a.gold == 1, a.predicted == 1, zero_division=np.nan, **keywords))
+
+
+def _sensitivity(answers, specificity):
+    alarms, hits, _ = sk.roc_curve(answers.gold, answers.scores, drop_intermediate=False)
+    return hits[alarms <= 1 - specificity + 1e-12].max()
+
+
+def _claims(answers):
+    if answers.positive is None:
+        return answers.scores.argmax(axis=1) == answers.gold, answers.scores.max(axis=1)
+    return answers.gold == 1, answers.scores
+
+
+def _ece(answers, bins=10):
+    outcomes, claimed = _claims(answers)
+    inside = [(low / bins < claimed) & (claimed <= (low + 1) / bins) for low in range(bins)]
+    return sum(rows.mean() * abs(outcomes[rows].mean() - claimed[rows].mean()) for rows in inside if rows.any())
+
+
+def _slope(answers):
+    outcomes, claimed = _claims(answers)
+    if sk.roc_auc_score(outcomes, claimed) == 1:
+        return np.nan  # no finite slope is the likeliest
+    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-15)
+    return model.fit(special.logit(claimed)[:, None], outcomes).coef_[0, 0]
+
+
 def _one_against_rest(function, without=frozenset()):
     return _of_rows(lambda a: np.mean([function(a.gold == c, a.scores[:, c]) for c in _present(a.gold) - without]))
 
@@ -255,6 +297,29 @@ CASES = [
         _of_rows(lambda a: sk.recall_score(a.gold, a.predicted, average="macro", labels=[*_present(a.gold) - {0}])),
         _NO_A,
     ),
+    *(
+        Case(name, make, _macro(function, classes), options)
+        for name, function in (("macro_precision", sk.precision_score), ("macro_recall", sk.recall_score))
+        for make, classes, options in (
+            (labels, lambda a: _present(a.gold), {}),
+            (labels, lambda a: _present(a.gold, a.predicted), {"over": "union"}),
+            (label_sets, lambda a: _present(a.gold) - {0}, _NO_A),
+        )
+    ),
+    Case("precision", one_class, _of_class_b(sk.precision_score)),
+    Case("recall", one_class, _of_class_b(sk.recall_score)),
+    Case("specificity", one_class, _of_class_b(sk.recall_score, pos_label=False)),
+    Case("f1", one_class, _of_class_b(sk.f1_score)),
+    Case("kappa", labels, _pair(sk.cohen_kappa_score)),
+    *(
+        Case("kappa", grades, _pair(sk.cohen_kappa_score, labels=range(5), weights=weights), {"weighting": weights})
+        for weights in ("linear", "quadratic")
+    ),
+    Case("sensitivity_at", one_score, _of_rows(lambda a: _sensitivity(a, 0.8)), {"specificity": 0.8}),
+    Case("ece", one_score, _of_rows(_ece)),
+    Case("ece", probabilities, _of_rows(lambda a: _ece(a, 15)), {"bins": 15}),
+    Case("calibration_slope", one_score, _of_rows(_slope)),
+    Case("calibration_slope", probabilities, _of_rows(_slope)),
     Case("mcc", labels, _pair(sk.matthews_corrcoef)),
     Case("auc", one_score, _scored(sk.roc_auc_score)),
     Case("auc", probabilities, _one_against_rest(sk.roc_auc_score)),

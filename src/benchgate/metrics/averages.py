@@ -10,7 +10,7 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats, Rows
 from benchgate.metrics.means import Combined, average, point_value, sums_of_others
-from benchgate.stats.statistic import ClassMean, Statistic
+from benchgate.stats.statistic import ClassMean, Inflated, Statistic
 
 
 @dataclass(kw_only=True)
@@ -35,15 +35,22 @@ def over_folds(parts: Sequence[Statistic], members: Sequence[Rows], units: Codes
     forms = [part.form for part in parts if isinstance(part.form, ClassMean)]
     mean = FoldMean(units=units, parts=parts, function=average, members=members, values=values)
     mean.form = replace(forms[0], supports=np.concatenate([form.supports for form in forms])) if forms else None
+    mean.form = mean.form or _inflation(parts)
     mean.details = _merged([part.details for part in parts], counts_add=True)
     return _described(mean, values, "fold")
 
 
 def over_runs(parts: Sequence[Statistic], units: Codes) -> Statistic:
     mean = Combined(units=units, parts=parts, function=average)
-    mean.form = parts[0].form if isinstance(parts[0].form, ClassMean) else None
+    mean.form = parts[0].form if isinstance(parts[0].form, ClassMean) else _inflation(parts)
     mean.details = _merged([part.details for part in parts], counts_add=False)
     return _described(mean, [point_value(part) for part in parts], "run")
+
+
+def _inflation(parts: Sequence[Statistic]) -> Inflated | None:
+    """Average the parts' biases, which unlike their noise do not cancel."""
+    biases = [part.form.bias for part in parts if isinstance(part.form, Inflated)]
+    return Inflated(statistics.fmean(biases)) if biases else None
 
 
 def _described(mean: Combined, values: Sequence[float], noun: str) -> Statistic:

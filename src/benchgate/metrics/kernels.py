@@ -3,12 +3,13 @@
 Callers allocate the results: a kernel that allocates takes much longer to compile.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.arrays import Codes, Floats
+from benchgate.arrays import Codes, Flags, Floats
 from benchgate.metrics.lanes import lanes_of, load, prefetch, store
 from benchgate.stats.jit import inline, kernel
 from benchgate.stats.statistic import Weights
@@ -16,6 +17,8 @@ from benchgate.stats.statistic import Weights
 CHUNK = 128  # items whose weights sum to 16 bits, and whose pairs to 31
 _AHEAD = 32  # items between asking for a row of weights and using it
 _STRETCH = 1024  # items in a subtotal. One long sum would drift by more than 1e-12.
+_WARM_STEPS, _MOST_STEPS = 8, 100
+_LAST_STEP = 1e-6  # in log odds. Newton's method then leaves an error of about its square
 
 
 @inline
@@ -159,3 +162,37 @@ def rank_products(
         below = through
     store(sums, 1, squares)
     store(sums, 2, products)
+
+
+@kernel
+def logistic_fit(counts: NDArray[np.uint8], x: Floats, outcomes: Flags, fit: Floats) -> None:
+    """Move `fit` to the likeliest intercept and slope by Newton's method, or to NaN if x separates the outcomes."""
+    least_hit = least_miss = np.inf
+    most_hit = most_miss = -np.inf
+    for item in range(len(x)):
+        if counts[item] and outcomes[item]:
+            least_hit, most_hit = min(least_hit, x[item]), max(most_hit, x[item])
+        elif counts[item]:
+            least_miss, most_miss = min(least_miss, x[item]), max(most_miss, x[item])
+    intercept, slope = fit[0], fit[1]
+    fit[0] = fit[1] = np.nan
+    if least_hit >= most_miss or least_miss >= most_hit:
+        return
+    reach = max(most_hit, most_miss, -least_hit, -least_miss)
+    for step in range(_MOST_STEPS):
+        if step == _WARM_STEPS:  # Newton's method can run away from a poor start, and hardly ever does from zero
+            intercept = slope = 0.0
+        score = score_x = curve = curve_x = curve_xx = 0.0
+        for item in range(len(x)):
+            if counts[item]:
+                p = 1 / (1 + math.exp(-intercept - slope * x[item]))
+                residual, variance = counts[item] * (outcomes[item] - p), counts[item] * p * (1 - p)
+                score, score_x = score + residual, score_x + residual * x[item]
+                curve, curve_x = curve + variance, curve_x + variance * x[item]
+                curve_xx += variance * x[item] * x[item]
+        tilt = (curve * score_x - curve_x * score) / (curve * curve_xx - curve_x * curve_x)
+        shift = (score - curve_x * tilt) / curve
+        intercept, slope = intercept + shift, slope + tilt
+        if abs(shift) + abs(tilt) * reach < _LAST_STEP:
+            fit[0], fit[1] = intercept, slope
+            return

@@ -59,8 +59,8 @@ class Quantile(Statistic):
     def __post_init__(self) -> None:
         order = np.argsort(self.values)
         self._sorted = self.values[order]
-        self.form = OrderStatistics(self._sorted, self.q)
         self._sorted_units = self.units[order]
+        self.form = OrderStatistics(self._sorted, self.q, self._sorted_units)
         # A search first finds the right stretch of sorted items from its total weight, and then looks inside it.
         self._stretch = math.isqrt(len(order)) // 4 + 1
         self._stretch_of = np.arange(len(order), dtype=np.int32) // self._stretch

@@ -112,6 +112,11 @@ class Context:
         """Order models for painting: the grey ones first, and the candidate on top."""
         return sorted(looks, key=lambda model: (model == self.candidate, looks[model] != OTHER))
 
+    def first_run_note(self, models: Iterable[str]) -> str:
+        """End the caption of a figure that shows one run of each model."""
+        with_runs = {model.id for model in self.plan.models if model.runs}
+        return "" if with_runs.isdisjoint(models) else ". Of several runs, the first is drawn"
+
     def legend_of(self, looks: Mapping[str, Style]) -> list[tuple[str, Style]]:
         """Name each model of `looks`, except that several grey ones share an entry."""
         if list(looks.values()).count(OTHER) < 2:

@@ -15,6 +15,7 @@ _DESCRIPTIONS = {
     "percentile_t_hull": "the hull of the percentile bootstrap and Student's t",
     "percentile_rank_hull": "the hull of the percentile bootstrap and the interval between order statistics",
     "widened_percentile": "the percentile bootstrap, widened as the intervals of its parts are",
+    "bias_bound": "Student's t, extended downwards by what noise adds to the value",
     "k": "the value ± k standard errors",
     "t": "Student's t on the standard error",
     "exact": "an exact value, with no sampling error",

@@ -177,11 +177,26 @@ def t_interval(name: str, value: float, se: float, dof: float, tails: Pair, erro
     return plus_minus(name, value, se, (t_critical(tails[0], dof), t_critical(tails[1], dof)), error)
 
 
-def order_statistic_interval(order: OrderStatistics, criticals: Pair) -> ConfidenceInterval:
-    """Compute a quantile's distribution-free interval. The number of values below the true quantile is binomial."""
+def design_effect(order: OrderStatistics, block: int | None) -> float:
+    """Return how many times clusters or blocks multiply the variance of the share of values below the quantile."""
+    count, below = len(order.ascending), round(order.q * len(order.ascending))
+    if order.units is None or not 0 < below < count:
+        return 1.0
+    groups = order.units // (block or 1)
+    sizes = np.bincount(groups)
+    shifts = (np.bincount(groups[:below], minlength=len(sizes)) - sizes * below / count) / np.maximum(count - sizes, 1)
+    return max(1.0, float(np.square(shifts).sum()) * count**3 / (below * (count - below)))
+
+
+def order_statistic_interval(order: OrderStatistics, criticals: Pair, effect: float = 1.0) -> ConfidenceInterval:
+    """Compute a quantile's distribution-free interval. The number of values below the true quantile is binomial.
+
+    With a design `effect`, that many values count as one, which gives Woodruff's interval.
+    """
     count, q = len(order.ascending), order.q
-    sd = math.sqrt(count * q * (1 - q))
-    places = [count * q - 0.5 + z * sd + (1 - 2 * q) * (z * z - 1) / 6 for z in (-criticals[0], criticals[1])]
+    sd = math.sqrt(effect * count * q * (1 - q))
+    skew = effect * (1 - 2 * q) / 6
+    places = [count * q - 0.5 + z * sd + skew * (z * z - 1) for z in (-criticals[0], criticals[1])]
     lower, upper = np.interp(places, np.arange(count), order.ascending).tolist()
     return ConfidenceInterval("ranks", lower, upper, 0.0, at_extreme=places[0] < 0 or places[1] > count - 1)
 

@@ -17,6 +17,7 @@ from benchgate.stats.intervals import (
     auc_interval,
     auc_trials,
     bca,
+    design_effect,
     effective_trials,
     extended_towards_half,
     order_statistic_interval,
@@ -26,7 +27,7 @@ from benchgate.stats.intervals import (
     t_interval,
     wilson,
 )
-from benchgate.stats.statistic import ClassMean, Form, OrderStatistics, Placements, Proportion
+from benchgate.stats.statistic import ClassMean, Form, Inflated, OrderStatistics, Placements, Proportion
 
 # An interval in closed form, or the way to get one from replicates.
 Method: TypeAlias = ConfidenceInterval | Callable[[Replicates], ConfidenceInterval]
@@ -48,6 +49,8 @@ def choose_method(point: PointEstimate, coverage: Coverage) -> Method:
     """Return the first method that applies, in the order of the manual's table for `auto`."""
     if not is_auto(coverage):
         return partial(declared_interval, point, coverage)
+    if isinstance(point.form, Inflated):
+        return partial(_inflated_interval, point, point.form, coverage)
     if not point.smooth:
         return partial(_quantile_interval, point, coverage)
     if point.has_few_groups and point.spread.se is not None:
@@ -121,8 +124,27 @@ def _quantile_interval(point: PointEstimate, coverage: Coverage, replicates: Rep
     factors = _t_over_z(point.spread.dof, coverage, math.sqrt(1 + 1 / point.spread.dof))
     interval = percentile(replicates, criticals(coverage)).stretched(point.value, factors)
     if isinstance(point.form, OrderStatistics):
-        ranks = order_statistic_interval(point.form, criticals(coverage))
+        ranks = _between_ranks(point, point.form, coverage)
         interval = replace(interval.hull(ranks, "percentile_rank_hull"), at_extreme=ranks.at_extreme)
+    return _with_wilson_bound(point, coverage, interval)
+
+
+def _between_ranks(point: PointEstimate, order: OrderStatistics, coverage: Coverage) -> ConfidenceInterval:
+    if not point.grouped:
+        return order_statistic_interval(order, criticals(coverage))
+    down, up = (t_critical(tail, point.spread.dof) for tail in tails(coverage))
+    return order_statistic_interval(order, (down, up), design_effect(order, point.smallest_scheme[0].block))
+
+
+def _inflated_interval(
+    point: PointEstimate, form: Inflated, coverage: Coverage, replicates: Replicates
+) -> ConfidenceInterval:
+    """Reach down by the bias too. Replicates add as much bias again, so only their spread is used."""
+    se, sd = point.spread.se or replicates.sd, standard_error(point, replicates.sd)
+    down, up = (t_critical(tail, point.spread.dof) for tail in tails(coverage))
+    lower = point.value - form.bias * max(1.0, se / (form.se or math.inf)) - down * sd
+    errors = (down * replicates.sd * replicates.sd_error(), 0.0)
+    interval = ConfidenceInterval("bias_bound", lower, point.value + up * max(se, sd), sd, errors)
     return interval.clipped(point.bounds)
 
 

@@ -47,9 +47,18 @@ class OrderStatistics:
 
     ascending: Floats
     q: float
+    units: Codes | None = None  # of each value
 
 
-Form: TypeAlias = Proportion | Placements | ClassMean | OrderStatistics
+@dataclass(frozen=True)
+class Inflated:
+    """Mark a statistic as a sum of absolute values, which noise raises by up to `bias`."""
+
+    bias: float
+    se: float = math.inf  # that the bias assumes. If the design makes the real one larger, the bias grows with it
+
+
+Form: TypeAlias = Proportion | Placements | ClassMean | OrderStatistics | Inflated
 
 
 @dataclass(kw_only=True)

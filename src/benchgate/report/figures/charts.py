@@ -19,6 +19,7 @@ from benchgate.stats.estimate import Estimate
 _SHADES = LinearSegmentedColormap.from_list("shares", ["#f0f7fa", BLUE])
 _SMALLEST_COUNT = 4.5  # points
 _DIGIT_WIDTH = 0.64  # ems
+_UNIT_RANGE = (-0.02, 1.02)
 
 
 class Series(NamedTuple):
@@ -64,6 +65,37 @@ def draw_cdf(
         ax.set_xscale("log", nonpositive="mask")
         ax.xaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
     _label_axes(ax, xlabel, "Cumulative share (%)", level)
+
+
+def draw_curves(
+    ax: Axes,
+    series: Iterable[Series],
+    xlabel: str,
+    ylabel: str,
+    *,
+    reference: tuple[float, float],
+    steps: bool = False,
+    marks: bool = False,
+) -> None:
+    """Draw curves in the unit square, and a dashed line between the `reference` heights at its two sides.
+
+    With `steps` each height holds back to the point before it. With `marks` every point gets a marker.
+    """
+    ax.plot((0, 1), reference, color=INK, linewidth=0.6, dashes=(4, 3))
+    for x, y, style in series:
+        marked, drawstyle = None if marks else [len(x) // 3, 2 * len(x) // 3], "steps-pre" if steps else "default"
+        ax.plot(x, y, **style.dots(3.0, linestyle="-"), linewidth=1.0, markevery=marked, drawstyle=drawstyle)
+    ax.set(xlim=_UNIT_RANGE, ylim=_UNIT_RANGE)
+    _label_axes(ax, xlabel, ylabel, None)
+
+
+def draw_counts(ax: Axes, series: Iterable[Series], xlabel: str, ylabel: str) -> None:
+    """Draw counts, from zero, against a share."""
+    for x, y, style in series:
+        ax.plot(x, y, **style.dots(3.0, linestyle="-"), linewidth=1.0)
+    ax.set(xlim=_UNIT_RANGE, ylim=(0, None))
+    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+    _label_axes(ax, xlabel, ylabel, None)
 
 
 def _label_axes(ax: Axes, xlabel: str, ylabel: str, level: float | None) -> None:

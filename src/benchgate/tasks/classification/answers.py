@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchgate.arrays import UNANSWERED, Codes, Floats
-from benchgate.core.errors import InputError, listed
+from benchgate.core.errors import InputError, listed, quoted
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.sketch import Part, Sketch, class_codes, single_precision
 from benchgate.metrics.classes import ClassCounts, LabelPairs
@@ -22,9 +22,10 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 class LabelAnswers(Answers):
     """Labels and scores are there only if the task's metrics need them."""
 
-    shared = ("classes", "are_probabilities", "positive")
+    shared = ("classes", "are_declared", "are_probabilities", "positive")
 
     classes: tuple[str, ...]  # gold's and the declared ones first, then those that only this model names
+    are_declared: bool = False  # the classes are the task's `labels`, in their order
     gold: Codes
     predicted: Codes | None = None  # UNANSWERED is wrong for every class
     scores: Floats | None = None  # (items, classes), or (items,) for the positive class; NaN for a class with no column
@@ -44,6 +45,24 @@ class LabelAnswers(Answers):
         if self.scores.ndim == 1 and self.positive is None:
             raise InputError(f"Set `positive` to the class that the score stands for: one of {listed(self.classes)}.")
         return self.scores
+
+    def scores_of(self, label: int) -> Floats:
+        scores = self.class_scores()
+        column = scores if scores.ndim == 1 else scores[:, label]
+        if np.isnan(column).any():
+            raise InputError(
+                f"The predictions have no scores for the class {quoted(self.classes[label])}. Add a column for it."
+            )
+        return column
+
+    def positive_class(self) -> int:
+        if self.positive is None:
+            raise InputError(f"Set `positive` to the class that the metric is for: one of {listed(self.classes)}.")
+        return self.positive
+
+    def either_of_two(self) -> int | None:
+        """Return the positive class or, where there are only two, one that can stand for it."""
+        return 1 if self.positive is None and len(self.classes) == 2 else self.positive
 
     def outcomes(self, *, unanswered_class: bool = False) -> Outcomes:
         """List the hits, misses and false alarms.

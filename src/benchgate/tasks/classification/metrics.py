@@ -1,12 +1,13 @@
 """Build the metrics of one predicted label for each item."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from benchgate.arrays import Codes, Floats
+from benchgate.arrays import UNANSWERED, Codes, Floats
+from benchgate.core.errors import quoted
 from benchgate.metrics.means import ratio, share
-from benchgate.metrics.outcomes import Counts
+from benchgate.metrics.outcomes import FALSE_ALARM, HIT, MISS, Counts, Outcomes
 from benchgate.metrics.sums import ClassSums
 from benchgate.stats.statistic import Statistic
 from benchgate.tasks.classification.answers import LabelAnswers
@@ -25,9 +26,48 @@ def micro_f1(answers: LabelAnswers, units: Codes, *, ignore_labels: Sequence[str
 
 def balanced_accuracy(answers: LabelAnswers, units: Codes, *, ignore_labels: Sequence[str] = ()) -> Statistic:
     def terms(counts: Counts) -> tuple[Floats, Floats]:
-        return counts.hits / np.maximum(counts.gold, 1), np.sign(counts.gold)
+        return common.recall(counts), np.sign(counts.gold)
 
     return common.class_mean(answers, units, ignore_labels, terms, binomial=True)
+
+
+def precision(answers: LabelAnswers, units: Codes) -> Statistic:
+    return _of_positive(answers, units, lambda c: (c.hits, c.predicted), "the model never predicts {}")
+
+
+def recall(answers: LabelAnswers, units: Codes) -> Statistic:
+    return _of_positive(answers, units, lambda c: (c.hits, c.gold), "gold has no {}")
+
+
+def specificity(answers: LabelAnswers, units: Codes) -> Statistic:
+    return _of_positive(answers, units, lambda c: (c.hits, c.gold), "gold has only {}", rest=True)
+
+
+def f1(answers: LabelAnswers, units: Codes) -> Statistic:
+    undefined = "neither gold nor the predictions have {}"
+    return _of_positive(answers, units, lambda c: (2 * c.hits, c.gold + c.predicted), undefined)
+
+
+def _of_positive(
+    answers: LabelAnswers,
+    units: Codes,
+    terms: Callable[[Counts], Sequence[Floats]],
+    undefined: str,
+    *,
+    rest: bool = False,
+) -> Statistic:
+    """Build a ratio of the counts of the positive class, or of all the `rest` taken as one."""
+    label, predicted = answers.positive_class(), answers.labels()
+    is_so, is_called = (answers.gold == label) != rest, ((predicted == label) != rest) & (predicted != UNANSWERED)
+    items = np.flatnonzero(is_so | is_called)
+    kinds = np.select([~is_so, ~is_called], [FALSE_ALARM, MISS], HIT)[items]
+    return ClassSums(
+        units=units,
+        outcomes=Outcomes.of(1, items=items, labels=np.zeros_like(items), kinds=kinds),
+        terms=terms,
+        function=ratio,
+        undefined=undefined.format(quoted(answers.classes[label])),
+    )
 
 
 def mcc(answers: LabelAnswers, units: Codes) -> Statistic:

@@ -32,7 +32,7 @@ from benchgate.tasks.classification.class_scores import (
     holds_lists,
     read_scores,
 )
-from benchgate.tasks.classification.spec import ClassificationTask
+from benchgate.tasks.classification.spec import OF_THE_POSITIVE_CLASS, ClassificationTask
 
 _SCORES_HINT = "Give a `prob_LABEL` or `score_LABEL` column for each class, or one `score` with `positive`."
 
@@ -53,7 +53,11 @@ class ClassificationReader(Reader[ClassificationTask, GoldLabels]):
         names, codes = gold_classes(cells, remarks, task.labels)
         elsewhere = cache(lambda: table.text(column).unique().drop_null()[: limits.MAX_CLASSES].to_pylist())
         classes, positive = with_positive(Classes(names, bool(task.labels), elsewhere), task.positive)
-        if task.positive is not None and task.needs.isdisjoint({"scores", "probabilities"}):
+        builders = {info.builder for info in OF_THE_POSITIVE_CLASS}
+        one_class = [spec.name for spec in task.metrics if spec.info.builder in builders]
+        if one_class and positive is None and codes.min(initial=0) >= 0:
+            raise InputError(_no_positive(one_class[0], classes.names))
+        if task.positive is not None and not one_class and task.needs.isdisjoint({"scores", "probabilities"}):
             remarks.warn("the task's metrics treat all classes alike, so `positive` has no effect on them.")
         if task.declared_type is None and (separator := joining_mark(cells.spellings)):
             remarks.warn(
@@ -81,6 +85,12 @@ class ClassificationReader(Reader[ClassificationTask, GoldLabels]):
     @classmethod
     def guess(cls, clues: Clues) -> Guess | None:
         return None if clues.target is None else Guess()
+
+
+def _no_positive(metric: str, classes: Sequence[str]) -> str:
+    has_mean = len(classes) > 2 and metric in ("precision", "recall", "f1")
+    otherwise = f", or use macro_{metric} for the mean over classes" if has_mean else ""
+    return f"{metric} is for one class of {listed(classes)}. Name it with `positive` (or --positive){otherwise}."
 
 
 def _read_answers(
@@ -128,6 +138,7 @@ def _read_answers(
     is_for_all = join.table.from_python and is_default_positive and len(classes) > 2
     return LabelAnswers(
         classes=classes,
+        are_declared=truth.classes.are_declared,
         gold=truth.codes,
         predicted=predicted,
         scores=values,

@@ -7,13 +7,13 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats
 from benchgate.core.errors import InputError, quoted
-from benchgate.metrics.curves import PrecisionArea, RocArea
+from benchgate.metrics.curves import PrecisionArea, RocArea, Sensitivity
 from benchgate.metrics.means import Mean, Undefined, ratio
 from benchgate.metrics.outcomes import counted_classes
 from benchgate.stats.statistic import ClassMean, Statistic, Weights
 from benchgate.tasks.classification.answers import LabelAnswers
 
-_LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
+LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
 def auc(answers: LabelAnswers, units: Codes, *, ignore_labels: Sequence[str] = ()) -> Statistic:
@@ -30,6 +30,23 @@ def auc(answers: LabelAnswers, units: Codes, *, ignore_labels: Sequence[str] = (
 
 def average_precision(answers: LabelAnswers, units: Codes, *, ignore_labels: Sequence[str] = ()) -> Statistic:
     return _area(PrecisionArea, answers, units, answers.positive, ignore_labels)
+
+
+def sensitivity_at(answers: LabelAnswers, units: Codes, *, specificity: float) -> Statistic:
+    label = answers.positive_class()
+    scores, positive = answers.scores_of(label), answers.gold == label
+    undefined = "gold has only one side, and a threshold needs both positives and negatives"
+    if positive.all() or not positive.any():
+        return Undefined(units=units, undefined=undefined)
+    return Sensitivity(
+        units=units,
+        scores=scores,
+        positive=positive,
+        specificity=specificity,
+        form=ClassMean(np.array([positive.sum()])),
+        undefined=undefined,
+        warnings=_logit_warnings(answers.class_scores(), label),
+    )
 
 
 def brier(answers: LabelAnswers, units: Codes) -> Statistic:
@@ -49,11 +66,11 @@ def brier(answers: LabelAnswers, units: Codes) -> Statistic:
 def log_loss(answers: LabelAnswers, units: Codes) -> Statistic:
     probabilities, gold = _probabilities(answers)
     of_gold = probabilities[np.arange(len(gold)), gold]
-    statistic = Mean(units=units, values=0.0 - np.log(np.clip(of_gold, _LEAST_PROBABILITY, 1.0)))
-    if clipped := np.count_nonzero(of_gold < _LEAST_PROBABILITY):
+    statistic = Mean(units=units, values=0.0 - np.log(np.clip(of_gold, LEAST_PROBABILITY, 1.0)))
+    if clipped := np.count_nonzero(of_gold < LEAST_PROBABILITY):
         statistic.warnings.append(
             f"The right class has a probability of about zero for {clipped:,} of the items. "
-            f"Log loss counts it as {_LEAST_PROBABILITY:.1e}, as scikit-learn does."
+            f"Log loss counts it as {LEAST_PROBABILITY:.1e}, as scikit-learn does."
         )
     return statistic
 
@@ -104,10 +121,7 @@ def _area(
     counted = counted_classes(answers.classes, ignored)
 
     def against_rest(label: int) -> RocArea | PrecisionArea:
-        name = quoted(answers.classes[label])
-        column = scores if scores.ndim == 1 else scores[:, label]
-        if np.isnan(column).any():
-            raise InputError(f"The predictions have no scores for the class {name}. Add a column for it.")
+        name, column = quoted(answers.classes[label]), answers.scores_of(label)
         return kind(units=units, scores=column, positive=answers.gold == label, undefined=f"gold has no {name}")
 
     if positive is not None:

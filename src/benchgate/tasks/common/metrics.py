@@ -33,18 +33,37 @@ class WithUnits(Protocol):
 
 def macro_f1(answers: Labelled, units: Codes, *, ignore_labels: Sequence[str] = (), over: str = "gold") -> Statistic:
     """Compute the mean over classes of 2·hits / (gold + predicted)."""
+    return _macro("Macro-F1", f1, answers, units, ignore_labels, over)
 
+
+def macro_precision(
+    answers: Labelled, units: Codes, *, ignore_labels: Sequence[str] = (), over: str = "gold"
+) -> Statistic:
+    """Compute the mean over classes of hits / predicted, which is 0 for a class that is never predicted."""
+    return _macro("Macro precision", lambda c: c.hits / np.maximum(c.predicted, 1), answers, units, ignore_labels, over)
+
+
+def macro_recall(
+    answers: Labelled, units: Codes, *, ignore_labels: Sequence[str] = (), over: str = "gold"
+) -> Statistic:
+    """Compute the mean over classes of hits / gold."""
+    return _macro("Macro recall", recall, answers, units, ignore_labels, over)
+
+
+def _macro(
+    label: str, score: Callable[[Counts], Floats], answers: Labelled, units: Codes, ignored: Sequence[str], over: str
+) -> Statistic:
     def terms(counts: Counts) -> tuple[Floats, Floats]:
-        return f1(counts), np.sign(counts.gold if over == "gold" else counts.gold + counts.predicted)
+        return score(counts), np.sign(counts.gold if over == "gold" else counts.gold + counts.predicted)
 
-    statistic = class_mean(answers, units, ignore_labels, terms)
+    statistic = class_mean(answers, units, ignored, terms, binomial=score is recall)
     counts = statistic.outcomes.counts()
-    total, in_gold = f1(counts).sum(), np.count_nonzero(counts.gold)
+    total, in_gold = score(counts).sum(), np.count_nonzero(counts.gold)
     only_predicted = list(compress(answers.classes, (counts.gold == 0) & (counts.predicted > 0)))
     if over == "gold" and only_predicted and total:
         statistic.warnings.append(
             f"Gold never has the predicted {'class' if len(only_predicted) == 1 else 'classes'} "
-            f"{listed(sorted(only_predicted), most=5)}. Macro-F1 is {total / in_gold:.4f} over gold's classes, and "
+            f"{listed(sorted(only_predicted), most=5)}. {label} is {total / in_gold:.4f} over gold's classes, and "
             f"{total / (in_gold + len(only_predicted)):.4f} over the union of labels, "
             "as in scikit-learn (`over: union`)."
         )
@@ -76,6 +95,11 @@ def weighted_f1(answers: Labelled, units: Codes, *, ignore_labels: Sequence[str]
 def f1(counts: Counts) -> Floats:
     """Per class, and 0 for a class that occurs on neither side."""
     return 2 * counts.hits / np.maximum(counts.gold + counts.predicted, 1)
+
+
+def recall(counts: Counts) -> Floats:
+    """Per class, and 0 for a class that gold lacks."""
+    return counts.hits / np.maximum(counts.gold, 1)
 
 
 def class_mean(

@@ -25,12 +25,14 @@ def error_figure(context: Context, task: TaskResult) -> Iterator[Block]:
     scale = Scale.for_values(bulks, declared.target_unit)
     samples = [([scale.scaled(size) for size in errors[model]], looks[model]) for model in context.layered(looks)]
     panels = [Panel.of(draw_cdf, samples, scale.titled("Error"), level=50.0)]
-    words = ["The share of items whose error is at most this large. A curve meets the dashed line at its median"]
     if 0 < _LONG_TAIL * min(bulks) < max(sizes[-1] for sizes in errors.values()):
         panels.append(Panel.of(draw_cdf, samples, scale.titled("Error") + ", log scale", level=50.0, log=True))
-    if any(model.runs for model in context.plan.models if model.id in errors):
-        words.append("Of several runs, the first is drawn")
-    row = [panel.sized(height=140) for panel in panels]
+    explanation = "The share of items whose error is at most this large. A curve meets the dashed line at its median"
     yield context.task_figure(
-        "errors", task, "distribution of errors", [row], ". ".join(words), context.legend_of(looks)
+        "errors",
+        task,
+        "distribution of errors",
+        [[panel.sized(height=140) for panel in panels]],
+        explanation + context.first_run_note(looks),
+        context.legend_of(looks),
     )

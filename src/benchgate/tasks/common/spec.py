@@ -7,7 +7,7 @@ from pydantic import Field
 from benchgate.tasks.base import NON_NEGATIVE, TARGET_UNIT, MetricInfo, loss
 
 IGNORE_LABELS = {"ignore_labels": tuple[str, ...]}
-SHARE = Annotated[float, Field(gt=0, lt=1)]
+_MACRO = IGNORE_LABELS | {"over": Literal["gold", "union"]}
 QuantileMethod = Literal[
     "linear",
     "hazen",
@@ -26,8 +26,12 @@ QuantileMethod = Literal[
 _CODE, _ERRORS = f"{__package__}.metrics", f"{__package__}.errors"
 
 F1 = (
-    MetricInfo("macro_f1", "Macro-F1", f"{_CODE}:macro_f1", options=IGNORE_LABELS | {"over": Literal["gold", "union"]}),
+    MetricInfo("macro_f1", "Macro-F1", f"{_CODE}:macro_f1", options=_MACRO),
     MetricInfo("weighted_f1", "Weighted F1", f"{_CODE}:weighted_f1", options=IGNORE_LABELS),
+)
+MACRO_RATES = (
+    MetricInfo("macro_precision", "Macro precision", f"{_CODE}:macro_precision", options=_MACRO),
+    MetricInfo("macro_recall", "Macro recall", f"{_CODE}:macro_recall", options=_MACRO),
 )
 MEAN_ERRORS = (
     loss("mae", "MAE", f"{_ERRORS}:mae", unit=TARGET_UNIT),
@@ -40,7 +44,7 @@ ERROR_DISTRIBUTION = (
         "Error quantile",
         f"{_ERRORS}:error_quantile",
         unit=TARGET_UNIT,
-        options={"q": SHARE, "method": QuantileMethod},
+        options={"q": Annotated[float, Field(gt=0, lt=1)], "method": QuantileMethod},
         required=("q",),
     ),
     MetricInfo(

@@ -8,7 +8,7 @@ from pydantic import Field
 from benchgate.core.section import Texts, as_list
 from benchgate.plan.task import Task
 from benchgate.tasks.base import MetricInfo, TaskType
-from benchgate.tasks.common.spec import F1, IGNORE_LABELS, LATENCY
+from benchgate.tasks.common.spec import F1, IGNORE_LABELS, LATENCY, MACRO_RATES
 
 
 class MultilabelTask(Task):
@@ -32,6 +32,7 @@ TYPE = TaskType(
     allows_missing=True,
     metrics=(
         *F1,
+        *MACRO_RATES,
         MetricInfo("micro_f1", "Micro-F1", "benchgate.tasks.common.metrics:micro_f1", options=IGNORE_LABELS),
         MetricInfo("accuracy", "Accuracy", f"{__package__}.metrics:exact_match"),
         *LATENCY,
