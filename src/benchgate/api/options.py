@@ -14,7 +14,7 @@ from benchgate.stats.scheme import Settings
 from benchgate.tables.memory import text_of
 from benchgate.tasks.registry import lookup, name_of, types_offering
 
-_ARGUMENTS = ("clusters", "positive", "level", "replicates", "seed", "labels", "block", "threads")
+_ARGUMENTS = ("clusters", "positive", "level", "replicates", "seed", "labels", "block", "threads", "missing")
 _CORRECTIONS = ("holm", "benjamini_hochberg")
 
 
@@ -25,10 +25,15 @@ def spec_of(metric: str | Callable[..., float], options: Mapping[str, Any]) -> t
     info = lookup(name_of(metric) if callable(metric) else metric)
     keys = {key: value for key, value in options.items() if key not in info.options}
     options = {key: value for key, value in options.items() if key in info.options}
+    if (missing := keys.pop("missing", "error")) not in ("error", "wrong"):
+        raise InputError(f"`missing` is {quoted(missing)}. Pass 'wrong' to count unanswered items as wrong.")
+    if missing == "wrong" and ((info.function and not info.needs) or info.needs == "latency"):
+        raise InputError(f"`missing` suits labels and rankings only, and {info.name} takes its values as they are.")
     for key in keys:
         if key not in (own := [key for kind in types_offering(info.name) for key in kind.python_keys]):
             known = [*info.options, *own, *_ARGUMENTS]
             raise InputError(f"{info.name} has no option {quoted(key)}. {suggestion(key, known)}")
+    keys |= {} if missing == "error" else {"missing": missing}
     if "ignore_labels" in options and not info.function:
         options["ignore_labels"] = texts_of(options["ignore_labels"])
     try:

@@ -61,7 +61,8 @@ def score(
     Arguments are lists, NumPy arrays, or pandas or Arrow columns, paired by position. `clusters` names each row's
     group, to resample groups whole. `block` resamples runs of that many rows, which must be in time order. `positive`
     is the class that one column of scores stands for, and `labels` lists all classes in the order of a table's
-    columns. With no `replicates`, they double until the bounds converge.
+    columns. With no `replicates`, they double until the bounds converge. With `missing="wrong"`, a prediction
+    of None or NaN counts as wrong.
 
     >>> round(score(["a", "a", "b", "c"], ["a", "a", "b", "b"], "macro_f1").value, 4)
     0.5556
@@ -133,7 +134,9 @@ class _Scoring:
             gold = next(iter(predictions.values()))
         given: Mapping[str, Any] = {GOLD: gold, **predictions} | ({} if clusters is None else {"clusters": clusters})
         _require_one_index(given)
-        given = _arguments_of(spec, types_offering(spec.name)[0]).align(given)
+        given = _arguments_of(spec, types_offering(spec.name)[0]).align(
+            _with_every_item(given) if "missing" in keys else given
+        )
         columns = {name: Argument.of(name, each) for name, each in given.items()}
         self._size = _one_length(list(columns.values()))
         self._clusters: Codes | None = columns["clusters"].flat().codes() if clusters is not None else None
@@ -166,13 +169,13 @@ class _Scoring:
         self, spec: MetricSpec, keys: Mapping[str, Any], gold: Argument, predictions: Sequence[Argument]
     ) -> tuple[MetricSpec, list[Reading]]:
         """Read each model's predictions. Return the metric as the type that suits gold's shape offers it."""
-        own = keys.keys() - {"positive", "labels"}
+        own = keys.keys() - {"positive", "labels", "missing"}
         kinds = [kind for kind in types_offering(spec.name) if own <= set(kind.python_keys)]
         if not kinds:
             raise InputError(f"{listed(sorted(own))} are options of different types of task. Keep those of one.")
         kind = for_shape(kinds, gold_is_lists=gold.holds_lists)
         shapes = _arguments_of(spec, kind)
-        if keys.keys() - own and (
+        if keys.keys() & {"positive", "labels"} and (
             spec.info.needs == "latency" or all("labels" not in keys_of(one).model_fields for one in kinds)
         ):
             raise InputError(f"`positive` and `labels` are for classes, and {spec.name} has none. Remove them.")
@@ -217,6 +220,17 @@ def _arguments_of(spec: MetricSpec, kind: TaskType) -> type[Arguments]:
         raise InputError(f"{spec.name} needs more of a task than Python's arguments can say. Score it through a plan.")
     shapes: type[Arguments] = load(kind.arguments)
     return shapes
+
+
+def _with_every_item(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Where gold and a model's predictions are mappings, a key that the model lacks is an item with no answer."""
+    if not isinstance(gold := arguments[GOLD], Mapping):
+        return arguments
+    unanswered = dict.fromkeys(gold, ())
+    return {
+        name: {**unanswered, **each} if isinstance(each, Mapping) and name != "clusters" else each
+        for name, each in arguments.items()
+    }
 
 
 def _require_one_index(arguments: Mapping[str, Any]) -> None:

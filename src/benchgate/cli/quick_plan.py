@@ -95,7 +95,14 @@ def _type_for_lists(dataset: Dataset, task: Task) -> TaskType | None:
 def _only_target(dataset: Dataset, plan: Plan) -> str:
     """Find the one column that has no other role, or else the one with a name that only gold goes by."""
     table, task = dataset.table, plan.tasks[0]
-    roles = [dataset.id_column, dataset.splits(task.split_column).column, task.cluster, task.fold, *task.slices]
+    roles = [
+        dataset.id_column,
+        *table.selectors,
+        dataset.splits(task.split_column).column,
+        task.cluster,
+        task.fold,
+        *task.slices,
+    ]
     taken = {table.find(role) for role in roles if role}
     free = [column for column in table.columns if column not in taken and not names.is_row_index(column)]
     for choices in (free, [column for column in free if names.folded(column) in _GOLD_NAMES]):

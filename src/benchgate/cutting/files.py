@@ -29,11 +29,12 @@ def write_cut(
     table: Table, sources: Sequence[Source], ids: pa.Array, recipe: Recipe, cut: Cut, column: str, folder: Path
 ) -> list[Path]:
     """Write the files, with split.yaml last, so that a folder which has it is complete."""
-    name = PurePath(sources[0].path.removesuffix(".gz"))
-    stem, ending = name.stem if len(sources) == 1 else "data", _ending(table, name.suffix.lower())
+    shards = [shard for source in sources for shard in source.shards()]
+    name = PurePath(shards[0].path.removesuffix(".gz"))
+    stem, ending = name.stem if len(shards) == 1 else "data", _ending(table, name.suffix.lower())
     kept, aside = folder / f"{stem}{ending}", folder / f"{stem}.set_aside{ending}"
     for path in (kept, aside):
-        if path.exists() and any(path.samefile(source.location) for source in sources):
+        if path.exists() and any(path.samefile(shard.location) for shard in shards):
             raise InputError(f"Writing {path} would replace the data. Choose another folder with --out.")
     stale = aside.name in _files_of_last_cut(folder)
     (folder / RECORD).unlink(missing_ok=True)
@@ -52,7 +53,10 @@ def write_cut(
 
     record = _record(table, ids, recipe, cut) | {
         "split_column": table.find(column) or column,
-        "inputs": {PurePath(source.path).name: file_sha256(source.location) for source in sources},
+        "inputs": {
+            shard.path if len(shards) > len(sources) else PurePath(shard.path).name: file_sha256(shard.location)
+            for shard in shards
+        },
         "outputs": {path.name: file_sha256(path) for path in parts},
     }
     write_text(folder / RECORD, yaml.safe_dump(record, sort_keys=False, allow_unicode=True))

@@ -21,6 +21,7 @@ def other_columns(join: Join) -> list[str]:
     split = join.gold.dataset.split_column(join.gold.task.split_column)
     known = {
         join.id_column,
+        *table.selectors,
         *(table.find(name) for name in (names.LATENCY, names.SPLIT, split, join.gold.task.fold) if name),
     }
     return [column for column in table.columns if column not in known and not names.is_row_key(column)]

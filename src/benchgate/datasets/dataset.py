@@ -1,6 +1,6 @@
 """Load a dataset's rows with their ids and splits."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -10,15 +10,18 @@ import pyarrow as pa
 
 from benchgate.arrays import Codes, Flags, Rows
 from benchgate.core.errors import InputError, Problems, listed, quoted
+from benchgate.datasets.joined_ids import joined_name, with_joined_ids
 from benchgate.plan.dataset import DatasetSpec, split_name
 from benchgate.tables import arrow, names
 from benchgate.tables.header import promote_header
 from benchgate.tables.ids import clean_ids
 from benchgate.tables.lookup import repeats
 from benchgate.tables.reader import read_table
-from benchgate.tables.table import NO_HEADER_HINT, Table, check_size
+from benchgate.tables.stacking import stacked
+from benchgate.tables.table import NO_HEADER_HINT, Table
 
 _MOST_SPLITS = 1000
+_SPLIT_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:train|val|valid|validation|dev|test)(?![a-z])")
 _JUDGEMENTS_HINT = " Judgements for retrieval need `columns: [query, candidate, relevance]`, or `format: trec_qrels`."
 
 
@@ -39,6 +42,11 @@ class Dataset:
     table: Table  # all of `files`, stacked
     id_column: str | None  # None under `pair_by: position`, and for judgements of queries and candidates
     _splits: dict[str | None, Splits] = field(default_factory=dict, repr=False)
+
+    @property
+    def id_columns(self) -> tuple[str, ...]:
+        """The file's own columns that make the id. If there are several, `id_column` holds them joined."""
+        return tuple(filter(None, map(self.table.find, self.spec.id_columns or filter(None, [self.id_column]))))
 
     @cached_property
     def ids(self) -> pa.Array:
@@ -75,6 +83,7 @@ class Dataset:
         table = self.table
         column = self.split_column(declared)
         if column is None:
+            self._refuse_shards_of_several_splits()
             written = list(self.spec.files) or ["test"]
             codes = np.repeat(np.arange(len(written), dtype=np.int32), [origin.rows for origin in table.origins])
         else:
@@ -91,6 +100,15 @@ class Dataset:
         ordered = (*(name for name in order if name in found), *sorted(set(found) - set(order)))
         return Splits(column, ordered, np.array([ordered.index(name) for name in found], np.int32)[codes])
 
+    def _refuse_shards_of_several_splits(self) -> None:
+        for origin in self.table.origins if self.spec.file else ():
+            named = {frozenset(map(split_name, _SPLIT_IN_NAME.findall(one.file))): one.file for one in origin.shards}
+            if sum(map(bool, named)) > 1:
+                raise InputError(
+                    f"{origin.file} seems to hold several splits ({listed(named.values(), 3)}), which would be read "
+                    "as one. Give each its own glob, as in `files: {train: data/train-*, test: data/test-*}`."
+                )
+
     def _refuse_unassigned(self, column: str, unassigned: Flags) -> None:
         rows = np.flatnonzero(unassigned)
         problems = Problems(self.table.name)
@@ -106,8 +124,11 @@ class Dataset:
 
 def load_dataset(name: str, spec: DatasetSpec) -> Dataset:
     tables = [_checked(read_table(source), name, spec) for source in spec.sources]
-    table = tables[0] if len(tables) == 1 else _stacked(tables)
-    dataset = Dataset(name, spec, table, None if spec.pair_by == "position" else table.find(spec.id or names.ID))
+    table = tables[0] if len(tables) == 1 else stacked(tables, ", ".join(table.name for table in tables))
+    table = with_joined_ids(table, spec.id_columns)
+    dataset = Dataset(
+        name, spec, table, None if spec.pair_by == "position" else table.find(joined_name(spec.id_columns) or names.ID)
+    )
     if dataset.id_column is not None and dataset.ids.null_count:
         rows = np.flatnonzero(~arrow.present(dataset.ids))
         problems = Problems(table.name)
@@ -127,13 +148,14 @@ def _checked(table: Table, name: str, spec: DatasetSpec) -> Table:
     if spec.pair_by == "position":
         table = table.with_blank_rows()
     else:
-        table = promote_header(table, [spec.id] if spec.id else [names.ID, *names.QUERY, *names.CANDIDATE])
+        table = promote_header(table, spec.id_columns or [names.ID, *names.QUERY, *names.CANDIDATE])
     if not len(table):
         raise InputError(f"{table.name} has no rows below its header.")
-    if spec.id:
-        table.require(spec.id, f"datasets.{name}.id")
-    elif (
-        spec.pair_by == "id"
+    for column in spec.id_columns:
+        table.require(column, f"datasets.{name}.id")
+    if (
+        not spec.id
+        and spec.pair_by == "id"
         and not table.find(names.ID)
         and not (table.find_any(names.QUERY) and table.find_any(names.CANDIDATE))
     ):
@@ -144,35 +166,3 @@ def _checked(table: Table, name: str, spec: DatasetSpec) -> Table:
             f"(or --by-position). {NO_HEADER_HINT}{_JUDGEMENTS_HINT if may_be_judgements else ''}"
         )
     return table
-
-
-def _stacked(tables: Sequence[Table]) -> Table:
-    """Concatenate the files' tables. A column that a file lacks is empty in its rows."""
-    header: dict[str, str] = {}
-    for table in tables:
-        known = {names.folded(name) for name in header}
-        header |= {name: name for name in table.columns if names.folded(name) not in known}
-    name = ", ".join(table.name for table in tables)
-    check_size(name, sum(map(len, tables)), len(header))
-    return Table(
-        name,
-        {column: _stacked_column(tables, column) for column in header},
-        tuple(origin for table in tables for origin in table.origins),
-        tuple(warning for table in tables for warning in table.warnings),
-        all(table.has_names for table in tables),
-        frozenset().union(*(table.repeated_names for table in tables)),
-    )
-
-
-def _stacked_column(tables: Sequence[Table], name: str) -> pa.ChunkedArray:
-    found = [name if name in table.cells else table.find(name) for table in tables]
-    kinds = {table.cells[column].type for table, column in zip(tables, found, strict=True) if column}
-    kind = kinds.pop() if len(kinds) == 1 else None
-    chunks = []
-    for table, column in zip(tables, found, strict=True):
-        if column is None:
-            chunks.append(pa.nulls(len(table), kind or arrow.TEXT))
-        else:
-            cells = table.text(column) if kind is None else table.cells[column]
-            chunks += cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    return pa.chunked_array(chunks)

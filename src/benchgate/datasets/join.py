@@ -17,6 +17,13 @@ OTHER_SPLITS, EXCLUDED, EXTRA = "other_splits", "excluded", "extra"
 SPLIT_HINT = "Add a `split` column, or give each split a file and put {split} in the predictions path."
 
 
+class UnansweredError(Exception):
+    """Under `missing: common`, a file lacks these rows of the dataset. It is joined again once they are left out."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+
+
 @dataclass
 class Join:
     gold: TaskGold
@@ -35,14 +42,19 @@ class Join:
             fix += f" The file's columns are {listed(self.table.columns)}."
         self.remarks.problems.add(kind, what, fix=fix if self.table.has_names else f"{fix} {NO_HEADER_HINT}")
 
-    def report_missing(self, what: str, examples: Iterable[str], count: int) -> None:
-        """Items with no prediction: a fault, unless the task counts them as wrong."""
+    def report_missing(self, what: str, examples: Iterable[str], count: int, rows: Rows | None = None) -> None:
+        """Items with no prediction: a fault, unless `missing` allows it. `common` needs their `rows` of the dataset."""
         task = self.gold.task
+        if task.missing == "common" and count and rows is not None:
+            self.remarks.problems.raise_any()
+            raise UnansweredError(rows)
         if task.missing == "wrong":
             self.unanswered += count
         else:
             otherwise = ", or set `missing: wrong` to count them as wrong" if task.allows_missing else ""
             fix = f"Predict each of them{otherwise}."
+            if task.missing == "common":
+                fix += " `missing: common` does not apply to such predictions."
             self.remarks.problems.add("missing_ids", what, fix=fix, examples=examples, count=count)
 
     def report_unknown(self, column: str, rows: Rows, hint: str = "") -> None:

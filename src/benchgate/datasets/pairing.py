@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from benchgate.arrays import Flags, Rows
 from benchgate.core.errors import listed, quoted
+from benchgate.datasets.columns import answer_column
 from benchgate.datasets.join import EXCLUDED, OTHER_SPLITS, SPLIT_HINT, Join
 from benchgate.datasets.reader import reader_of
 from benchgate.tables import arrow, names
@@ -14,11 +16,13 @@ from benchgate.tables.ids import locate
 from benchgate.tables.lookup import repeats
 from benchgate.tables.numerals import plain_numbers
 
+_NO_NUMBER = r"(?i)^\s*(?:na|nan|null|none)\s*$"
+
 
 def pair_rows(join: Join) -> dict[str, Rows]:
     """Find, per split, the file's row for each scored item, or -1. Return nothing if rows cannot be paired at all."""
     if join.table.from_python:
-        return dict.fromkeys(join.splits, np.arange(len(join.table)))
+        return dict.fromkeys(join.splits, _from_python(join))
     answers = _by_position(join) if join.gold.dataset.id_column is None else _by_id(join)
     if answers is None:
         return {}
@@ -48,9 +52,11 @@ def pair_rows(join: Join) -> dict[str, Rows]:
             join.id_column,
             twice[np.argsort(answers[twice], kind="stable")],
         )
+    if join.gold.task.missing == "common":
+        counts[targets[_left_blank(join)[given]]] = 0
     lacking = np.flatnonzero(scored & (counts == 0))
     examples = (f"{quoted(dataset.ids[int(row)].as_py())} ({dataset.table.place(row)})" for row in lacking)
-    join.report_missing("An id of gold is missing", examples, len(lacking))
+    join.report_missing("An id of gold is missing", examples, len(lacking), lacking)
     row_for = np.full(len(scored), -1)
     row_for[targets] = given
     if join.gold.task.missing == "wrong" and not counts[scored].any():
@@ -60,10 +66,45 @@ def pair_rows(join: Join) -> dict[str, Rows]:
     return {split: row_for[rows] for split, rows in rows_of_split.items()}
 
 
+def _from_python(join: Join) -> Rows:
+    """Pair arguments by position. Under `missing: wrong`, an item that has None or NaN throughout has no row."""
+    table, rows = join.table, np.arange(len(join.table))
+    if join.gold.task.missing == "wrong":
+        blank = np.logical_and.reduce([_is_blank(table.raw(column)) for column in table.columns])
+        join.unanswered += int(blank.sum())
+        rows[blank] = -1
+    return rows
+
+
+def _left_blank(join: Join) -> Flags:
+    """Flag the rows that have no answer, as a model's column has in a file that it shares with others."""
+    column = None if reader_of(join.gold.task).blank_is_an_answer else answer_column(join)
+    if column is None:
+        return np.zeros(len(join.table), bool)
+    cells = join.table.raw(column)
+    blank = _is_blank(cells)
+    if arrow.is_text(cells.type):
+        marked = arrow.matches(cells, _NO_NUMBER)
+        numbers = join.table.numbers_or_nan(column)[~(blank | marked)] if marked.any() else np.empty(0)
+        if len(numbers) and np.isfinite(numbers).all():  # among words, NA may be a label
+            return blank | marked
+    return blank
+
+
+def _is_blank(cells: pa.Array) -> Flags:
+    if arrow.is_text(cells.type):
+        return ~arrow.matches(cells, r"\S")
+    return arrow.to_numpy(pc.is_null(cells, nan_is_null=True))
+
+
 def _by_id(join: Join) -> Rows | None:
     """Find by id the dataset's row that each prediction is for, or -1."""
     dataset, table = join.gold.dataset, join.table
     column = table.find_any((dataset.id_column or names.ID, names.ID))
+    if len(dataset.id_columns) > 1 and (column is None or column in map(table.find, dataset.id_columns)):
+        fix = f"Give it the columns {listed(dataset.id_columns)}, which together make the id."
+        join.report_columns("A column of the id is missing", fix, "no_id_column")
+        return None
     if column is None and not table.has_names and len(table.columns) == 2:
         column = table.columns[0]
     if column is None:
@@ -132,7 +173,7 @@ def _by_position(join: Join) -> Rows | None:
     gold = join.gold
     splits = gold.dataset.splits(gold.task.split_column)
     wanted = np.isin(splits.codes, [splits.names.index(split) for split in join.splits])
-    may_be_empty = reader_of(gold.task).blank_is_an_answer or gold.task.missing == "wrong"
+    may_be_empty = reader_of(gold.task).blank_is_an_answer or gold.task.missing != "error"
     join.table = join.table.with_blank_rows(at_least=int(wanted.sum()) if may_be_empty else 0)
     stated = join.stated_splits()
     if stated is None:

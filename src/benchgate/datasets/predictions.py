@@ -7,6 +7,7 @@ from benchgate.core.errors import FileProblemsError, Problems, Remarks
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.join import Join, read_latencies
+from benchgate.datasets.joined_ids import with_joined_ids
 from benchgate.datasets.pairing import pair_rows
 from benchgate.datasets.reader import reader_of
 from benchgate.tables import names
@@ -26,8 +27,9 @@ def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str]) -> Joi
     """Join the predictions to gold for each of `splits`, or raise FileProblemsError with every fault of the file."""
     task = gold.task
     # In a lone column, "id" is a label: Indonesian, perhaps.
-    keys = (gold.dataset.id_column, names.ID, *names.QUERY[:3]) if len(table.columns) > 1 else ()
+    keys = (*gold.dataset.id_columns, names.ID, *names.QUERY[:3]) if len(table.columns) > 1 else ()
     table = promote_header(table, filter(None, (*keys, task.prediction, names.PREDICTION, *task.target)))
+    table = with_joined_ids(table, gold.dataset.spec.id_columns, gold.dataset.table)
     join = Join(gold, table, splits, Remarks(Problems(table.name), list(table.warnings)))
     if (answers := reader_of(task).read_unpaired(join)) is None:
         answers = _row_by_row(join)

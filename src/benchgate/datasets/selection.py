@@ -17,13 +17,14 @@ from benchgate.tables.ids import locate
 from benchgate.tables.lookup import repeats, text_order
 
 
-def load_gold(dataset: Dataset, task: Task) -> TaskGold:
+def load_gold(dataset: Dataset, task: Task, lost: Flags | None = None) -> TaskGold:
+    """Select the items and read their gold. `lost` marks the rows that `missing: common` leaves out."""
     splits = dataset.splits(task.split_column)
     if dataset.id_column is None and dataset.spec.pair_by == "id" and not _spans_rows(dataset, task):
         raise InputError(f"{dataset.table.name} has no column `id`. Set the dataset's `id`, or `pair_by: position`.")
     remarks = Remarks(Problems(dataset.table.name), list(dataset.table.warnings))
     _require_splits(dataset, task, splits, remarks)
-    kept, excluded = _apply_exclusions(dataset, task, splits, remarks)
+    kept, excluded = _apply_exclusions(dataset, task, splits, remarks, lost)
     scored = {name: _split_gold(dataset, task, name, splits.holds(name), kept, remarks) for name in task.scored_splits}
     remarks.problems.raise_any()
     sizes = _count(dataset, task, splits, kept)
@@ -83,7 +84,7 @@ def _letters(name: str) -> str:
 
 
 def _apply_exclusions(
-    dataset: Dataset, task: Task, splits: Splits, remarks: Remarks
+    dataset: Dataset, task: Task, splits: Splits, remarks: Remarks, lost: Flags | None
 ) -> tuple[Flags, tuple[Excluded, ...]]:
     """Drop the excluded rows. A row that several entries name counts for the first."""
     reasons = []
@@ -94,6 +95,8 @@ def _apply_exclusions(
             remarks.warn(f"`exclude` names {listed(idle)}, which no row has.")
     if task.window:
         reasons.append(("outside the task's window", ~inside_window(dataset, task)))
+    if lost is not None:
+        reasons.append(("not answered by every model", lost))
     kept = np.ones(len(dataset.table), bool)
     excluded = []
     for reason, rows in reasons:

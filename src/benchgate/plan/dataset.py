@@ -1,6 +1,6 @@
 """Describe a table of gold labels with its splits."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -28,8 +28,8 @@ class DatasetSpec(Section):
     file: File | None = None
     files: dict[Text, File] = Field(default_factory=dict)
     """One file for each split, in place of `file`."""
-    id: Text | None = None
-    """The column of ids; `id` by default."""
+    id: Text | Annotated[tuple[Text, ...], Field(min_length=1)] | None = None
+    """The column of ids, or several that make an id together; `id` by default."""
     pair_by: Literal["id", "position"] = "id"
     """`position` pairs predictions with gold row by row, for files that have no ids."""
     split_column: Text | None = None
@@ -49,10 +49,19 @@ class DatasetSpec(Section):
             raise ValueError("Give either `file: PATH` or `files: {train: PATH, test: PATH}`.")
         if self.id is not None and self.pair_by == "position":
             raise ValueError("`pair_by: position` uses no ids. Remove `id`, or `pair_by`.")
+        if len(set(self.id_columns)) < len(self.id_columns):
+            raise ValueError("`id` names a column twice. Keep one.")
+        if any(source.prediction for source in self.sources):
+            raise ValueError("`prediction` is a key of a model's file. Name gold's column with the task's `target`.")
         for key, names in (("files", list(self.files)), ("split_order", self.split_order)):
             if len({split_name(name) for name in names}) < len(names):
                 raise ValueError(f"`{key}` names a split twice (dev, valid and validation all mean val). Keep one.")
         return self
+
+    @property
+    def id_columns(self) -> tuple[str, ...]:
+        """The columns that `id` names, if it is given."""
+        return (self.id,) if self.id and isinstance(self.id, str) else tuple(self.id or ())
 
     @property
     def sources(self) -> tuple[Source, ...]:

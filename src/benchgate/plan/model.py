@@ -1,6 +1,5 @@
 """Describe the models under test, and where their predictions are."""
 
-import re
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -9,12 +8,11 @@ from benchgate.core.section import Id, Section, Text, Texts
 from benchgate.core.source import File, Source
 
 EVERY_TASK = "*"
-_PLACEHOLDER = re.compile(r"\{(task|run|split)\}")
 
 
 def _by_task(value: Any) -> Any:
     one_file = isinstance(value, dict) and "path" in value and set(value) <= set(Source.model_fields)
-    return {EVERY_TASK: value} if one_file or isinstance(value, str) else value
+    return {EVERY_TASK: value} if one_file or isinstance(value, str | list) else value
 
 
 class Model(Section):
@@ -38,8 +36,10 @@ class Model(Section):
     def _runs_have_files(self) -> Self:
         if len(set(self.runs)) < len(self.runs):
             raise ValueError("`runs` names a run twice. Keep one.")
-        if any(("{run}" in source.path) != bool(self.runs) for source in self.predictions.values()):
-            raise ValueError("`runs` and {run} go together: list the runs, and put {run} in every predictions path.")
+        if any(source.mentions("run") != bool(self.runs) for source in self.predictions.values()):
+            raise ValueError(
+                "`runs` and {run} go together: list the runs, and put {run} in every predictions path or `where`."
+            )
         return self
 
     def answers(self, task: str) -> bool:
@@ -48,12 +48,7 @@ class Model(Section):
     def sources(self, task: str, split: str) -> tuple[Source, ...]:
         """Return the file of each run that holds this split's predictions."""
         source = self.predictions.get(task) or self.predictions[EVERY_TASK]
-
-        def filled(run: str) -> Source:
-            values = {"task": task, "run": run, "split": split}
-            return source.at(_PLACEHOLDER.sub(lambda match: values[match[1]], source.path))
-
-        return tuple(filled(run) for run in self.runs or ("",))
+        return tuple(source.filled(task=task, run=run, split=split) for run in self.runs or ("",))
 
 
 class Baseline(Section):

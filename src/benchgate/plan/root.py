@@ -151,9 +151,10 @@ class Plan(Section):
                 yield from model.sources(task.id, split)
 
     def sources(self) -> dict[str, Source]:
-        """List every file that the plan names, by its path as written."""
+        """List every file that the plan names, by its path as written. A table in shards is listed by those."""
+        tables = [source for dataset in self.datasets.values() for source in dataset.sources]
+        tables += [source for task in self.tasks for source in (*task.files.values(), *self.prediction_sources(task))]
         found = [*self.plugins, *([self.view_secret] if self.view_secret else [])]
-        found += [source for dataset in self.datasets.values() for source in dataset.sources]
-        found += [source for task in self.tasks for source in (*task.files.values(), *self.prediction_sources(task))]
+        found += [shard for source in tables for shard in source.shards()]
         found += [source for model in self.models for source in (model.training_config, model.environment) if source]
         return {source.path: source for source in found}

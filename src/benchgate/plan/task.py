@@ -89,7 +89,8 @@ class Task(Section):
     exclude: tuple[Exclusion, ...] = ()
     fold: Text | None = None
     """A column of folds. The value is the mean of the folds' values."""
-    missing: Literal["error", "wrong"] = "error"
+    missing: Literal["error", "wrong", "common"] = "error"
+    """For an item with no prediction: count it as `wrong`, or score only the items `common` to all models."""
     extra: Literal["error", "ignore"] = "error"
     cluster: Text | None = None
     """A column whose groups are resampled whole, or `none` for rows."""

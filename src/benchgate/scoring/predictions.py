@@ -2,11 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from benchgate.arrays import Rows
 from benchgate.core.errors import InputError, quoted
 from benchgate.datasets.answers import Answers
+from benchgate.datasets.common import without_lost
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.join import UnansweredError
 from benchgate.datasets.predictions import Joined, join_predictions
 from benchgate.plan import Model, Plan, Source
 from benchgate.tables.reader import read_table
@@ -21,14 +26,26 @@ class Predictions:
     ignored: dict[str, int]
     unanswered: int
     warnings: list[str]
+    gold: TaskGold  # the items that the answers are for: under `missing: common`, those that every model answers
+    lost: int = 0  # the items that `missing: common` left out because this model has no answer
 
 
 def read_predictions(plan: Plan, gold: TaskGold) -> dict[str, Predictions]:
     """Read each model's predictions. If files are at fault, the error lists the faults of all of them."""
-    task = gold.task
     if not plan.models:
         raise InputError(f"{plan.file.name} has no `models`. Add one, with its `id` and its `predictions`.")
-    found, faults = {}, []
+    lost: dict[str, Rows] = {}
+    found, lacking = _read_models(plan, gold)
+    while lacking:
+        lost |= {model: np.union1d(rows, lost.get(model, rows)) for model, rows in lacking.items()}
+        found, lacking = _read_models(plan, without_lost(gold, lost))
+    return {model: replace(own, lost=len(lost.get(model, ()))) for model, own in found.items()}
+
+
+def _read_models(plan: Plan, gold: TaskGold) -> tuple[dict[str, Predictions], dict[str, Rows]]:
+    """Return the predictions of the models that lack no item, and the dataset's rows that each of the others lacks."""
+    task = gold.task
+    found, lacking, faults = {}, {}, []
     for model in plan.models_of(task):
         sources = {split: model.sources(task.id, split) for split in task.scored_splits}
         is_baseline = plan.baseline and plan.baseline.id == model.id
@@ -36,11 +53,13 @@ def read_predictions(plan: Plan, gold: TaskGold) -> dict[str, Predictions]:
             found[model.id] = read_model(
                 plan, gold, sources, plan.baseline.field_map if is_baseline and plan.baseline else {}
             )
+        except UnansweredError as unanswered:
+            lacking[model.id] = unanswered.rows
         except InputError as error:
             faults.append(f"Task {quoted(task.id)}, model {quoted(model.id)}: {error}{_hint(model, sources)}")
     if faults:
         raise InputError("\n\n".join(faults))
-    return found
+    return found, lacking
 
 
 def read_model(
@@ -56,22 +75,38 @@ def read_model(
             splits_in[source].append(split)
     joined: dict[Source, Joined] = {}
     warnings: list[str] = []
+    lacking: list[Rows] = []
     for source, splits in splits_in.items():
         table = read_table(source)
         if renamed:
             table = table.renamed(renamed)
-        joined[source] = join_predictions(gold, restore_ids(plan, gold, table), splits)
-        warnings += joined[source].warnings
+        try:
+            joined[source] = join_predictions(_as_asked_by(source, gold), restore_ids(plan, gold, table), splits)
+            warnings += joined[source].warnings
+        except UnansweredError as unanswered:
+            lacking.append(unanswered.rows)
+    if lacking:
+        raise UnansweredError(np.unique(np.concatenate(lacking)))
     return Predictions(
         runs={split: [joined[source].answers[split] for source in files] for split, files in sources.items()},
         ignored=dict(sum((Counter(part.ignored) for part in joined.values()), Counter[str]())),
         unanswered=sum(part.unanswered for part in joined.values()),
         warnings=list(dict.fromkeys(warnings)),
+        gold=gold,
     )
 
 
+def _as_asked_by(source: Source, gold: TaskGold) -> TaskGold:
+    """Let a file's own `prediction` take the place of the task's."""
+    if source.prediction is None:
+        return gold
+    return replace(gold, task=gold.task.model_copy(update={"prediction": source.prediction}))
+
+
 def _hint(model: Model, sources: Mapping[str, Sequence[Source]]) -> str:
-    has_no_file = not any(source.location.exists() for files in sources.values() for source in files)
+    has_no_file = not any(
+        shard.location.exists() for files in sources.values() for source in files for shard in source.shards()
+    )
     if has_no_file and any("{task}" in source.path for source in model.predictions.values()):
         return "\nIf this model skips the task, list those that it does answer under its `tasks`."
     return ""

@@ -25,7 +25,8 @@ def score_task(
     progress: Progress | None = None,
 ) -> tuple[TaskResult, Samples]:
     """Score every split. Each metric is also given without `leaked`, the dataset's rows that leak."""
-    task = gold.task
+    task, observations = gold.task, inspect_task(plan, gold)
+    gold = next((found.gold for found in predictions.values() if found.lost), gold)
     scorer = SplitScorer(plan, gold, leaked, threads, progress)
     scored = {
         split: scorer.score(split, {model: found.runs[split] for model, found in predictions.items()})
@@ -44,8 +45,9 @@ def score_task(
         excluded=[ExcludedRows(reason=entry.reason, rows=dict(entry.rows)) for entry in gold.excluded],
         ignored={model: found.ignored for model, found in predictions.items()},
         unanswered={model: found.unanswered for model, found in predictions.items()},
+        lost={model: found.lost for model, found in predictions.items() if found.lost},
         real=scored[task.real_split][0] if task.real_split else None,
-        observations=inspect_task(plan, gold),
+        observations=observations,
         **_diagnostics(gold, predictions),
         warnings=list(dict.fromkeys(warnings)),
     )

@@ -89,7 +89,7 @@ class Argument:
     def codes(self, *, blank: bool = False) -> Codes:
         """Number the values in ascending order. None may be missing, but with `blank` text may be empty."""
         distinct, codes = self.encoded()
-        if any(empty := [not (blank or v.strip()) if isinstance(v, str) else _is_missing(v) for v in distinct]):
+        if any(empty := [not (blank or v.strip()) if isinstance(v, str) else is_missing(v) for v in distinct]):
             self.refuse(np.array(empty)[codes], "empty", "Give it a value, or leave the item out of every argument.")
         return codes
 
@@ -121,7 +121,7 @@ def to_arrow(values: np.ndarray, name: str = "An argument", *, plain: bool = Fal
     if values.dtype.kind in "Mm":
         values = np.where(np.isnat(values), "", values.astype(str))
     distinct, codes = Argument(name, values).encoded()
-    spellings = arrow.strings([None if _is_missing(value) else text_of(value) for value in distinct])
+    spellings = arrow.strings([None if is_missing(value) else text_of(value) for value in distinct])
     encoded = pa.DictionaryArray.from_arrays(arrow.from_numpy(codes), spellings, safe=False)
     return cells.plain(encoded) if plain else encoded
 
@@ -137,7 +137,7 @@ def objects(entries: Iterable[Any]) -> np.ndarray:
     return np.fromiter(entries, object)
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or bool(value != value)
 
 

@@ -1,21 +1,25 @@
 """Read a table in any supported format, for every command."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import PurePath
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow.compute as pc
 
 from benchgate.core import limits
 from benchgate.core.errors import InputError
-from benchgate.core.reads import open_input
+from benchgate.core.reads import open_input, read_input
+from benchgate.core.shards import is_glob
 from benchgate.core.source import Source
 from benchgate.tables import arrow
 from benchgate.tables.content import GZIP, as_utf8, long_cell, unpacked
 from benchgate.tables.formats import delimited, json, npy, parquet, trec, xlsx
+from benchgate.tables.stacking import as_one_file
 from benchgate.tables.table import Table
+from benchgate.tables.where import rows_where
 
 _BINARY: dict[str, Callable[[BinaryIO, Source], Table]] = {
     "parquet": parquet.read_parquet,
@@ -43,12 +47,46 @@ _REFUSED = {
 
 
 def read_table(source: Source) -> Table:
-    """Read a file in any supported format, or raise InputError with the place and the fix."""
+    """Read a file or its shards, in any supported format, or raise InputError with the place and the fix."""
+    tables = list(read_shards(source))
+    table = tables[0] if [one.name for one in tables] == [source.path] else as_one_file(tables, source.path)
+    return rows_where(table, source.where) if source.where else table
+
+
+def read_shards(source: Source) -> Iterator[Table]:
+    """Read one shard at a time, with the columns of its partition. `where` is not applied."""
+    shards = source.shards()
+    if [shard.path for shard in shards] != [source.path]:
+        if source.sha256:
+            raise InputError(f"{source.path}: `sha256` is for one file. Remove it: the manifest has each shard's hash.")
+        if any((folder / "_delta_log").is_dir() for folder in shards[0].location.parents):
+            raise InputError(f"{source.path} is a Delta table, whose files may hold deleted rows. Export it first.")
+        # Spark writes a file of no bytes for a part with no rows.
+        shards = tuple(shard for shard in shards if not _has_no_bytes(shard)) or shards
+    for shard in shards:
+        table = _read_file(shard)
+        for column, value in shard.partition.items():
+            if table.find(column) is None:
+                table = table.with_column(
+                    column, arrow.strings([value or None]).take(arrow.from_numpy(np.zeros(len(table), int)))
+                )
+                table = replace(table, selectors=table.selectors | {column})
+        yield table
+
+
+def _has_no_bytes(shard: Source) -> bool:
+    return shard.location.is_file() and not shard.location.stat().st_size and not read_input(shard.location)
+
+
+def _read_file(source: Source) -> Table:
     try:
         with open_input(source.location) as file:
             table = _read(file, source)
     except FileNotFoundError:
-        raise InputError(f"{source.path} does not exist. A path in a plan is relative to the plan's folder.") from None
+        fault = "matches no file" if is_glob(source.path) else "does not exist"
+        raise InputError(f"{source.path} {fault}. A path in a plan is relative to the plan's folder.") from None
+    except IsADirectoryError:
+        raise InputError(f"{source.path} is a folder with no table in it.") from None
     except OSError as error:
         raise InputError(f"{source.path} cannot be read: {error.strerror or error}.") from None
     for column in table.cells.values():

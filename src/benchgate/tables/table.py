@@ -36,6 +36,7 @@ class Table:
     warnings: tuple[str, ...] = ()
     has_names: bool = True  # false where neither the file nor the plan names the columns
     repeated_names: frozenset[str] = frozenset()
+    selectors: frozenset[str] = frozenset()  # columns that only pick rows: those of `where`, a partition or an id
 
     @classmethod
     def from_columns(cls, header: Iterable[str], columns: Sequence[pa.Array], origin: Origin) -> Self:

@@ -90,7 +90,7 @@ def _bans(plan: Plan, task: Task, dataset: Dataset, allowed: tuple[str, ...]) ->
     """Collect the banned columns, from the mildest ban to the strictest, as a later entry replaces an earlier one."""
     table, tasks = dataset.table, plan.tasks_on(task.dataset)
     bans: dict[str, _Ban] = {}
-    ids = [dataset.id_column, *reader_of(task).key_columns(table)]
+    ids = [dataset.id_column, *dataset.id_columns, *reader_of(task).key_columns(table)]
     bans |= dict.fromkeys(filter(None, ids), _Ban("holds the ids", can_be_lifted=True))
     for other in reversed(tasks):
         ban = _Ban(f"holds the gold labels of the task {quoted(other.id)}", can_be_lifted=True)

@@ -96,7 +96,10 @@ class FileField:
     def _locate(self, row: int, cell: str) -> Path | None:
         for origin, source in zip(self.dataset.table.origins, self.dataset.spec.sources, strict=True):
             if 0 <= row < origin.rows:
-                paths = (folder / cell.strip() for folder in (source.location.parent, self.plan_folder))
+                paths = (
+                    folder / cell.strip()
+                    for folder in (source.at(origin.file_of(row)).location.parent, self.plan_folder)
+                )
                 return next(filter(input_exists, paths), None)
             row -= origin.rows
         return None

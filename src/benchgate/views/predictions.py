@@ -82,7 +82,7 @@ class Restorer:
 
     def for_rows(self, table: Table, key_column: str, rows: Rows) -> Table:
         dataset = self.gold.dataset
-        table = without(table, key_column, dataset.id_column or names.ID, names.ID)
+        table = without(table, key_column, *dataset.id_columns, dataset.id_column or names.ID, names.ID)
         if dataset.id_column:
             return self.with_splits(table.with_column(dataset.id_column, arrow.take(dataset.ids, rows)), rows)
         return self._in_gold_order(table, key_column, rows)

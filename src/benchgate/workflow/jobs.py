@@ -134,12 +134,16 @@ def _sources(plan: Plan) -> Iterator[Source]:
         yield from plan.prediction_sources(task)
 
 
+def _locations(sources: Iterable[Source]) -> list[Path]:
+    return [shard.location for source in sources for shard in source.shards()]
+
+
 def _all_files(plan: Plan) -> list[Path]:
-    return [source.location for source in _sources(plan)]
+    return _locations(_sources(plan))
 
 
 def _data(plan: Plan) -> list[Path]:
-    return [source.location for source in sources_in(without(plan, "models"))]
+    return _locations(sources_in(without(plan, "models")))
 
 
 def _plugins(plan: Plan) -> list[Path]:

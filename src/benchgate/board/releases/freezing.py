@@ -1,7 +1,7 @@
 """Copy what a plan needs into a release, so that the board depends on nothing outside its folder."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from benchgate.board.store.integrity import pinned
 from benchgate.board.store.release import PLAN_FILE, TERMS_FILE, Release, TaskTerms, Terms
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.reads import copy_input, read_input
+from benchgate.core.shards import folders_for
 from benchgate.core.storage import file_name, file_sha256, write_json, write_text
 from benchgate.plan import Plan, Source, plan_from
 from benchgate.plan.plugins import package_of
@@ -27,7 +28,7 @@ class Freezer:
 
     def __init__(self, plan: Plan, folder: Path) -> None:
         self.plan, self.folder = plan, folder
-        self._copies: dict[Path, str] = {}
+        self._copies: dict[tuple[Path, tuple[str, ...]], str] = {}
         self._originals: dict[str, str] = {}
         self.content: dict[str, Any] = plan.model_dump(mode="json", by_alias=True, exclude_unset=True, include=_KEPT)
         self.content["gap_threshold"] = plan.gap_threshold
@@ -39,6 +40,11 @@ class Freezer:
                 raise InputError(
                     f"This program registered the task type {quoted(task.type)}, so no other could score the board. "
                     "Name the type's folder in the plan's `plugins`."
+                )
+            if task.missing == "common":
+                raise InputError(
+                    f"Task {quoted(task.id)} has `missing: common`. A board scores every submission on the same items, "
+                    "and a submitter could skip the hard ones. Use `missing: wrong`, or remove the key."
                 )
             entry.pop("slices", None)  # each is one more question to the holdout
             entry |= {key: self._copy(source) for key, source in task.files.items()}
@@ -56,9 +62,9 @@ class Freezer:
         else:
             entry["files"] = {split: self._copy(source) for split, source in spec.files.items()}
 
-    def reserve(self, name: str) -> str:
+    def reserve(self, name: str, folders: Sequence[str] = ()) -> str:
         """Return a path for one more file, in a folder of its own so that it can keep its name."""
-        path = f"files/{len(self._originals) + 1}/{file_name(name)}"
+        path = "/".join(["files", str(len(self._originals) + 1), *folders, file_name(name)])
         self._originals[path] = path
         return path
 
@@ -100,14 +106,23 @@ class Freezer:
         return entries
 
     def _copy(self, source: Source, path: str | None = None) -> dict[str, Any]:
-        original = source.location.resolve()
+        """Copy a file or its shards. The release lists each, so that no file which is added later is read."""
+        shards = source.shards()
+        copies = [self._copy_file(shard, path) for shard in shards]
+        is_one_file = not source.listed and [shard.path for shard in shards] == [source.path]
+        settings = source.model_dump(mode="json", exclude_unset=True, exclude={"listed"})
+        return settings | {"path": copies[0] if is_one_file else copies}
+
+    def _copy_file(self, file: Source, path: str | None) -> str:
+        folders = tuple(folders_for(file.partition))
+        original = (file.location.resolve(), folders)
         if original not in self._copies:
-            if not original.is_file():
-                raise InputError(f"{source.path} does not exist. A path in a plan is relative to the plan's folder.")
-            path = self._copies[original] = path or self.reserve(Path(source.path).name)
-            self._originals[path] = source.path
-            copy_input(source.location, self.folder / path)
-        return source.model_dump(mode="json", exclude_unset=True) | {"path": self._copies[original]}
+            if not file.location.is_file():
+                raise InputError(f"{file.path} does not exist. A path in a plan is relative to the plan's folder.")
+            path = self._copies[original] = path or self.reserve(Path(file.path).name, folders)
+            self._originals[path] = file.path
+            copy_input(file.location, self.folder / path)
+        return self._copies[original]
 
     @contextmanager
     def _original_names(self) -> Iterator[None]:

@@ -45,7 +45,6 @@ def for_submitter(error: InputError, gold: TaskGold, files: str) -> PredictionSc
 
 def _columns(gold: TaskGold) -> str:
     task = gold.task
-    key = KEY_COLUMN if task.inputs else gold.dataset.id_column
-    keys = [f"`{key}`"] if key else []
+    keys = [f"`{key}`" for key in ([KEY_COLUMN] if task.inputs else gold.dataset.id_columns)]
     columns = keys if task.needs == {"latency"} else reader_of(task).expected_columns(keys)
     return "; ".join([*columns, *[f"`{names.LATENCY}`"] * ("latency" in task.needs)])

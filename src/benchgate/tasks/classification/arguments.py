@@ -9,7 +9,8 @@ from benchgate.tasks.classification.class_scores import per_class
 
 class ClassificationArguments(Arguments):
     fixes = Arguments.fixes | {
-        "no_positive": "Set `positive` to the class that it stands for, or pass a column for each."
+        "empty_values": 'Give it a value. To count predictions that are missing as wrong, pass `missing="wrong"`.',
+        "no_positive": "Set `positive` to the class that it stands for, or pass a column for each.",
     }
 
     def read(self, prediction: Argument) -> Reading:

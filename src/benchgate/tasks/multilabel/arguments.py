@@ -1,5 +1,6 @@
 """Lay out Python's arguments for multilabel tasks: two 0/1 tables, or each item's collection of labels."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,14 +11,15 @@ from benchgate.core.errors import InputError, listed
 from benchgate.datasets.gold import TaskGold
 from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
-from benchgate.tables.memory import NESTED, Argument, objects, table_of, text_of, to_arrow
+from benchgate.tables.memory import NESTED, Argument, is_missing, objects, table_of, text_of, to_arrow
 
 
 class MultilabelArguments(Arguments):
     def read(self, prediction: Argument) -> Reading:
         gold, shape = self.gold, self.gold.values.shape
         if not (gold.is_table or prediction.is_table or (_is_flags(gold) and _is_flags(prediction))):
-            return self.join(self._sets, table_of(prediction.name, {names.PREDICTION: _label_lists(prediction)}))
+            lists = _answered_lists(prediction) if self.keys.get("missing") == "wrong" else _label_lists(prediction)
+            return self.join(self._sets, table_of(prediction.name, {names.PREDICTION: lists}))
         if prediction.values.shape != shape or gold.width < 2:
             raise InputError(
                 f"gold has the shape {shape} and {prediction.name} has {prediction.values.shape}. Pass two 0/1 tables "
@@ -41,6 +43,13 @@ class MultilabelArguments(Arguments):
         if not len(set(classes)) == len(classes) == gold.width:
             raise InputError(f"gold has {gold.width} columns, for the classes {listed(classes)}. Name each one once.")
         return self.read_gold(table_of(GOLD, dict(zip(classes, gold.values.T, strict=True))), target=classes)
+
+
+def _answered_lists(side: Argument) -> pa.Array:
+    """List each item's labels, with a null where None or NaN stands for them."""
+    answered = np.array([isinstance(entry, NESTED) or not is_missing(entry) for entry in side.values])
+    entries = objects(entry if given else [] for entry, given in zip(side.values, answered, strict=True))
+    return arrow.take(_label_lists(replace(side, values=entries)), np.where(answered, np.arange(len(side)), -1))
 
 
 def _label_lists(side: Argument) -> pa.Array:

@@ -14,7 +14,7 @@ from benchgate.datasets.gold import TaskGold
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text
 from benchgate.tables.ids import locate
-from benchgate.tables.memory import NESTED, Argument, objects, table_of, to_arrow
+from benchgate.tables.memory import NESTED, Argument, is_missing, objects, table_of, to_arrow
 from benchgate.tasks.retrieval.answers import MatrixAnswers, pair_keys
 
 
@@ -40,6 +40,9 @@ class RetrievalArguments(Arguments):
             return self._read_matrix(prediction)
         if self.spec.name.startswith("mean_r@"):
             raise InputError("mean_r@K ranks in both directions. Pass a square matrix of float scores.")
+        if self.keys.get("missing") == "wrong" and prediction.values.ndim == 1:
+            answers = (each if isinstance(each, NESTED) or not is_missing(each) else () for each in prediction.values)
+            prediction = replace(prediction, values=objects(answers))
         query, candidates, scores = _entries(prediction, ranked=True)
         if len(query):
             columns = {"query": query, "candidate": candidates, "score": scores}

@@ -69,7 +69,10 @@ def judged_embeddings(join: Join, task: RetrievalTask, truths: dict[str, GoldRan
         answered = np.bincount(query_of_row[rows], minlength=len(truth.queries)) > 0
         lacking = np.flatnonzero(~answered)
         join.report_missing(
-            "A query of gold is missing", (quoted(truth.queries[int(at)].as_py()) for at in lacking), len(lacking)
+            "A query of gold is missing",
+            (quoted(truth.queries[int(at)].as_py()) for at in lacking),
+            len(lacking),
+            join.gold.scored_rows(split)[lacking],
         )
         queries = _vector_per_code(join, task, QUERY_VECTORS, query_column, rows, query_of_row[rows])
         if queries is not None and len(queries) and len(lacking):

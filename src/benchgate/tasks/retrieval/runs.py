@@ -56,7 +56,10 @@ def run_answers(join: Join, task: RetrievalTask, truths: dict[str, GoldRanking])
         _report_repeats(join, query, codes, rows[used], query_column, candidate_column)
         lacking = np.flatnonzero(np.bincount(query, minlength=len(truth.queries)) == 0)
         join.report_missing(
-            "A query of gold is missing", (quoted(truth.queries[int(at)].as_py()) for at in lacking), len(lacking)
+            "A query of gold is missing",
+            (quoted(truth.queries[int(at)].as_py()) for at in lacking),
+            len(lacking),
+            join.gold.scored_rows(split)[lacking],
         )
         answers[split] = RunAnswers(
             judgements=truth.judgements,

@@ -52,7 +52,9 @@ class Run:
     def fingerprint(self, job: Job) -> str:
         """Hash the code, the job's part of the plan, and the files that this part names."""
         code = self.code if job.rule in _DESCRIBES_ALL_CODE else self.code.partition("-")[0]
-        return _hashed([job.rule, job.subject, code, content_of(job.plan), [self.digests[path] for path in job.files]])
+        # A shard's name counts too: its folders may hold a column's value.
+        files = [(self._seen_from_plan(path), self.digests[path]) for path in job.files]
+        return _hashed([job.rule, job.subject, code, content_of(job.plan), files])
 
     def receipt_path(self, job: Job) -> Path:
         return self.layout.job_file("receipts", job.rule, job.name)
@@ -105,8 +107,7 @@ class Run:
         if any(now[path] != read[path] for path in others):
             remove_files(written, within=self.layout.folder)
             raise InputError(CHANGED)
-        home = self.plan.file.parent
-        linked = {str(path.relative_to(home) if path.is_relative_to(home) else path): read[path] for path in others}
+        linked = {self._seen_from_plan(path): read[path] for path in others}
         self.digests.update({path: file_sha256(path) for path in written})
         files = {self._name(path): self.digests[path] for path in written}
         self._replace_receipt(job, Receipt(self.identity, fingerprint, files, handed, linked))
@@ -127,6 +128,10 @@ class Run:
 
     def _match(self, folder: Path, digests: dict[str, str]) -> bool:
         return all(self.digests[folder / name] == digest for name, digest in digests.items())
+
+    def _seen_from_plan(self, path: Path) -> str:
+        home = self.plan.file.parent
+        return str(path.relative_to(home) if path.is_relative_to(home) else path)
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.layout.folder).as_posix()

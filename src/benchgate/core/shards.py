@@ -1,0 +1,81 @@
+"""Find the files that a folder or a glob stands for, and the columns that their folders' names hold."""
+
+import glob
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+from typing import NamedTuple, TypeAlias
+from urllib.parse import quote, unquote
+
+Partition: TypeAlias = dict[str, str]
+
+_HIDDEN = (".", "_", "~$")  # the last is Excel's lock file
+_NOT_DATA = re.compile(
+    r"(?i)(readme|licen[sc]e)(\.\w+)?|.*\.(md|crc|md5|sha\d*|lock|log|ya?ml)|thumbs\.db|desktop\.ini"
+)
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+class Shard(NamedTuple):
+    path: str  # as a plan would write it
+    partition: Partition
+
+
+def find_shards(path: str, pattern: str, folder: Path) -> list[Shard]:
+    """List the files of a folder, or else those that `pattern` matches, with part-2 before part-10."""
+    if (folder / Path(path).expanduser()).is_dir():
+        found = list(_in_folder(PurePath(path), folder, {}))
+    else:
+        found = list(_matching(str(Path(pattern).expanduser()), folder))
+    return sorted(found, key=lambda shard: (_in_natural_order(shard.path), shard.path))
+
+
+def is_glob(pattern: str) -> bool:
+    return glob.escape(pattern) != pattern
+
+
+def partition_of(folders: Iterable[str]) -> Partition:
+    """Read the folders that are named COLUMN=VALUE, as Hive, Spark and Arrow write them."""
+    pairs = (map(unquote, name.split("=", 1)) for name in folders if "=" in name[1:])
+    return {column: "" if value == _HIVE_NULL else value for column, value in pairs}
+
+
+def folders_for(partition: Partition) -> list[str]:
+    return [f"{quote(column, safe='')}={quote(value, safe='')}" for column, value in partition.items()]
+
+
+def _matching(pattern: str, folder: Path) -> Iterator[Shard]:
+    parts = PurePath(pattern).parts
+    fixed = next((at for at, part in enumerate(parts) if is_glob(part)), len(parts))
+    for match in map(PurePath, glob.glob(pattern, root_dir=folder, recursive=True)):  # noqa: PTH207 (it may be absolute)
+        varying = match.parts[fixed:]
+        if any(_is_skipped(name) and name not in parts for name in varying):
+            continue
+        if (folder / match).is_dir():
+            yield from _in_folder(match, folder, partition_of(varying))
+        else:
+            yield Shard(match.as_posix(), partition_of(varying[:-1]))
+
+
+def _in_folder(path: PurePath, folder: Path, partition: Partition) -> Iterator[Shard]:
+    location = folder / Path(path).expanduser()
+    names = [entry.name for entry in location.iterdir() if not _is_skipped(entry.name)]
+    # Hugging Face's save_to_disk writes a folder for each split, with notes and caches beside the data.
+    holds_splits = "dataset_dict.json" in names
+    if {"state.json", "dataset_info.json"} <= {*names}:
+        names = [name for name in names if name.endswith(".arrow") and not name.startswith("cache-")]
+    for name in names:
+        if (location / name).is_dir():
+            own = {"split": name} if holds_splits else partition_of([name])
+            yield from _in_folder(path / name, folder, partition | own)
+        elif not holds_splits:
+            yield Shard((path / name).as_posix(), partition)
+
+
+def _is_skipped(name: str) -> bool:
+    is_partition = "=" in name and name.startswith("_")
+    return not is_partition and (name.startswith(_HIDDEN) or _NOT_DATA.fullmatch(name) is not None)
+
+
+def _in_natural_order(path: str) -> list[str | int]:
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", path))]

@@ -1,0 +1,81 @@
+"""Stack the tables of several files: the shards of one table, or a file for each split."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+
+from benchgate.core.errors import InputError, listed
+from benchgate.tables import arrow, names
+from benchgate.tables.origin import Origin
+from benchgate.tables.table import Table, check_size
+
+
+def stacked(tables: Sequence[Table], name: str) -> Table:
+    """Concatenate tables, each of which keeps its origin. A column that one lacks is empty in its rows."""
+    header: dict[str, str] = {}
+    for table in tables:
+        known = {names.folded(column) for column in header}
+        header |= {column: column for column in table.columns if names.folded(column) not in known}
+    check_size(name, sum(map(len, tables)), len(header))
+    return Table(
+        name,
+        {column: _stacked_column(tables, column) for column in header},
+        tuple(origin for table in tables for origin in table.origins),
+        tuple(warning for table in tables for warning in table.warnings),
+        all(table.has_names for table in tables),
+        frozenset().union(*(table.repeated_names for table in tables)),
+        frozenset().union(*(table.selectors for table in tables)),
+    )
+
+
+def as_one_file(shards: Sequence[Table], name: str) -> Table:
+    """Concatenate the shards of one table, which from then on counts as one file."""
+    first, *others = shards = [shard for shard in shards if len(shard)] or shards[:1]
+    columns, notes = set(map(names.folded, first.columns)), []
+    for shard in others:
+        if (shard.origins[0].delimiter == ";") != (first.origins[0].delimiter == ";"):
+            raise InputError(
+                f"Only one of {first.name} and {shard.name} has semicolons between its cells, so their numbers may be "
+                "written in two ways. Save all shards alike."
+            )
+        if columns == (own := set(map(names.folded, shard.columns))):
+            continue
+        # In JSON, a field that no record of a shard has is merely empty.
+        if not (columns <= own or own <= columns) or not all(".json" in one.name.lower() for one in (first, shard)):
+            raise InputError(
+                f"{name}: the shards differ in their columns. {first.name} has {listed(first.columns)}, and "
+                f"{shard.name} has {listed(shard.columns)}. Narrow `path` to the shards of one table, with a glob."
+            )
+        notes = [f"{first.name} and {shard.name} differ in their fields. Those that a shard lacks are empty."]
+    table = stacked(shards, name)
+    return replace(table, origins=(Origin.of_shards(name, table.origins),), warnings=(*table.warnings, *notes))
+
+
+def _stacked_column(tables: Sequence[Table], name: str) -> pa.ChunkedArray:
+    found = [name if name in table.cells else table.find(name) for table in tables]
+    # A column with no value may have been given any type.
+    columns = [table.cells[own] for table, own in zip(tables, found, strict=True) if own]
+    filled = [column for column in columns if column.null_count < len(column)]
+    kind = _common_type({column.type for column in filled or columns})
+    chunks = []
+    for table, own in zip(tables, found, strict=True):
+        if own is None or table.cells[own].null_count == len(table):
+            chunks.append(pa.nulls(len(table), kind or arrow.TEXT))
+        else:
+            cells = table.text(own) if kind is None else table.cells[own].cast(kind)
+            chunks += cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    return pa.chunked_array(chunks, kind or arrow.TEXT)
+
+
+def _common_type(kinds: set[pa.DataType]) -> pa.DataType | None:
+    """Find the type that holds every file's values, or None where only text does."""
+    if len(kinds) == 1:
+        return kinds.pop()
+    if not kinds or not all(map(arrow.is_list, kinds)):
+        return None
+    try:
+        schemas = [pa.schema([("list", pa.large_list(kind.value_type))]) for kind in kinds]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return None
