@@ -172,7 +172,7 @@ def test_a_file_that_cannot_be_read_says_why(files, file, message):
 def test_a_missing_file_and_a_folder(tmp_path):
     with pytest.raises(InputError, match="does not exist"):
         read_table(Source(path=str(tmp_path / "absent.csv")))
-    with pytest.raises(InputError, match="cannot be read"):
+    with pytest.raises(InputError, match="no table in it"):
         read_table(Source(path=str(tmp_path)))
 
 
