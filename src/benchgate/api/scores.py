@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
@@ -19,8 +19,9 @@ from benchgate.plan import MetricSpec
 from benchgate.plan.task import keys_of
 from benchgate.scoring.prepared import build
 from benchgate.stats import compare as paired
+from benchgate.stats.best import best_of
 from benchgate.stats.bootstrap import resample
-from benchgate.stats.estimate import Comparison, Estimate, Rank
+from benchgate.stats.estimate import Best, Comparison, Estimate, Rank
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Scheme, Settings
 from benchgate.stats.statistic import Statistic
@@ -39,6 +40,7 @@ class Comparisons:
     estimates: dict[str, Estimate]
     comparisons: list[Comparison]  # every pair, in the order given
     ranks: dict[str, Rank]  # a model whose value is undefined has none
+    best: Best | None = None  # the top model, with an estimate that allows for the pick
 
 
 def score(
@@ -91,7 +93,7 @@ def compare(
     correction: str = "holm",
     **metric_options: Any,
 ) -> Comparisons:
-    """Estimate each model's metric, the paired difference of every two, and their ranks.
+    """Estimate each model's metric, the paired difference of every two, their ranks, and the best of them.
 
     `predictions` maps names to what `score` takes, or is a data frame with a column per model. P-values are adjusted
     for the number of pairs by `correction`.
@@ -110,9 +112,10 @@ def compare(
     comparisons, ranks = paired.compare(
         spec.key, dict(zip(names, samples, strict=True)), settings, merit=spec.info.merit, ideal=spec.info.ideal
     )
-    if scoring.order_is_shared:
-        samples = scoring.samples(settings, shared=False)
-    return Comparisons({name: sample.estimate for name, sample in zip(names, samples, strict=True)}, comparisons, ranks)
+    alone = scoring.samples(settings, shared=False) if scoring.order_is_shared else samples
+    estimates = {name: sample.estimate for name, sample in zip(names, alone, strict=True)}
+    shown = {name: replace(sample, estimate=estimates[name]) for name, sample in zip(names, samples, strict=True)}
+    return Comparisons(estimates, comparisons, ranks, best_of(shown, settings, merit=spec.info.merit))
 
 
 class _Scoring:

@@ -8,6 +8,7 @@ from benchgate import __version__
 from benchgate.cli import board
 from benchgate.cli.check import check
 from benchgate.cli.init import init
+from benchgate.cli.power import power
 from benchgate.cli.run import run
 from benchgate.cli.schema import schema
 from benchgate.cli.score import score
@@ -46,6 +47,6 @@ def benchgate(
     """
 
 
-for command in (score, init, run, check, split, views, schema):
+for command in (score, power, init, run, check, split, views, schema):
     app.command()(command)
 app.add_typer(board.app, name="board")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from benchgate.core.storage import file_name
 from benchgate.leakage.findings import LeakageResult
 from benchgate.plan import Task
-from benchgate.report.numbers import Scale, coverage_text, p_text
+from benchgate.report.numbers import Scale, coverage_text, estimate_text, p_text
 from benchgate.report.terminal import table
 from benchgate.report.text import one_line
 from benchgate.scoring.results import SplitResult, TaskResult, read_result
@@ -119,6 +119,10 @@ def _split_lines(task: TaskResult, part: SplitResult, kind: TaskType) -> Iterato
             ]
             yield ""
             yield from table(("paired", scale.titled("difference"), "interval", "adjusted p"), differences)
+        if (best := part.best.get(metric)) and best.contenders > 1:
+            picked = f"allowing for its having been picked from {len(part.ranks[metric])}"
+            yield ""
+            yield one_line(f"Best: {best.model}, at {estimate_text(best.estimate, facts.unit)} after {picked}.")
         slices = [
             (
                 f"{entry.column} = {entry.value}",

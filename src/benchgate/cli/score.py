@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from benchgate.cli.gating import FailIfWorse, Margin, exit_if_worse, require_rivals
 from benchgate.cli.options import Cores, available_cores, option
 
 
@@ -37,6 +38,8 @@ def score(
         ),
     ] = None,
     plugin: Annotated[list[str] | None, option("FILE", "A Python file or folder with metrics or task types.")] = None,
+    fail_if_worse: FailIfWorse = False,
+    margin: Margin = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the results in the shape of metrics.json.")] = False,
     cores: Cores = None,
 ) -> None:
@@ -45,6 +48,7 @@ def score(
     \b
     Examples:
       benchgate score gold.csv old.csv new.csv --metric macro_f1 --metric accuracy
+      benchgate score gold.csv old.csv new.csv --metric accuracy --margin 0.01
       benchgate score gold.jsonl preds.jsonl --metric auc --target spam --positive yes
       benchgate score labels.txt preds.txt --metric accuracy --by-position
       benchgate score qrels.txt run.txt --metric ndcg@10 --json
@@ -76,11 +80,13 @@ def score(
             },
             settings=settings or [],
         )
+        require_rivals(plan, fail_if_worse, margin)
         truth = load_gold(dataset, plan.tasks[0])
         found = read_predictions(plan, truth)
-        result, _ = score_task(plan, truth, found, threads=cores or available_cores(), progress=advance)
+        result, samples = score_task(plan, truth, found, threads=cores or available_cores(), progress=advance)
     if as_json:
         print(json_text(result), end="")
         show_notes(result)
     else:
         show_task(result, plan.tasks[0].kind)
+    exit_if_worse(plan, result, samples, fail_if_worse, margin, as_json=as_json)

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from benchgate.core.section import Positive, Section, Text
 
@@ -28,11 +28,38 @@ class Gate(Section):
     """`real`, or the name of the task's `real_split`, to gate the real captures."""
     versus: Text | None = None
     """`baseline` or a model's id, to gate the paired difference: this model minus that one."""
+    margin: float | None = None
+    """With `versus`, in place of `bound` and limits: this model must be shown to be at most so much worse."""
+    equivalent: bool = False
+    """With `margin`: the difference must be shown to lie within the margin either way."""
+
+    @field_validator("margin")
+    @classmethod
+    def _is_a_size(cls, margin: float | None) -> float | None:
+        if margin is not None and margin < 0:
+            raise ValueError(
+                "A margin is how much worse a model may be, whichever direction is better, so it cannot be negative. "
+                f"Write {-margin:.12g}. To demand a gain, use `bound` with `min` or `max`."
+            )
+        return margin
 
     @model_validator(mode="after")
     def _can_pass_and_fail(self) -> Self:
+        if self.margin is not None:
+            return self._with_margin()
+        if self.equivalent:
+            raise ValueError("`equivalent` needs a `margin`: the largest difference that does not matter.")
         if self.min is None and self.max is None:
-            raise ValueError("A gate needs `min`, `max` or both.")
+            raise ValueError("A gate needs `min`, `max` or both, or else `versus` with a `margin`.")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`, so nothing can pass. Swap them.")
+        return self
+
+    def _with_margin(self) -> Self:
+        if self.versus is None:
+            raise ValueError("A `margin` is against another model. Add `versus: baseline`, or a model's id.")
+        if self.bound != "value" or self.min is not None or self.max is not None:
+            raise ValueError("`margin` stands in place of `bound`, `min` and `max`. Remove those, or the margin.")
+        if self.equivalent and not self.margin:
+            raise ValueError("No test set can show two models to be exactly equal. Give a `margin` above 0.")
         return self

@@ -48,8 +48,8 @@ class Plan(Section):
     scales: dict[Text, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
     """σ_baseline for each metric; by default the baseline's standard error."""
     sigmoid: Sigmoid = Field(default_factory=Sigmoid)
-    min_gain: float = 0.0
-    """How far Q must exceed the baseline's."""
+    min_gain: float | None = 0.0
+    """How far Q must exceed the baseline's. Null leaves Q out of the decision."""
     reviewed: dict[Text, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
     """The recorded bias review of each weighted metric that got worse."""
     gates: tuple[Gate, ...] = ()

@@ -22,9 +22,10 @@ Tone: TypeAlias = Literal["good", "bad", "caution", "neutral"]
 Mark: TypeAlias = Literal["best", "tied", ""]
 
 _TONES: dict[str, Tone] = {
-    **dict.fromkeys(("pass", "passed", "clean", "within", "better", "allowed"), "good"),
+    **dict.fromkeys(("pass", "passed", "clean", "within", "better", "allowed", "shown"), "good"),
     **dict.fromkeys(("fail", "failed", "restricted", "leak", "exceeds", "worse", "not_evaluable", "breach"), "bad"),
-    **dict.fromkeys(("waived", "warning", "not_checked", "inconclusive"), "caution"),
+    **dict.fromkeys(("waived", "warning", "not_checked", "inconclusive", "undecided"), "caution"),
+    "refuted": "bad",
 }
 _SETTING = re.compile(r"(?<![^\s(])`([^`|\\]+)`(?![^\s.,;:)])")
 

@@ -10,10 +10,11 @@ from benchgate.leakage.findings import LeakageResult
 from benchgate.metrics.classes import ClassScore, Confusion
 from benchgate.plan import Plan
 from benchgate.scoring.compliance.findings import ComplianceCheck, Observation
-from benchgate.stats.estimate import Comparison, Estimate, Rank, TracePoint
+from benchgate.stats.estimate import Best, Comparison, Estimate, Rank, TracePoint
 from benchgate.views.contract_result import ContractResult
 
 Decision: TypeAlias = Literal["pass", "fail", "restricted", "ungated"]
+Outcome: TypeAlias = Literal["shown", "refuted", "undecided"]
 GapStatus: TypeAlias = Literal["within", "exceeds", "inconclusive"]
 Estimates: TypeAlias = dict[str, dict[str, Estimate]]  # by model, then by metric
 
@@ -62,6 +63,7 @@ class SplitResult:
     models: Estimates
     comparisons: list[Comparison]
     ranks: dict[str, dict[str, Rank]]  # by metric, then by model
+    best: dict[str, Best] = field(default_factory=dict)  # by metric
     slices: list[Slice]
     worst_slices: dict[str, dict[str, dict[str, str]]]  # by model, then by metric: {column: value}
     without_leaks: WithoutLeaks | None
@@ -129,6 +131,7 @@ class GapResult:
     models: dict[str, ModelGap]
     comparisons: list[Comparison]
     ranks: dict[str, Rank]
+    best: Best | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,7 +173,12 @@ class GateResult:
     slice: dict[str, str] = field(default_factory=dict)
     split: str | None = None
     versus: str | None = None
+    margin: float | None = None  # `bound` and the limits then say what it comes to
+    equivalent: bool = False
     status: Literal["passed", "failed", "not_evaluable"]
+    outcome: Outcome | None = None  # None for a gate on the value alone
+    items_needed: int | None = None  # in all, to decide an undecided gate
+    finding: str | None = None  # the outcome in one sentence
     observed: float | None
     estimate: Estimate | None = None
     reason: str | None = None
@@ -194,7 +202,7 @@ class Scorecard:
     baseline: Standing | None
     method: Standing
     gain: Estimate | None  # Q − Q_base
-    min_gain: float
+    min_gain: float | None
     sigmoid: dict[str, float]
     weights: dict[str, float]
     metrics: dict[str, MappedEstimate]  # every metric, weighted or not

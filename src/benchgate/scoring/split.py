@@ -18,6 +18,7 @@ from benchgate.scoring.prepared import Prepared
 from benchgate.scoring.results import Estimates, Slice, SplitResult, WithoutLeaks
 from benchgate.scoring.samples import SampleKey, Samples, settings_of
 from benchgate.scoring.subsets import folds_of, slices_of
+from benchgate.stats.best import best_of
 from benchgate.stats.bootstrap import resample
 from benchgate.stats.combine import add_budget
 from benchgate.stats.compare import compare
@@ -89,6 +90,14 @@ class SplitScorer:
             )
             for spec in task.metrics
         }
+        best = {
+            spec.key: best_of(
+                {model: samples[SampleKey(split, model, spec.key)] for model in answers},
+                settings,
+                merit=spec.info.merit,
+            )
+            for spec in task.metrics
+        }
         sliced = [
             Slice(column=column, value=value, n=len(items), models=estimates((column, value)))
             for (column, value), items in slices.items()
@@ -103,6 +112,7 @@ class SplitScorer:
             models=estimates(_WHOLE),
             comparisons=[comparison for comparisons, _ in compared.values() for comparison in comparisons],
             ranks={metric: ranks for metric, (_, ranks) in compared.items()},
+            best={metric: top for metric, top in best.items() if top},
             slices=sliced,
             worst_slices={model: _worst_slices(sliced, model, task.metrics) for model in answers if sliced},
             without_leaks=None

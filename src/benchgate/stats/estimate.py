@@ -19,6 +19,7 @@ _DESCRIPTIONS = {
     "k": "the value ± k standard errors",
     "t": "Student's t on the standard error",
     "exact": "an exact value, with no sampling error",
+    "max_t": "the model's own interval, widened on its worse side to hold for every contender for first place",
     "budget": "the error budget alone",
 }
 
@@ -73,6 +74,15 @@ class Rank:
     lower: int
     upper: int
     tied_with: list[str]  # the models that it cannot be told apart from
+
+
+@dataclass(frozen=True, kw_only=True)
+class Best:
+    """Hold the top model, with an estimate that allows for its having been picked."""
+
+    model: str
+    estimate: Estimate
+    contenders: int  # the models that come first in some replicate; with one, the estimate is the model's own
 
 
 def describe(name: str) -> str:

@@ -23,10 +23,13 @@ def read_verdict(layout: Layout) -> Verdict:
     reasons = [f"  - {reason}" for reason in card["reasons"][:_MOST_REASONS]]
     if len(card["reasons"]) > _MOST_REASONS:
         reasons.append(f"  - and {len(card['reasons']) - _MOST_REASONS} more")
+    gates = [] if card["decision"] == "restricted" else sorted(card["gates"], key=lambda g: g["status"] == "passed")
+    findings = [f"  {gate['finding']}" for gate in gates if gate.get("finding")][:_MOST_REASONS]
     warnings = [f"  Warning: {warning}" for warning in card["warnings"]]
     lines = [
         f"Decision for {card['method']['id']}: {card['decision']}",
         *reasons,
+        *findings,
         *warnings,
         f"Report: {layout.report}",
     ]

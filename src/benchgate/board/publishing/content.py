@@ -94,6 +94,11 @@ def legend_of(board: ResultsOnlyBoard) -> list[str]:
         lines.append(
             f"Brackets hold intervals ({coverage}) and, beside a rank, the ranks that the data cannot rule out."
         )
+    if len(board.standings) > 1:
+        lines.append(
+            "The top score among close rows tends to run high. It is not adjusted for that, since a posted score must "
+            "not change with other people's submissions."
+        )
     if has_gap:
         lines.append(
             "The gap is the scaled score on synthetic data minus that on real captures, in percentage points. "

@@ -11,7 +11,7 @@ from benchgate.report.figures.style import GREY, Style
 from benchgate.report.numbers import MISSING, p_text
 from benchgate.report.sections.remarks import remarks
 from benchgate.report.text import counted, series
-from benchgate.stats.estimate import Comparison, Estimate, Rank
+from benchgate.stats.estimate import Best, Comparison, Estimate, Rank
 
 CORRECTIONS = {"holm": "Holm", "benjamini_hochberg": "Benjamini-Hochberg"}
 HOLLOW = ("difference not significant", Style(GREY, "o", hollow=True))
@@ -25,6 +25,7 @@ class MetricComparison:
     estimates: Mapping[str, Estimate]  # by model
     comparisons: Sequence[Comparison]
     all_ranks: Mapping[str, Rank]
+    best: Best | None = None
 
     @cached_property
     def ranks(self) -> dict[str, Rank]:
@@ -68,6 +69,12 @@ class MetricComparison:
             others = "every other model" if len(self.ranks) > 2 else names(set(self.ranks) - set(best))
             apart = f", and is told apart from {others}" if len(best) == 1 else ""
             words.append(f"{lead}, but cannot be told apart from {names(tied)}." if tied else f"{lead}{apart}.")
+            if self.best and self.best.contenders > 1 and self.best.model in best:
+                printed = self.measure.scale.fitted([self.best.estimate]).estimate(self.best.estimate)
+                words.append(
+                    f"Allowing for its having been picked from {len(self.all_ranks)} models, "
+                    f"{names([self.best.model])} scores {self.measure.scale.with_unit(printed)}."
+                )
         if sizes := [pair.detectable for pair in self.comparisons if pair.detectable]:
             scale = self.measure.scale
             low, high = (scale.number(size, 2) for size in (min(sizes), max(sizes)))

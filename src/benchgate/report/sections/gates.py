@@ -29,12 +29,17 @@ def gates(context: Context) -> Iterator[Block]:
         caption = f"The gates of {context.name(context.candidate)}. Observed is the number that the gate tests."
         caption += explain_marks([list(record.values()) for record in records])
         yield collapsed_if_long(table_of(records, caption, "gates"), "Every gate", most=50)
+        yield from bullets([gate.finding for gate in card.gates if gate.finding and not _is_withheld(context, gate)])
         notes = [(gate.name, note) for gate in card.gates for note in (gate.reason, *gate.warnings) if note]
         yield from bullets([(f"{name}: ", message(sentence(note))) for name, note in notes])
     else:
         yield Paragraph("The plan declares no gates.")
     if len(plan.models) > 1 and not context.restricted:
         yield _decisions(context)
+
+
+def _is_withheld(context: Context, gate: GateResult) -> bool:
+    return context.restricted and gate.metric in ("Q", "ood_avg")
 
 
 def _record(context: Context, gate: GateResult) -> dict[str, Cell]:
@@ -46,13 +51,15 @@ def _record(context: Context, gate: GateResult) -> dict[str, Cell]:
     observed = MISSING
     if gate.observed is not None and gate.estimate:
         observed = beside_limits(scale.scaled(gate.observed), scale.decimals_of(gate.estimate), (low, high))
-    withheld = context.restricted and gate.metric in ("Q", "ood_avg")
+    withheld = _is_withheld(context, gate)
     return {
         "Gate": gate.name,
         "Status": status(gate.status),
         "Observed": Number(MISSING if withheld else observed),
         "Limit": _limits(low, high),
         "Estimate": interval(None if withheld else gate.estimate, scale, signed=bool(gate.versus)),
+        "Outcome": status(gate.outcome) if gate.outcome else "",
+        "Items needed": Number(f"{gate.items_needed:,}") if gate.items_needed else "",
         "Unit": scale.unit,
         "Coverage": coverage_tag(gate.estimate.coverage) if context.mixed and gate.estimate else "",
     }

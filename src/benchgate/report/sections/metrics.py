@@ -104,7 +104,7 @@ def _ood_avg(context: Context) -> Iterator[Block]:
         yield Paragraph("OOD-avg and the overall ranks are withheld, as this evaluation is restricted.")
         return
     measure = context.aggregate("OOD-avg", estimates.values())
-    comparison = MetricComparison(context, measure, estimates, overall.comparisons, overall.ranks)
+    comparison = MetricComparison(context, measure, estimates, overall.comparisons, overall.ranks, overall.best)
     definition = "OOD-avg is the mean of the primary metrics, each scaled from 0 to 1 between its anchors."
     yield Paragraph(f"{definition} {comparison.finding()}")
     ranked = bool(comparison.ranks)

@@ -55,14 +55,18 @@ def score(context: Context) -> Iterator[Block]:
     if overall is None or overall.value is None:
         yield Paragraph(message(sentence(f"Q is undefined: {overall.reason if overall else 'no result'}")))
         return
-    needed = fixed(baseline_quality(plan) + plan.min_gain, 3)
-    because = f", the baseline's Q plus the minimum gain of {exact(plan.min_gain)}" if plan.min_gain else ""
     printed = Scale().fitted([overall]).estimate(overall)
-    yield Paragraph(
-        (strong(f"Q = {printed}"), f" ({context.coverage}). To pass, its value must reach {needed}{because}.")
-    )
+    yield Paragraph((strong(f"Q = {printed}"), f" ({context.coverage}). {_rule(context)}"))
     yield _figure(context)
     yield from _stability(context)
+
+
+def _rule(context: Context) -> str:
+    plan = context.plan
+    if plan.min_gain is None:
+        return "The plan leaves it out of the decision, which rests on the gates."
+    because = f", the baseline's Q plus the minimum gain of {exact(plan.min_gain)}" if plan.min_gain else ""
+    return f"To pass, its value must reach {fixed(baseline_quality(plan) + plan.min_gain, 3)}{because}."
 
 
 def _record(context: Context, name: str, weight: float) -> dict[str, Cell]:
@@ -140,6 +144,8 @@ def _stability(context: Context) -> Iterator[Block]:
         yield Paragraph("Stability check: consistent. No rise in Q hides a clear loss on a weighted metric.")
         return
     state = "The candidate cannot pass until the plan records it." if stability.open else "The plan records it."
+    if stability.open and context.plan.min_gain is None:
+        state = "The decision does not wait for it, as Q has no part in that."
     yield Paragraph(
         (strong("Stability check: review."), f" A rise in Q hides a loss, which needs a bias review. {state}")
     )

@@ -52,6 +52,7 @@ def compare_metrics(context: Context, task: TaskResult, split: SplitResult) -> l
             {model: estimates[measure.key] for model, estimates in split.models.items()},
             [pair for pair in split.comparisons if pair.metric == measure.key],
             split.ranks[measure.key],
+            split.best.get(measure.key),
         )
         for measure in context.measures[task.task]
     ]

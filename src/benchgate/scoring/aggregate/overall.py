@@ -7,6 +7,7 @@ from benchgate.scoring.aggregate.gap import Gap
 from benchgate.scoring.aggregate.normalised import UnavailableError, anchors_of, ood_avg, side_of
 from benchgate.scoring.results import GapResult, GapStatus, GapVerdict, ModelGap, TaskGap
 from benchgate.scoring.samples import TaskSamples, absent, settings_of
+from benchgate.stats.best import best_of
 from benchgate.stats.compare import compare
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.sample import Sample
@@ -30,6 +31,7 @@ def measure_overall(plan: Plan, samples: TaskSamples, models: list[str] | None =
         models=results,
         comparisons=comparisons,
         ranks=ranks,
+        best=best_of(averages, settings_of(plan), merit=lambda value: value),
     )
 
 

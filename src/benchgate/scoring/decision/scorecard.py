@@ -6,7 +6,8 @@ from dataclasses import replace
 from benchgate.plan import Plan
 from benchgate.scoring.aggregate.normalised import UnavailableError
 from benchgate.scoring.aggregate.quality import Quality, baseline_quality, weights_of
-from benchgate.scoring.decision.gates import at_least, check_gate
+from benchgate.scoring.decision.gates import check_gate
+from benchgate.scoring.decision.outcome import at_least, format_beside
 from benchgate.scoring.results import Decision, GateResult, MappedEstimate, Scorecard, Stability, Standing, Validation
 from benchgate.scoring.samples import TaskSamples, absent
 from benchgate.stats.estimate import Estimate
@@ -26,7 +27,7 @@ def build_scorecard(plan: Plan, samples: TaskSamples, validation: Validation, mo
     base = baseline_quality(plan)
     gain = _shifted(overall, -base) if plan.baseline else None
     gates = [check_gate(plan, samples, model, gate) for gate in plan.gates]
-    if gates or plan.baseline:
+    if gates or (plan.baseline and plan.min_gain is not None):
         gates += _covariance_gate(validation)
     stability = _stability(plan, weighted, gain)
     violations = [*validation.violations, *validation.breaches.get(model, [])]
@@ -103,7 +104,11 @@ def _decide(
         return "restricted", [*violations, *shortfalls]
     if not gates and not plan.baseline:
         return "ungated", ["The plan has no gates and no baseline."]
+    if not gates and plan.min_gain is None:
+        return "ungated", ["The plan has no gates, and leaves Q out of the decision."]
     merits = [f"All {len(gates)} gates pass." if len(gates) > 1 else "The gate passes."] if gates else []
+    if plan.min_gain is None:
+        return ("fail", shortfalls) if shortfalls else ("pass", merits)
     if plan.baseline and overall.value is None:
         shortfalls.append(f"Q is undefined: {overall.reason}.")
     elif plan.baseline and overall.value is not None:
@@ -114,7 +119,7 @@ def _decide(
         if at_least(overall.value, base + plan.min_gain):
             merits.append(f"Q = {overall.value:.3f} reaches {needed}.")
         else:
-            shortfalls.append(f"Q = {_format_beside(overall.value, base + plan.min_gain)} is below {needed}.")
+            shortfalls.append(f"Q = {format_beside(overall.value, base + plan.min_gain)} is below {needed}.")
     shortfalls += [
         f"Stability review open: Q rises while {name} is worse than the baseline's. "
         f"Record the review in the plan as `reviewed: {{{name}: REASON}}`."
@@ -124,17 +129,9 @@ def _decide(
 
 
 def _shortfall(gate: GateResult) -> str:
-    why = gate.reason if gate.observed is None else f"it is {_format_beside(gate.observed, gate.min, gate.max)}"
+    what = "it" if gate.margin is None else f"the difference's {gate.bound} bound"
+    why = gate.reason if gate.observed is None else f"{what} is {format_beside(gate.observed, gate.min, gate.max)}"
     return f"Gate {gate.status.replace('_', ' ')}: {gate.name} ({why})."
-
-
-def _format_beside(value: float, *limits: float | None) -> str:
-    """Format with three digits, or as many as it takes to show on which side of each limit the value lies."""
-    for digits in range(3, 17):
-        shown = float(f"{value:.{digits}g}")
-        if all(limit is None or (shown != limit and (shown < limit) == (value < limit)) for limit in limits):
-            return f"{value:.{digits}g}"
-    return repr(value)
 
 
 def _warnings(
@@ -151,6 +148,8 @@ def _warnings(
     is_restricted = validation.violations or model in validation.breaches
     if plan.baseline is None or plan.baseline.id == model or is_restricted:
         return  # the rest are about Q
+    if plan.min_gain is None and all(gate.metric != "Q" for gate in gates):
+        return
     if gain and gain.lower is not None and gain.upper is not None and gain.lower <= 0 <= gain.upper:
         yield "The interval of the gain in Q includes 0: these data do not tell this model from the baseline."
     if plan.baseline.id in validation.breaches:

@@ -1,0 +1,130 @@
+"""Predict from an estimate how many items it takes for its interval to clear a limit."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from benchgate.plan.statistics import Coverage
+from benchgate.stats.distributions import normal_critical, normal_tail, t_critical, t_tail, tails
+from benchgate.stats.estimate import Estimate
+
+POWER = 0.8
+MOST_ITEMS = 10**12
+_FEWEST_UNITS = 3
+_FIXED_ERRORS = ("budget_se", "runs_se")  # the parts of a standard error that more items do not shrink
+_STEP = 1e-4  # of a count, for a numerical slope
+
+
+def units_needed(pilot: Estimate, truth: float, limits: Sequence[float], power: float = POWER) -> int | None:
+    """Count the rows, clusters or blocks with which an interval around `truth` clears every limit that often.
+
+    Return None if no test set would do.
+    """
+    if pilot.se is None or pilot.lower == pilot.upper or truth in limits:
+        return None
+
+    def suffices(units: int) -> bool:
+        return sum(1 - _chance(pilot, truth, limit, units) for limit in limits) <= 1 - power
+
+    low, high = _FEWEST_UNITS - 1, _FEWEST_UNITS
+    while not suffices(high):
+        low, high = high, 2 * high
+        if items_in(pilot, low) > MOST_ITEMS:
+            return None
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if suffices(middle) else (middle, high)
+    return high
+
+
+def items_in(pilot: Estimate, units: int) -> int:
+    """Count the items in so many units of the pilot's mean size."""
+    return -(-units * pilot.n // pilot.groups)
+
+
+def detectable(difference: Estimate) -> float | None:
+    """Return the smallest true difference that a test set like this one finds four times in five."""
+    if difference.value is None or difference.se is None or difference.lower == difference.upper:
+        return None
+    if "wins" not in difference.details:
+        reach = sum(_reach(difference, side, 1.0) for side in (0, 1)) / 2
+        return reach + t_critical(1 - POWER, _dof(difference, 1.0)) * difference.se
+    sign = -1 if difference.value < 0 else 1
+    low, high = 0.0, 1.0
+    for _ in range(30):
+        middle = (low + high) / 2
+        found = _chance(difference, sign * middle, 0.0, difference.groups) >= POWER
+        low, high = (low, middle) if found else (middle, high)
+    return high if high < 1 else None
+
+
+def _chance(pilot: Estimate, truth: float, limit: float, units: int) -> float:
+    """Return the probability that the whole interval lies on the same side of the limit as the truth."""
+    side = int(truth < limit)  # the bound that faces the limit: 0 for the lower
+    if "wins" in pilot.details or pilot.interval == "wilson":
+        chance = _paired_shares if "wins" in pilot.details else _one_share
+        return chance(pilot, truth, limit, units, normal_critical(_tail(pilot, side)))
+    growth = units / pilot.groups
+    room, se = abs(truth - limit) - _reach(pilot, side, growth), _standard_error(pilot, growth)
+    return _below(room, se, lambda t: t_tail(t, _dof(pilot, growth)))
+
+
+def _below(room: float, sd: float, tail: Callable[[float], float] = normal_tail) -> float:
+    """Return the probability that an error with this standard deviation stays below `room`."""
+    beyond = tail(abs(room) / sd) if sd else 0.0
+    return 1 - beyond if room >= 0 else beyond
+
+
+def _tail(pilot: Estimate, side: int) -> float:
+    return tails(Coverage(**pilot.coverage))[side]
+
+
+def _standard_error(pilot: Estimate, growth: float) -> float:
+    fixed = sum(pilot.details.get(key, 0.0) ** 2 for key in _FIXED_ERRORS)
+    return math.sqrt(fixed + max(0.0, (pilot.se or 0.0) ** 2 - fixed) / growth)
+
+
+def _dof(pilot: Estimate, growth: float) -> float:
+    """Cap the degrees of freedom, since no larger test set makes the pilot's own standard error any surer."""
+    return max(1, min(round(pilot.groups * growth) - 1, 2 * (pilot.groups - 1)))
+
+
+def _reach(pilot: Estimate, side: int, growth: float) -> float:
+    """Predict the distance from the value to a bound. What it adds to Student's t, as for skew, falls as 1/n."""
+    tail, se = _tail(pilot, side), pilot.se or 0.0
+    now = abs(((pilot.lower, pilot.upper)[side] or 0.0) - (pilot.value or 0.0))
+    excess = max(0.0, now - t_critical(tail, _dof(pilot, 1.0)) * se)
+    fading = max(growth, math.sqrt(growth))
+    return t_critical(tail, _dof(pilot, growth)) * _standard_error(pilot, growth) + excess / fading
+
+
+def _one_share(_: Estimate, truth: float, limit: float, n: int, z: float) -> float:
+    """Return the power of the score test, which Wilson's interval inverts."""
+    if not 0 < limit < 1:
+        return 0.0
+    return _below(abs(truth - limit) - z * math.sqrt(limit * (1 - limit) / n), math.sqrt(truth * (1 - truth) / n))
+
+
+def _paired_shares(pilot: Estimate, truth: float, limit: float, n: int, z: float) -> float:
+    """Return the power of Tango's score test, by the delta method.
+
+    The variance grows with the difference, so the rates of wins and losses are the likeliest that give `truth`.
+    """
+    if max(abs(truth), abs(limit)) >= 1:
+        return 0.0
+    lost = _loss_rate(pilot.details["wins"], pilot.details["losses"], pilot.n, truth)
+    rates = (max(0.0, lost + truth), lost)
+
+    def score(wins: float, losses: float) -> float:
+        variance = 2 * _loss_rate(wins, losses, n, limit) + limit * (1 - limit)
+        return math.copysign(1, truth - limit) * (wins - losses - n * limit) / math.sqrt(n * variance)
+
+    wins, losses = (n * rate for rate in rates)
+    centre, step = score(wins, losses), _STEP * max(1.0, wins + losses)
+    slopes = ((score(wins + step, losses) - centre) / step, (score(wins, losses + step) - centre) / step)
+    mean, square = (sum(rate * slope**k for rate, slope in zip(rates, slopes, strict=True)) for k in (1, 2))
+    return _below(centre - z, math.sqrt(n * max(0.0, square - mean**2)))
+
+
+def _loss_rate(wins: float, losses: float, n: int, difference: float) -> float:
+    b = -wins - losses + (2 * n - wins + losses) * difference
+    return (math.sqrt(max(0.0, b * b + 8 * n * losses * difference * (1 - difference))) - b) / (4 * n)
