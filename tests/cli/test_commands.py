@@ -1,28 +1,14 @@
 import json
-import sys
 
 import pytest
 from sklearn.metrics import f1_score
 
-from benchgate.cli import main
 from support.scenario import Scenario, write_csv
 
 
 @pytest.fixture
 def scenario(tmp_path):
     return Scenario(tmp_path).write()
-
-
-@pytest.fixture
-def call(tmp_path, monkeypatch, capsys):
-    def call(*arguments):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["benchgate", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code or 0, *capsys.readouterr()
-
-    return call
 
 
 def test_score_prints_intervals_and_paired_differences(scenario, call):

@@ -1,5 +1,6 @@
 """Size a test set from a pilot: `benchgate power`."""
 
+import json
 import math
 import sys
 from pathlib import Path
@@ -82,9 +83,9 @@ def _require_attainable(goal: "Goal") -> None:
 
 
 def _read_pilot(path: Path) -> "TaskResult":
-    from pydantic import ValidationError
+    from pydantic import TypeAdapter
 
-    from benchgate.scoring.results import TaskResult, read_result
+    from benchgate.scoring.results import TaskResult
 
     if path.is_dir():
         found = sorted(path.rglob("metrics.json"))
@@ -93,8 +94,8 @@ def _read_pilot(path: Path) -> "TaskResult":
             raise InputError(f"{path} is a folder with the results of {len(found)} tasks. Name {choice}.")
         path = found[0]
     try:
-        pilot = read_result(TaskResult, path)
-    except ValidationError:
+        pilot = TypeAdapter(TaskResult).validate_python(json.loads(path.read_bytes()))  # some shells write UTF-16
+    except (ValueError, RecursionError):
         raise InputError(
             f"{path} does not hold a task's results. Give results/tasks/TASK/metrics.json, or what "
             "`benchgate score --json` prints."
