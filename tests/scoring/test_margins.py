@@ -83,6 +83,8 @@ def test_a_null_minimum_gain_leaves_the_decision_to_the_gates(tmp_path):
     report = (tmp_path / "reports" / "eval_report.md").read_text(encoding="utf-8")
     assert "Shown: base is at most 0.5 worse than good" in report
     assert "must reach" not in report
+    scenario.plan_file.write_text(scenario.plan_file.read_text().replace("min_gain: null", "min_gain:"))
+    assert load_plan(scenario.plan_file).min_gain == 0
     scenario.plan["gates"] = []
     assert scenario.evaluate().scorecard.decision == "ungated"
 

@@ -49,7 +49,7 @@ def _read(file: Path) -> str:
 
 
 def _validated(tree: Tree, file: Path) -> Plan:
-    folder, content = file.absolute().parent, _without_blanks(tree.value)
+    folder, content = file.absolute().parent, _without_blanks(tree)
     if "plugins" in content:
         content["plugins"] = expand_folders(as_list(content["plugins"]), folder)
     plugins = {
@@ -76,9 +76,13 @@ def _validated(tree: Tree, file: Path) -> Plan:
     return plan
 
 
-def _without_blanks(content: dict[str, Any]) -> dict[str, Any]:
-    """Drops a section whose entries are all commented out, and `x-` keys, which only hold YAML anchors."""
-    return {key: value for key, value in content.items() if value is not None and not key.startswith("x-")}
+def _without_blanks(tree: Tree) -> dict[str, Any]:
+    """Drop a section whose entries are all commented out, and `x-` keys, which only hold YAML anchors."""
+    content = {key: value for key, value in tree.value.items() if value is not None and not key.startswith("x-")}
+    # This null loosens the decision, so it must be written out.
+    if tree.value.get("min_gain", 0) is None and ("min_gain",) not in tree.blanks:
+        content["min_gain"] = None
+    return content
 
 
 def _refusal(tree: Tree, faults: list[tuple[Place, str]]) -> InputError:

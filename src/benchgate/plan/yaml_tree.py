@@ -49,6 +49,7 @@ class Tree:
     value: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
     repeats: list[tuple[int, str]] = field(default_factory=list)
+    blanks: set[Place] = field(default_factory=set)  # keys with no value written, not even `null`
     _visited: set[int] = field(default_factory=set)
     _revisits: int = 0
 
@@ -100,6 +101,8 @@ class Tree:
                     merged = part | merged
             else:
                 own[key] = None if isinstance(value, _Unquoted) and value in _NOTHING else value
+                if value == "":
+                    self.blanks.add((*place, key))
         return merged | own
 
 
