@@ -13,8 +13,11 @@ def split(
     data: Annotated[Path, typer.Argument(help="A table, or a plan whose `leakage` section says what to keep apart.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the table and split.yaml.")] = Path("splits"),
     sizes: Annotated[
-        str, typer.Option("--sizes", metavar="LIST", help="The splits' shares, such as train=80,test=20.")
-    ] = "70,10,20",
+        str | None, option("LIST", "The splits' shares, such as train=80,test=20 [default: 70,10,20].", "--sizes")
+    ] = None,
+    folds: Annotated[
+        int | None, option("K", "Cut K folds for cross-validation, in place of splits.", "--folds")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same splits.")] = 0,
     entity: Annotated[
         list[str] | None, option("COL", "Keep each key whole. Repeatable; head,tail pools two columns.", "--entity")
@@ -40,15 +43,16 @@ def split(
         bool, typer.Option("--drop-conflicts", help="Set aside rows that keep a group from lying in one period.")
     ] = False,
     id_column: Annotated[str | None, option("COL", "The column of ids, if not `id`.", "--id")] = None,
-    column: Annotated[str | None, option("COL", "The column to write, if not `split`.", "--column")] = None,
+    column: Annotated[str | None, option("COL", "The column to write, if not `split` or `fold`.", "--column")] = None,
     dataset: Annotated[str | None, option("NAME", "Which of a plan's datasets to cut.", "--dataset")] = None,
 ) -> None:
-    """Cut seeded splits that do not leak, and record how in split.yaml.
+    """Cut seeded splits or folds that do not leak, and record how in split.yaml.
 
     \b
     Examples:
       benchgate split words.csv --lexical-unit headword --stratify topic --seed 7
       benchgate split sales.csv --time sold_at --gap 7d --sizes 80,20
+      benchgate split scans.csv --folds 5 --entity patient --stratify diagnosis
       benchgate split bench_plan.yaml --dataset words
     """
     from benchgate.core.errors import InputError, quoted
@@ -59,6 +63,8 @@ def split(
     is_plan = data.suffix.lower() in (".yaml", ".yml")
     if id_column if is_plan else dataset:
         raise InputError("--dataset goes with a plan, and --id with a table. Remove the one that does not fit.")
+    if folds is not None and sizes is not None:
+        raise InputError("Folds are of equal size. Remove --sizes, or --folds.")
     found, paths = (
         cut_request.dataset_in_plan(data, dataset) if is_plan else (cut_request.dataset_in_file(data, id_column), [])
     )
@@ -72,16 +78,19 @@ def split(
     }
     recipe = Recipe(
         leakage=cut_request.leakage_from(found, options),
-        sizes=cut_request.sizes_from(sizes, found.spec.split_order),
+        sizes=cut_request.folds_from(folds)
+        if folds is not None
+        else cut_request.sizes_from("70,10,20" if sizes is None else sizes, found.spec.split_order),
+        as_folds=folds is not None,
         seed=seed,
         stratify=tuple(found.table.require(name, "--stratify") for name in stratify or ()),
-        keep_rare=keep_rare,
+        keep_rare=keep_rare or folds is not None,  # cross-validation is to predict every row
         drop_conflicts=drop_conflicts,
     )
-    column = column or found.spec.split_column or "split"
+    column = column or ("fold" if folds else found.spec.split_column or "split")
     replaced = found.table.find(column)
     if replaced and replaced in (found.id_column, *recipe.stratify, *map(found.table.find, recipe.leakage.columns)):
-        raise InputError(f"The splits would replace the column {quoted(replaced)}. Name another with --column.")
+        raise InputError(f"The {recipe.noun}s would replace the column {quoted(replaced)}. Name another with --column.")
     try:
         result = cut(found.table, recipe, ids=found.ids if found.id_column else None, together=paths)
     except InputError as error:
@@ -90,14 +99,21 @@ def split(
         raise
     written = write_cut(found.table, found.spec.sources, found.ids, recipe, result, column, out)
 
-    print(", ".join(f"{name} {rows:,}" for name, rows in result.counts.items()), f"rows, in {result.groups:,} groups.")
+    counts = (f"{recipe.title(name)}{':' * recipe.as_folds} {rows:,}" for name, rows in result.counts.items())
+    print(", ".join(counts), f"rows, in {result.groups:,} groups.")
+    if folds and recipe.leakage.time:
+        print("The folds follow each other in time. Predict each from the earlier ones alone, so fold 1 only trains.")
     for reason, rows in result.set_aside.items():
         print(f"Set aside, as {reason}: {len(rows):,}.")
     if replaced:
-        print(f"In the copy, the new splits replace those in {quoted(replaced)}.")
+        print(f"In the copy, the new {recipe.noun}s replace those in {quoted(replaced)}.")
     print("Wrote", ", ".join(map(str, written)))
     warnings = [*found.table.warnings, *result.warnings]
     if found.id_column and len(found.ids.unique()) < len(found.ids):
         warnings.append(f"{quoted(found.id_column)} repeats in the new table. Give each row an id of its own.")
+    if folds and (own := found.table.find(found.spec.split_column or "split")) and own != replaced:
+        warnings.append(
+            f"The folds take in every row, whatever its split in {quoted(own)}. Remove held-out rows first."
+        )
     for warning in warnings:
         print(f"Warning: {warning}", file=sys.stderr)

@@ -33,6 +33,7 @@ class Recipe:
     leakage: Leakage = field(default_factory=Leakage)
     # From the earliest split to the latest, in any unit.
     sizes: Mapping[str, float] = field(default_factory=lambda: {"train": 70, "val": 10, "test": 20})
+    as_folds: bool = False  # the splits are the folds of a cross-validation
     seed: int = 0
     stratify: tuple[str, ...] = ()
     keep_rare: bool = False  # labels that are in fewer groups than there are splits are not set aside
@@ -41,6 +42,13 @@ class Recipe:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.sizes)
+
+    @property
+    def noun(self) -> str:
+        return "fold" if self.as_folds else "split"
+
+    def title(self, name: str) -> str:
+        return f"fold {name}" if self.as_folds else name
 
     @property
     def shares(self) -> list[float]:
@@ -107,10 +115,12 @@ class _Cutter:
             self.units += map(_linking_keys, alike)
         while alike:
             later = np.logical_or.reduce([overlap.later.keyed for overlap in alike])
-            self._set_aside(codes, later, "it is a near-duplicate of a row in an earlier split")
+            self._set_aside(codes, later, f"it is a near-duplicate of a row in an earlier {self.recipe.noun}")
             alike = list(self._near_duplicates(codes))
 
-        if empty := [name for code, name in enumerate(self.recipe.names) if not (codes == code).any()]:
+        if empty := [
+            self.recipe.title(name) for code, name in enumerate(self.recipe.names) if not (codes == code).any()
+        ]:
             raise self._infeasible(f"nothing is left for {listed(empty)} once the rows that would leak are set aside")
         set_aside = {reason: np.flatnonzero(flags) for reason, flags in self.set_aside.items() if flags.any()}
         warnings = tuple(self._unmet_targets(codes, groups))
@@ -155,10 +165,11 @@ class _Cutter:
         if count < splits:
             raise self._infeasible(
                 f"the {len(rows):,} usable rows form {count} group{'s' * (count != 1)} once those that share a key "
-                f"are joined, and {splits} splits need at least {splits}"
+                f"are joined, and {splits} {self.recipe.noun}s need at least {splits}"
             )
 
-    def _infeasible(self, why: str, fix: str = "Keep fewer columns whole, or ask for fewer splits.") -> InputError:
+    def _infeasible(self, why: str, fix: str = "") -> InputError:
+        fix = fix or f"Keep fewer columns whole, or ask for fewer {self.recipe.noun}s."
         return InputError(f"{self.table.name}: the constraints cannot all hold: {why}. {fix}")
 
     def _draws(self, groups: Codes) -> Floats:
@@ -182,7 +193,10 @@ class _Cutter:
         starts, shares = self.timelines[0].starts, self.recipe.shares
         by_time = periods_of(starts[rows], None, shares)
         if by_time is None:
-            raise self._infeasible("there are fewer distinct times than splits", "Use finer times, or fewer splits.")
+            parts = f"{self.recipe.noun}s"
+            raise self._infeasible(
+                f"there are fewer distinct times than {parts}", f"Use finer times, or fewer {parts}."
+            )
         whole = periods_of(starts[rows], groups, shares)
         if whole is not None and (
             not self.recipe.drop_conflicts or np.abs(np.bincount(whole) / len(rows) - shares).max() <= SHARE_TOLERANCE
@@ -203,7 +217,7 @@ class _Cutter:
             if (codes >= split).any():
                 start = starts[codes >= split].min().item()
                 for timeline in self.timelines:
-                    reason = "its window or the gap reaches into a later split"
+                    reason = f"its window or the gap reaches into a later {self.recipe.noun}"
                     self._set_aside(codes, timeline.reaching(start) & (codes < split), reason)
         return codes
 
@@ -215,7 +229,7 @@ class _Cutter:
                     yield overlap
 
     def _unmet_targets(self, codes: Codes, groups: Codes) -> Iterator[str]:
-        names, counts = self.recipe.names, np.bincount(codes[codes >= 0])
+        names, counts = [*map(self.recipe.title, self.recipe.names)], np.bincount(codes[codes >= 0])
         got = counts / counts.sum()
         if np.abs(got - self.recipe.shares).max() > SHARE_TOLERANCE:
             shares = ", ".join(f"{name} {share:.1%}" for name, share in zip(names, got, strict=True))

@@ -52,7 +52,7 @@ def write_cut(
         write_table(path, {name: take(part.raw(name), np.flatnonzero(flags)) for name in part.columns}, delimiter)
 
     record = _record(table, ids, recipe, cut) | {
-        "split_column": table.find(column) or column,
+        "fold" if recipe.as_folds else "split_column": table.find(column) or column,
         "inputs": {
             shard.path if len(shards) > len(sources) else PurePath(shard.path).name: file_sha256(shard.location)
             for shard in shards

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from benchgate.core.errors import InputError, listed, quoted, suggestion
-from benchgate.core.limits import MAX_ROWS
+from benchgate.core.limits import MAX_ROWS, MAX_SPLITS
 from benchgate.datasets.dataset import Dataset, load_dataset
 from benchgate.datasets.reader import entity_keys_of
 from benchgate.plan import DatasetSpec, Source, load_plan, split_name
@@ -63,6 +63,13 @@ def leakage_from(dataset: Dataset, options: Mapping[str, Any]) -> Leakage:
 def _pooled(dataset: Dataset, written: str, option: str) -> list[str]:
     parts = [written] if dataset.table.find(written) else written.split(",")
     return [dataset.table.require(part, option) for part in parts]
+
+
+def folds_from(count: int) -> dict[str, float]:
+    """Return equal sizes for folds numbered from 1."""
+    if not 2 <= count <= MAX_SPLITS:
+        raise InputError(f"--folds takes a number from 2 to {MAX_SPLITS}, and not {count}.")
+    return {str(number): 1.0 for number in range(1, count + 1)}
 
 
 def sizes_from(written: str, split_order: Sequence[str]) -> dict[str, float]:
