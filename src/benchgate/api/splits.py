@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
@@ -33,7 +34,8 @@ class SplitReport(LeakageResult):
         found = [check for check in self.checks if check.status != "clean" and check.columns]
         clean = sum(check.status == "clean" for check in self.checks)
         lines = [f"{check.status}: {check.summary}" for check in found]
-        return "\n".join([*lines, *self.warnings, f"{len(self.leaks)} leaking and {clean} clean checks."])
+        warnings = [warning for warning in self.warnings if all(warning != check.summary for check in found)]
+        return "\n".join([*lines, *warnings, f"{len(self.leaks)} leaking and {clean} clean checks."])
 
 
 def check_splits(
@@ -106,8 +108,8 @@ def _columns(frame: Any) -> list[tuple[str, Any]]:
 def _array(values: Any) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
-    # Arrow would read naive datetimes among aware ones as UTC, and so hide the mix.
-    if getattr(values, "dtype", object) == object and any(getattr(value, "tzinfo", None) for value in values):  # noqa: E721
+    # Arrow would read naive datetimes among aware ones as UTC, drop nanoseconds, and cut times after a date to days.
+    if getattr(values, "dtype", object) == object and any(isinstance(value, date) for value in values):  # noqa: E721
         return _spelled(values)
     try:
         return pa.array(values, from_pandas=True)

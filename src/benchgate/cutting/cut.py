@@ -13,9 +13,11 @@ from benchgate.core.errors import InputError, listed, quoted
 from benchgate.cutting.allocation import assign_groups, group_periods, periods_of
 from benchgate.leakage.clusters import joined_groups
 from benchgate.leakage.keys import Keys, flags_at, keys_of, read_keys
+from benchgate.leakage.lookalikes import lookalikes_of
 from benchgate.leakage.near_duplicates import NearDuplicateFinder
 from benchgate.leakage.overlap import Overlap
 from benchgate.leakage.splitting import SplitPair
+from benchgate.leakage.time_units import mixed_units
 from benchgate.leakage.times import read_timelines
 from benchgate.plan.leakage import Leakage
 from benchgate.tables.arrow import sort_order, strings, take
@@ -89,11 +91,20 @@ class _Cutter:
         self.set_aside: dict[str, Flags] = {}
 
         texts = [read_keys(table, "text", columns, leakage) for columns in leakage.text if not leakage.expects(columns)]
-        self.units = [read_keys(table, *unit, leakage) for unit in leakage.units if not leakage.expects(unit[1])]
+        units = {unit: read_keys(table, *unit, leakage) for unit in leakage.units if not leakage.expects(unit[1])}
+        self.units, self.doubts = list(units.values()), []
+        for (kind, columns), keys in units.items():
+            if kind == "entity" and (alike := lookalikes_of(table, columns, keys).groupings):
+                self.units += alike
+                self.doubts.append(
+                    f"Keys of {listed(columns)} that may be one entity were kept together: they differ only in case, "
+                    "leading zeros or the like, or have lost digits as floats."
+                )
         self.units += [*texts, *map(keys_of, together)]
         self.finders = [NearDuplicateFinder(keys, near) for keys in texts if near.status == "leak"]
         timelines = read_timelines(table, leakage.time) if leakage.time else {}
         self.timelines = [timeline for columns, timeline in timelines.items() if not leakage.expects(columns)]
+        self.doubts += filter(None, (mixed_units(one, np.ones(len(table), bool)) for one in self.timelines[:1]))
         self.labels = {
             column: read_keys(table, "entity", (column,), leakage, "stratify").sorted() for column in recipe.stratify
         }
@@ -123,7 +134,7 @@ class _Cutter:
         ]:
             raise self._infeasible(f"nothing is left for {listed(empty)} once the rows that would leak are set aside")
         set_aside = {reason: np.flatnonzero(flags) for reason, flags in self.set_aside.items() if flags.any()}
-        warnings = tuple(self._unmet_targets(codes, groups))
+        warnings = (*self.doubts, *self._unmet_targets(codes, groups))
         return Cut(self.recipe.names, codes, int(groups.max()) + 1, set_aside, rare, warnings)
 
     def _remaining(self) -> Rows:

@@ -32,6 +32,23 @@ _NOUNS: dict[LeakKind, str] = {
     "id": "id",
 }
 _SETTINGS: dict[LeakKind, str] = {"near_duplicate": "text"}
+_PLACEHOLDERS = {
+    "unknown",
+    "unk",
+    "na",
+    "n/a",
+    "nan",
+    "none",
+    "null",
+    "other",
+    "anonymous",
+    "[deleted]",
+    "-",
+    "?",
+    "-1",
+}
+_LONGEST_STOCK_PHRASE = 30
+_MANY_ROWS = 5
 _ENDINGS: dict[Status, str] = {"expected": " This overlap is by design.", "waived": " This is waived."}
 
 
@@ -40,6 +57,7 @@ class _Outcome:
     check: Check
     overlap: Overlap | None = None  # kept only where there are affected rows
     leaked: Rows | None = None
+    warning: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,13 +101,14 @@ def check_dataset(
         found += _check_across_tasks(dataset, splittings, other, splittings_of(other, its_tasks))
 
     checks = tuple(outcome.check for outcome in found)
+    doubts = dict.fromkeys(outcome.warning for outcome in found if outcome.warning)
     result = LeakageResult(
         dataset=dataset.name,
         passed=all(check.status != "leak" for check in checks),
         checks=checks,
         expected_overlap=leakage.expected_overlap,
-        notes=tuple(dict.fromkeys(note for splitting in splittings for note in _notes(splitting))),
-        warnings=(*warnings, *_unused_waivers(leakage, checks)),
+        notes=(*dict.fromkeys(note for splitting in splittings for note in _notes(splitting)), *_ignored(leakage)),
+        warnings=(*warnings, *doubts, *_unused_waivers(leakage, checks)),
     )
     leaked: dict[str | None, Rows] = {}
     for splitting in splittings:
@@ -103,7 +122,7 @@ def _check_pairs(detector: Detector, splitting: Splitting, leakage: Leakage) -> 
     if detector.tasks and not any(task.id in detector.tasks for task in splitting.tasks):
         return
     for pair in splitting.each_with_itself() if detector.within_splits else splitting.pairs():
-        yield _check_pair(detector, pair, splitting.column, leakage)
+        yield _doubted(_check_pair(detector, pair, splitting.column, leakage), detector, pair, leakage)
     if not splitting.compared and not detector.within_splits:
         yield _Outcome(
             Check(
@@ -115,6 +134,39 @@ def _check_pairs(detector: Detector, splitting: Splitting, leakage: Leakage) -> 
                 summary="The dataset has no two splits to compare." if detector.find else _why_not_checked(detector),
             )
         )
+
+
+def _doubted(outcome: _Outcome, detector: Detector, pair: SplitPair, leakage: Leakage) -> _Outcome:
+    """Warn where the values themselves put a finding in doubt, and do not call such a check clean."""
+    check = outcome.check
+    if not detector.doubt or check.status not in ("clean", "leak") or leakage.expects(check.columns):
+        return outcome
+    if not (doubt := detector.doubt(pair)):
+        return outcome
+    if check.status == "leak":
+        return replace(outcome, warning=doubt)
+    summary = f"It is not certain that {pair.names[1]} is clear of {pair.names[0]} by {listed(check.columns)}. {doubt}"
+    if waiver := next((waiver for waiver in leakage.waivers if _waives(waiver, check)), None):
+        return _Outcome(replace(check, status="waived", summary=summary + _ENDINGS["waived"], reason=waiver.reason))
+    return _Outcome(replace(check, status="warning", summary=summary), warning=summary)
+
+
+def _ignored(leakage: Leakage) -> Iterator[str]:
+    if leakage.ignore:
+        yield f"The plan has the checks ignore {listed(leakage.ignore)}. Such cells count as empty."
+
+
+def _stock_remark(check: Check, overlap: Overlap) -> str:
+    """Point out one value that causes most of a leak, if it may be a placeholder or a stock phrase."""
+    if check.status != "leak" or check.kind not in ("entity", "lexical_unit", "text"):
+        return ""
+    value, later = check.examples[0], overlap.later
+    rows = int(np.count_nonzero(flags_at(later.rows[later.codes == np.bincount(later.codes).argmax()], later.size)))
+    is_phrase = check.kind == "text" and len(value) <= _LONGEST_STOCK_PHRASE
+    if 2 * rows <= check.rows or not (is_phrase or rows >= _MANY_ROWS or value.casefold() in _PLACEHOLDERS):
+        return ""
+    share = "all of this" if rows == check.rows else f"{rows:,} of these rows"
+    return f" One value, {quoted(value)}, causes {share}. If it is a stock value, list it in `leakage.ignore`."
 
 
 def _notes(splitting: Splitting) -> Iterator[str]:
@@ -171,8 +223,9 @@ def _check_pair(
         examples=overlap.examples,
         reason=waivers[0].reason if waivers else None,
     )
+    summary = _summary(check, detector.noun or _NOUNS[check.kind], overlap.remark)
     return _Outcome(
-        replace(check, summary=_summary(check, detector.noun or _NOUNS[check.kind], overlap.remark)),
+        replace(check, summary=summary if detector.noun else summary + _stock_remark(check, overlap)),
         overlap if found in ("leak", "warning") else None,
         rows if found == "leak" else None,
     )

@@ -1,6 +1,6 @@
 """Prepare the checks that a dataset's `leakage` section asks for, each able to compare any two splits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,10 +9,13 @@ import pyarrow.compute as pc
 from benchgate.core.errors import listed, quoted
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.reader import reader_of
+from benchgate.leakage import time_units
 from benchgate.leakage.findings import Status
 from benchgate.leakage.keys import Keys, fold_entity, keys_of, read_keys
+from benchgate.leakage.lookalikes import lookalikes_of
 from benchgate.leakage.near_duplicates import NearDuplicateFinder
 from benchgate.leakage.overlap import Finder, shared_keys
+from benchgate.leakage.splitting import SplitPair
 from benchgate.leakage.times import read_timelines
 from benchgate.plan.leakage import Leakage, LeakKind
 from benchgate.plan.task import Task
@@ -32,6 +35,7 @@ class Detector:
     noun: str = ""  # what the rows share, where the kind does not say it
     warnings: tuple[str, ...] = ()
     tasks: frozenset[str] | None = None  # the only tasks whose splits it concerns
+    doubt: Callable[[SplitPair], str] | None = None  # why its finding on two splits may be wrong, if it may
     within_splits: bool = False  # it compares each row with itself, and so needs no second split
 
 
@@ -60,7 +64,7 @@ def _sharing(keys: Keys) -> Finder:
 def _times(table: Table, leakage: Leakage) -> Iterator[Detector]:
     if leakage.time:
         for columns, timeline in read_timelines(table, leakage.time).items():
-            yield Detector("time", columns, timeline.overlap)
+            yield Detector("time", columns, timeline.overlap, doubt=partial(time_units.doubt, timeline))
             if timeline.own:
                 compared = (*columns, leakage.time.end or leakage.time.start)
                 yield Detector("time", compared, timeline.look_ahead, within_splits=True)
@@ -69,7 +73,9 @@ def _times(table: Table, leakage: Leakage) -> Iterator[Detector]:
 def _units(table: Table, leakage: Leakage) -> Iterator[Detector]:
     for kind, columns in leakage.units:
         keys = read_keys(table, kind, columns, leakage)
-        yield Detector(kind, columns, _sharing(keys), warnings=tuple(_separator_warnings(keys, columns, leakage)))
+        doubt = lookalikes_of(table, columns, keys).doubt if kind == "entity" else None
+        warnings = tuple(_separator_warnings(keys, columns, leakage))
+        yield Detector(kind, columns, _sharing(keys), warnings=warnings, doubt=doubt)
     declared = {column for columns in (*leakage.entity, *leakage.lexical_unit, *leakage.text) for column in columns}
     declared.update(leakage.time.columns if leakage.time else ())
     for column in dict.fromkeys(leakage.expected_overlap):

@@ -15,8 +15,10 @@ import pyarrow.compute as pc
 
 from benchgate.arrays import Codes, Flags, Rows
 from benchgate.plan.leakage import Leakage, LeakKind, Normalize
-from benchgate.tables.arrow import TEXT, encode, is_list, present, sort_order, strings, take, to_numpy
-from benchgate.tables.cells import as_text
+from benchgate.tables.arrow import TEXT, encode, index_in, is_list, present, sort_order, strings, take, to_numpy
+from benchgate.tables.cells import as_marked_text
+from benchgate.tables.ids import TIMESTAMP, plain_timestamp
+from benchgate.tables.names import visible
 from benchgate.tables.table import Table
 
 _FOLDED_AT_ONCE = 1 << 16
@@ -24,7 +26,7 @@ _PRINTED_NUMBERS = re.compile(r"\[[-\d\s]*\]")
 _WRITTEN_LIST = re.compile(r"""\s*(\[\s*(["'\d-].*)?\]|\(["'].*,.*\)|\{["'].*\})\s*""", re.DOTALL)
 Normalizer: TypeAlias = Callable[[str], str]
 
-_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_TYPED = re.compile(rf"(?P<whole>-?\d+)\.0+|-?\d(?:\.\d+)?[eE]\+(?P<exponent>\d\d)|{TIMESTAMP}")
 # Only the generic diacritics: the combining vowel signs of Indic scripts and Thai are letters, not accents.
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff]")
 
@@ -80,11 +82,14 @@ def read_keys(table: Table, kind: LeakKind, columns: Sequence[str], leakage: Lea
     parts = []
     for column in columns:
         found = table.require(column, setting or f"leakage.{kind}")
-        rows, cells = _cells(table, found)
+        rows, cells = cells_of(table, found)
         if kind != "text":
             rows, cells = _split_cells(rows, cells, leakage.separator_of(column))
         parts.append(_encoded(rows, cells, len(table), fold))
-    return pooled(parts, [0] * len(parts), len(table))
+    keys = pooled(parts, [0] * len(parts), len(table))
+    if leakage.ignore and (kind == "text" or (kind, tuple(columns)) in leakage.units):
+        keys = keys.only(index_in(keys.names, strings([*map(fold, leakage.ignore)])) < 0)
+    return keys
 
 
 def keys_of(cells: pa.Array, fold: Normalizer | None = None) -> Keys:
@@ -106,11 +111,12 @@ def pooled(parts: Sequence[Keys], first_rows: Sequence[int], size: int) -> Keys:
     )
 
 
-def _cells(table: Table, column: str) -> tuple[Rows, pa.Array]:
+def cells_of(table: Table, column: str) -> tuple[Rows, pa.Array]:
+    """Read a column as text, with each cell's row. A list gives a cell for each entry."""
     rows, cells = np.arange(len(table)), table.raw(column)
     while is_list(cells.type):
         rows, cells = _flattened(rows, cells)
-    return rows, as_text(cells)
+    return rows, as_marked_text(cells)
 
 
 def _flattened(rows: Rows, lists: pa.Array) -> tuple[Rows, pa.Array]:
@@ -172,10 +178,18 @@ def fold_of(kind: LeakKind, settings: Normalize) -> Normalizer:
 
 
 def fold_entity(key: str) -> str:
-    """Normalise an entity, keeping its case. 7.0 is 7, as pandas writes integers so in a column with empty cells."""
-    key = unicodedata.normalize("NFC", key.strip())
-    whole = _WHOLE_NUMBER.fullmatch(key) if ".0" in key else None
-    return whole[1] if whole else key
+    """Normalise an entity, keeping its case. A number or a time is the same whatever type it was saved as.
+
+    pandas writes 7 as 7.0 in a column with empty cells, and R writes 100000 as 1e+05.
+    """
+    if key.isalnum() and key.isascii():
+        return key
+    key = unicodedata.normalize("NFC", visible(key).strip())
+    if not (typed := _TYPED.fullmatch(key)):
+        return key
+    if typed["exponent"]:
+        return str(int(number)) if (number := float(key)).is_integer() else key
+    return typed["whole"] or plain_timestamp(key)
 
 
 def _text_fold(settings: Normalize) -> Normalizer:
@@ -183,6 +197,7 @@ def _text_fold(settings: Normalize) -> Normalizer:
     case, spaces, punctuation, accents = settings.case, settings.spaces, settings.punctuation, settings.accents
 
     def fold(text: str) -> str:
+        text = visible(text)
         if form:
             text = unicodedata.normalize(form, text)
         if case:

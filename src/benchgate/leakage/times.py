@@ -15,8 +15,9 @@ from benchgate.plan.leakage import NANOSECONDS, Time, parse_duration
 from benchgate.tables.arrow import strings
 from benchgate.tables.series import SeriesKeys, read_series
 from benchgate.tables.table import Table
+from benchgate.tables.times import Times
 
-Instants: TypeAlias = NDArray[Any]  # int64 nanoseconds in UTC, or float64 for plain numbers
+Instants: TypeAlias = NDArray[Any]  # int64 nanoseconds in UTC, or plain numbers
 
 _UNIT_NAMES = {"d": "day", "h": "hour", "min": "minute", "s": "second"}
 _LATEST = 2**63 - 1
@@ -170,8 +171,13 @@ def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
             f"{table.name}: the times in {quoted(aware)} name their zone, and those in {quoted(naive)} do not. "
             "Say which zone they are in with `leakage.time.timezone`."
         )
+    if len({found.is_duration for found in filled.values()}) > 1:
+        lengths, numbers = (next(c for c in filled if filled[c].is_duration == side) for side in (True, False))
+        raise InputError(
+            f"{table.name}: {quoted(lengths)} holds durations and {quoted(numbers)} plain numbers. Write them alike."
+        )
     start = times[time.start]
-    gap = _gap(table, time, start.is_calendar) if time.start in filled else 0
+    gap = _gap(table, time, start) if time.start in filled else 0
     series = read_series(table, time.by, "leakage.time.by") if time.by else None
 
     def until(column: str | None) -> Timeline:
@@ -194,12 +200,12 @@ def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
     return timelines
 
 
-def _gap(table: Table, time: Time, is_calendar: bool) -> int | float:
+def _gap(table: Table, time: Time, start: Times) -> int | float:
     span = parse_duration(time.gap or "0")
-    if span.amount and span.has_unit != is_calendar:
+    if span.amount and span.has_unit != (has_unit := start.is_calendar or start.is_duration):
         holds, fix = (
-            ("dates", "Give it a unit, such as `7d`")
-            if is_calendar
+            ("dates" if start.is_calendar else "durations", "Give it a unit, such as `7d`")
+            if has_unit
             else (
                 "plain numbers",
                 "Write it as a bare number in the column's own unit, or set `format` if they are dates",
@@ -208,7 +214,9 @@ def _gap(table: Table, time: Time, is_calendar: bool) -> int | float:
         raise InputError(
             f"{table.name}: {quoted(time.start)} holds {holds}, and `leakage.time.gap` is {quoted(time.gap)}. {fix}."
         )
-    return round(span.amount) if is_calendar else float(span.amount)
+    if start.is_duration:
+        return float(span.amount / NANOSECONDS["s"])
+    return round(span.amount) if start.values.dtype.kind == "i" else float(span.amount)
 
 
 def _refuse_backward_windows(table: Table, time: Time, timeline: Timeline) -> None:

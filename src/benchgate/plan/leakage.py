@@ -59,6 +59,10 @@ def _number_as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _numbers_as_text(values: Any) -> Any:
+    return [*map(_number_as_text, as_list(values))]
+
+
 class Time(Section):
     """Each split must end before the next one starts."""
 
@@ -145,6 +149,8 @@ class Leakage(Section):
     """Columns to search for duplicates and near-duplicates."""
     separator: Separator | dict[Text, Separator] | None = None
     """What joins several keys in one cell: for all entity and lexical-unit columns, or column by column."""
+    ignore: Annotated[Texts, BeforeValidator(_numbers_as_text, json_schema_input_type=str | list[str])] = ()
+    """Stock values, such as `unknown`, that match nothing: in entities, lexical units and texts."""
     normalize: Normalize = Field(default_factory=Normalize)
     """What is ignored when lexical units and texts are compared."""
     near_duplicates: Annotated[

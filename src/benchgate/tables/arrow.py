@@ -155,6 +155,14 @@ def map_distinct(text: pa.Array, function: Callable[[str], str | None]) -> pa.Ar
     return take(strings([function(value) for value in values.to_pylist()]), codes)
 
 
+def map_matching(text: pa.Array, pattern: str, function: Callable[[str], str | None]) -> pa.Array:
+    """Apply a Python function to just those strings in which a regular expression is found."""
+    if not (found := matches(text, pattern)).any():
+        return text
+    mask = from_numpy(found)
+    return pc.replace_with_mask(text, mask, map_distinct(text.filter(mask), function))
+
+
 def composed(text: pa.Array) -> pa.Array:
     """Normalise text to NFC. Python does it, for what is not ASCII: older Arrow's `utf8_normalize` never composes."""
     foreign = ~to_numpy(pc.string_is_ascii(text), True)

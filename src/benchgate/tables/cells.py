@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchgate.core.errors import quoted
-from benchgate.tables import arrow
+from benchgate.tables import arrow, durations
 from benchgate.tables.origin import Origin, locate
 
 _EXACT_WHOLE_NUMBERS = 2.0**63
@@ -37,12 +37,26 @@ def as_text(column: pa.Array) -> pa.Array:
     column = plain(column)
     if pa.types.is_floating(column.type):
         return _floats_as_text(column)
+    if pa.types.is_duration(column.type):
+        lengths = _floats_as_text(arrow.from_numpy(durations.seconds(column)))
+        return pc.binary_join_element_wise(lengths, arrow.string("s"), arrow.string(" "))
     try:
         text = column.cast(arrow.TEXT)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         text = arrow.strings([_spelled(value) for value in column.to_pylist()])
     lengths = pc.binary_length(text)
     return arrow.null_unless(text, arrow.to_numpy(lengths) > 0) if pc.min(lengths).as_py() == 0 else text
+
+
+def as_marked_text(column: pa.Array) -> pa.Array:
+    """Convert as `as_text` does, but give an exponent to floats so large that they may be rounded whole numbers."""
+    text, column = as_text(column), plain(column)
+    if not pa.types.is_floating(column.type):
+        return text
+    values = arrow.to_numpy(column)
+    large = np.isfinite(values) & (np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1))
+    marked = [np.format_float_scientific(value, min_digits=6) for value in values[large].tolist()]
+    return pc.replace_with_mask(text, arrow.from_numpy(large), arrow.strings(marked)) if marked else text
 
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -1,14 +1,19 @@
 """Decide when two ids are the same. They are text: 007 and 7 are two ids."""
 
+import re
+from datetime import UTC, datetime
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchgate.arrays import Codes, dense
-from benchgate.tables import arrow
+from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
 from benchgate.tables.lookup import positions, text_order
 from benchgate.tables.table import Table
+
+TIMESTAMP = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?$"
 
 
 def ids_in(table: Table, column: str) -> pa.Array:
@@ -41,8 +46,8 @@ def clean_ids(text: pa.Array) -> pa.Array:
 def locate(wanted: pa.Array, known: pa.Array) -> Codes:
     """Find each wanted id's first position among the known (clean) ones, or -1.
 
-    An id with no exact match may differ in Unicode form or outer spaces, or be a whole number that went through a
-    float, provided that just one known id then fits.
+    An id with no exact match may differ in Unicode form, outer spaces or invisible characters, be a whole number that
+    went through a float, or be a time at another precision, provided that just one known id then fits.
     """
     if wanted.type == known.type and pa.types.is_integer(known.type):
         return np.arange(len(known), dtype=np.int32) if wanted.equals(known) else arrow.index_in(wanted, known)
@@ -62,7 +67,20 @@ def locate(wanted: pa.Array, known: pa.Array) -> Codes:
 
 
 def _loosened(ids: pa.Array) -> pa.Array:
-    ids = pc.utf8_trim_whitespace(ids)
+    ids = pc.utf8_trim_whitespace(arrow.map_matching(ids, "[^ -~]", names.visible))
+    ids = arrow.map_matching(ids, TIMESTAMP, plain_timestamp)
     if not pc.any(pc.ends_with(ids, ".0")).as_py():
         return ids
     return pc.replace_substring_regex(ids, r"^(-?\d{1,15})\.0$", r"\1")
+
+
+def plain_timestamp(key: str) -> str:
+    """Spell a moment in one way, whatever its precision and zone. Midnight is the bare date."""
+    try:
+        moment = datetime.fromisoformat(key)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        return key
+    fraction = "".join(re.findall(r"\.\d+", key)).rstrip("0").rstrip(".")  # datetime drops nanoseconds
+    zone = "Z" if moment.tzinfo else ""
+    return (moment.replace(tzinfo=None).isoformat(" ", "seconds") + fraction + zone).removesuffix(" 00:00:00")

@@ -2,7 +2,9 @@
 
 import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -118,12 +120,21 @@ def to_arrow(values: np.ndarray, name: str = "An argument", *, plain: bool = Fal
     if values.dtype.kind in "biuf":
         kind = np.float64 if values.dtype.itemsize > 8 else values.dtype.newbyteorder("=")
         return arrow.from_numpy(values.astype(kind, copy=False))
+    if values.dtype.kind == "m" or (values.dtype == object and len(values) and isinstance(values[0], timedelta)):
+        with suppress(pa.ArrowException):  # durations among other values are spelled
+            return pa.array(values, from_pandas=True) if values.dtype == object else _durations(values)
     if values.dtype.kind in "Mm":
         values = np.where(np.isnat(values), "", values.astype(str))
     distinct, codes = Argument(name, values).encoded()
     spellings = arrow.strings([None if is_missing(value) else text_of(value) for value in distinct])
     encoded = pa.DictionaryArray.from_arrays(arrow.from_numpy(codes), spellings, safe=False)
     return cells.plain(encoded) if plain else encoded
+
+
+def _durations(values: np.ndarray) -> pa.Array:
+    unit = np.datetime_data(values.dtype)[0]
+    unit = unit if unit in ("ms", "us", "ns") else "ns" if unit in ("ps", "fs", "as") else "s"
+    return arrow.from_numpy(values.astype(f"m8[{unit}]").view(np.int64), ~np.isnat(values)).view(pa.duration(unit))
 
 
 def text_of(value: Any) -> str:

@@ -16,6 +16,11 @@ CANDIDATE = ("candidate", "candidate_id", "corpus_id", "doc_id", "docid", "docno
 RELEVANCE = ("relevance", "rel", "relevant", "grade", "score", "label")
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+# Joiners and variation selectors are spelling in Persian, Indic scripts and emoji, and stray only after Latin text.
+_UNSEEN = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff]"
+    "|(?<![^\x00-\u036f])[\u200c\u200d\ufe00-\ufe0f]+|[\u200c\u200d]+$"
+)
 _ROW_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
@@ -28,6 +33,11 @@ def tidy(name: str) -> str:
 def folded(name: str) -> str:
     """Reduce `Word ID`, `word-id` and `word_id` to one key."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
+
+
+def visible(text: str) -> str:
+    """Drop the characters that show as nothing, such as a zero-width space or a byte-order mark."""
+    return text if text.isascii() and text.isprintable() else _UNSEEN.sub("", text)
 
 
 def numbered(position: int) -> str:

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from benchgate.arrays import Flags, Floats, Rows
 from benchgate.core.errors import Problems, quoted
-from benchgate.tables import arrow
+from benchgate.tables import arrow, durations
 from benchgate.tables.cells import TableColumn, as_text
 from benchgate.tables.origin import Origin
 
@@ -25,7 +25,9 @@ TOO_LARGE_FIX = "It may stand for infinity or for no value. Give the real number
 
 
 def parse_numbers(column: TableColumn, rows: Rows | None, problems: Problems) -> Floats:
-    """Parse a column, with NaN for whatever is not a number."""
+    """Parse a column, with NaN for whatever is not a number. Durations are read as seconds."""
+    if pa.types.is_duration(column.values.type):
+        return durations.seconds(arrow.take(column.values, rows))
     if arrow.is_number(column.values.type):
         return arrow.to_numpy(arrow.take(column.values, rows).cast(pa.float64(), safe=False), np.nan).copy()
     text = as_text(column.values)

@@ -6,7 +6,8 @@ from dataclasses import replace
 import pyarrow as pa
 
 from benchgate.core.errors import InputError, listed
-from benchgate.tables import arrow, names
+from benchgate.tables import arrow, durations, names
+from benchgate.tables.cells import as_marked_text
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table, check_size
 
@@ -63,7 +64,7 @@ def _stacked_column(tables: Sequence[Table], name: str) -> pa.ChunkedArray:
         if own is None or table.cells[own].null_count == len(table):
             chunks.append(pa.nulls(len(table), kind or arrow.TEXT))
         else:
-            cells = table.text(own) if kind is None else table.cells[own].cast(kind)
+            cells = as_marked_text(table.raw(own)) if kind is None else table.cells[own].cast(kind)
             chunks += cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
     return pa.chunked_array(chunks, kind or arrow.TEXT)
 
@@ -72,6 +73,8 @@ def _common_type(kinds: set[pa.DataType]) -> pa.DataType | None:
     """Find the type that holds every file's values, or None where only text does."""
     if len(kinds) == 1:
         return kinds.pop()
+    if kinds and all(map(pa.types.is_duration, kinds)):
+        return durations.finest(kinds)
     if not kinds or not all(map(arrow.is_list, kinds)):
         return None
     try:

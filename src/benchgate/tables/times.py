@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -12,12 +13,13 @@ from numpy.typing import NDArray
 
 from benchgate.arrays import Flags, Rows
 from benchgate.core.errors import EXAMPLES_SHOWN, FileProblemsError, InputError, Problem, Problems, quoted
-from benchgate.tables import arrow
+from benchgate.tables import arrow, durations
 from benchgate.tables.cells import TableColumn, as_text
 from benchgate.tables.numerals import parse_numbers
 
 _NAIVE = pa.timestamp("ns")
 _AWARE = pa.timestamp("ns", "UTC")
+_EXACT_FLOATS = 2.0**53
 _NO_TIME = r"(?i)^\s*(?:nat|nan|n/a|na|null|none)?\s*$"
 _HAS_OFFSET = r"[T ].*(?:Z|[-+]\d\d(?::?\d\d)?)$"
 _MONTHS = (
@@ -52,10 +54,11 @@ _FINISHING = (
 
 @dataclass(frozen=True)
 class Times:
-    values: NDArray[Any]  # int64 nanoseconds since 1970 in UTC, or float64 for plain numbers; 0 where absent
+    values: NDArray[Any]  # int64 nanoseconds since 1970 in UTC, or plain numbers; 0 where absent
     present: Flags
     is_calendar: bool
     has_zone: bool = False  # false for times that name no zone when the plan names none: they are read as UTC
+    is_duration: bool = False  # the plain numbers are seconds, from a column of durations
 
 
 def read_times(column: TableColumn, format: str | None, timezone: str | None, setting: str) -> Times:
@@ -73,6 +76,8 @@ class _TimeParser:
         if pa.types.is_timestamp(raw.type) or pa.types.is_date(raw.type):
             aware = bool(getattr(raw.type, "tz", None))
             return self._in_utc(self._cast(raw, _AWARE if aware else _NAIVE), arrow.present(raw), aware)
+        if pa.types.is_duration(raw.type):
+            return Times(np.nan_to_num(durations.seconds(raw)), arrow.present(raw), False, is_duration=True)
         text = as_text(raw)
         if format is None and (quick := self._try_iso(text) or self._try_numbers(text)):
             return quick
@@ -99,7 +104,11 @@ class _TimeParser:
         if not np.isfinite(values[present]).all():
             return None
         problems.raise_any()
-        return Times(np.where(present, values, 0), present, is_calendar=False)
+        values = np.where(present, values, 0)
+        if np.abs(values).max(initial=0) >= _EXACT_FLOATS and not pa.types.is_floating(self.column.values.type):
+            with suppress(pa.ArrowInvalid):  # Unix nanoseconds need all 64 bits
+                return Times(arrow.to_numpy(pc.utf8_trim_whitespace(text).cast(pa.int64())), present, False)
+        return Times(values, present, is_calendar=False)
 
     def _iso_by_spelling(self, text: pa.Array) -> pa.Array:
         codes, distinct = arrow.encode(text)

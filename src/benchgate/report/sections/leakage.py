@@ -109,7 +109,8 @@ def _findings(result: LeakageResult) -> Iterator[Inline]:
     warned = sorted((each for each in result.checks if each.status == "warning" and not each.against), key=_size)
     for largest in {(check.kind, check.columns): check for check in warned}.values():
         yield (where, message(largest.summary))
-    yield from ((where, message(note)) for note in (*result.warnings, *result.notes))
+    said = {check.summary for check in warned}
+    yield from ((where, message(note)) for note in (*result.warnings, *result.notes) if note not in said)
 
 
 def _size(check: Check) -> int:

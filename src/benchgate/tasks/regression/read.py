@@ -10,10 +10,10 @@ from benchgate.core.errors import Remarks
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.columns import checked_answer_column
 from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.durations import gold_values, predicted_values
 from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Clues, Guess, Reader
 from benchgate.datasets.sketch import Part, measured
-from benchgate.datasets.units import convert_predictions
 from benchgate.tables import arrow
 from benchgate.tables.labels import placeholders
 from benchgate.tables.matching import as_number
@@ -50,7 +50,7 @@ class RegressionReader(Reader[RegressionTask, Floats]):
     def read_gold(self, dataset: Dataset, rows: Rows, remarks: Remarks) -> Floats:
         table = dataset.table
         column = table.require(self.task.target[0], "target")
-        values = table.measurements(column, rows, remarks.problems)
+        values = gold_values(self.task, table, column, rows, remarks.problems)
         unset = values == -1
         if np.isnan(values).any():
             unset |= ~arrow.present(arrow.take(table.text(column), rows))
@@ -63,8 +63,7 @@ class RegressionReader(Reader[RegressionTask, Floats]):
         column = checked_answer_column(join, split, rows, numeric=True)
         if column is None:
             return None
-        values = join.table.measurements(column, rows[rows >= 0], join.remarks.problems)
-        values = convert_predictions(self.task, values)
+        values = predicted_values(join, column, rows[rows >= 0])
         self._check_period(values, "the predictions", join.remarks)
         return ValueAnswers(gold=gold, predicted=values, closures=self.closures(), period=self.task.period)
 

@@ -1,0 +1,154 @@
+"""Find entities that differ as text and may yet be one: by case, by padding, or by digits that a float has lost."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from benchgate.arrays import Codes, Floats
+from benchgate.core.errors import listed, quoted
+from benchgate.leakage.keys import Keys, cells_of
+from benchgate.leakage.splitting import SplitPair
+from benchgate.tables import arrow
+from benchgate.tables.numerals import plain_numbers
+from benchgate.tables.table import Table
+
+_PLAIN = r"^(?:[a-z]*[1-9]\d*|[a-z]*)$"
+_RESPELLINGS = (
+    (r"""^(?:[b=]?["'](.*)["']|'(.*)|\{(.*)\})$""", r"\1\2\3"),  # printed bytes, a spreadsheet's guards, a GUID
+    (r"^([\da-f]{8})-([\da-f]{4})-([\da-f]{4})-([\da-f]{4})-([\da-f]{12})$", r"\1\2\3\4\5"),
+    (r"^(\d{4}-\d\d-\d\d)(?: 00:00:00|( [\d:.]+))z$", r"\1\2"),  # a time in UTC, beside one with no zone
+    (r"^\+(\d+)$", r"\1"),
+    (r"^(-?\d+\.\d*[1-9])0+$", r"\1"),
+    (r"(^|[^\d.])0+(\d)", r"\1\2"),
+    (r"([^\s_-])[\s_-]+", r"\1 "),
+)
+_MARKS = str.maketrans("‘’ʼ‐‑‒–—−", "'''------") | dict.fromkeys([*range(0x300, 0x370), 0x200C, 0x200D])
+_LONG_NUMBER = r"^-?\d{8,40}$"
+_AS_A_FLOAT = r"^\s*-?(?:\d(?:\.\d+)?[eE]\+\d\d|\d{16,40}\.0+)\s*$"
+_SINGLE, _DOUBLE = 2.0**24, 2.0**53  # from here on, floats skip whole numbers
+_BITS_OF_PROOF = 20  # exact ids look rounded by chance once in a million
+
+
+@dataclass(frozen=True)
+class Lookalikes:
+    keys: Keys
+    columns: tuple[str, ...]
+    spelt: Codes | None  # for each key, a code that it shares with its other spellings; None if none has any
+    rounded: Codes | None  # the same for the keys that round to one float; None if no key went through a float
+
+    @property
+    def groupings(self) -> list[Keys]:
+        """Give the rows of keys that may be one a key in common."""
+        keys = self.keys
+        found = (codes for codes in (self.spelt, self.rounded) if codes is not None)
+        return [Keys(keys.rows, codes[keys.codes], keys.names, keys.size) for codes in found]
+
+    def doubt(self, pair: SplitPair) -> str:
+        """Say why the two splits may share more entities, or fewer, than equal keys show."""
+        return " ".join(self._doubts(pair))
+
+    def _doubts(self, pair: SplitPair) -> Iterator[str]:
+        if self.spelt is not None and (found := self._matches(self.spelt, pair)):
+            yield (
+                f"{found}: they differ only in case, leading zeros, spacing or the like. "
+                "If they are one entity, that is a leak: spell them alike."
+            )
+        if self.rounded is not None:
+            found = self._matches(self.rounded, pair)
+            yield (
+                f"{found + '. ' if found else ''}Long keys of {listed(self.columns)} went through floats and have lost "
+                "digits, so equal entities may differ and others coincide. Export them again as text or integers."
+            )
+
+    def _matches(self, groups: Codes, pair: SplitPair) -> str:
+        earlier, later = self.keys.among(pair.earlier).present, self.keys.among(pair.later)
+        alike = later.only(np.isin(groups, groups[earlier]) & ~earlier)
+        if not len(alike.rows):
+            return ""
+        codes = np.flatnonzero(alike.present).astype(np.int32)
+        first = codes[arrow.sort_order(arrow.take(alike.names, codes))[:1]]
+        twins = np.flatnonzero(earlier & (groups == groups[first])).astype(np.int32)
+        return (
+            f"In {np.count_nonzero(alike.keyed):,} of the {pair.names[1]} rows, {listed(self.columns)} nearly matches "
+            f"{pair.names[0]}, as {quoted(alike.texts(first)[0])} does {quoted(min(alike.texts(twins)))}"
+        )
+
+
+def lookalikes_of(table: Table, columns: tuple[str, ...], keys: Keys) -> Lookalikes:
+    return Lookalikes(keys, columns, _by_spelling(keys.names), _by_rounding(table, columns, keys))
+
+
+def _by_spelling(names: pa.Array) -> Codes | None:
+    unusual = ~arrow.matches(names, _PLAIN)
+    if not unusual.any():
+        return None
+    loose = pc.ascii_lower(arrow.map_matching(names.filter(arrow.from_numpy(unusual)), r"[^ -~]|&", _in_plain_letters))
+    for pattern, replacement in _RESPELLINGS:
+        if arrow.matches(loose, pattern).any():
+            loose = pc.replace_substring_regex(loose, pattern, replacement)
+    codes, distinct = arrow.encode(pc.replace_with_mask(names, arrow.from_numpy(unusual), loose))
+    return codes if len(distinct) < len(names) else None
+
+
+def _in_plain_letters(key: str) -> str:
+    with suppress(UnicodeError):  # UTF-8 that was read as Windows-1252
+        key = key.encode("cp1252").decode()
+    return unicodedata.normalize("NFKD", html.unescape(key).casefold()).translate(_MARKS)
+
+
+def _by_rounding(table: Table, columns: Sequence[str], keys: Keys) -> Codes | None:
+    is_long = arrow.matches(keys.names, _LONG_NUMBER)
+    if not is_long.any():
+        return None
+    floats = dict(sorted(found for column in columns for found in _rounded_numbers(table, column)))
+    if not floats:
+        return None
+    centres, errors = np.array(list(floats)), np.array(list(floats.values()))
+    long = np.flatnonzero(is_long)
+    values = plain_numbers(arrow.take(keys.names, long))
+    nearest = np.searchsorted((centres[1:] + centres[:-1]) / 2, values)
+    is_near = np.abs(values - centres[nearest]) <= (errors * np.abs(centres))[nearest]
+    _, firsts, groups = np.unique(nearest[is_near], return_index=True, return_inverse=True)
+    codes = np.arange(len(keys.names), dtype=np.int32)
+    codes[long[is_near]] = long[is_near][firsts][groups]
+    return codes
+
+
+def _rounded_numbers(table: Table, column: str) -> Iterator[tuple[float, float]]:
+    """Yield the keys that show signs of rounding, each with the most by which it may be off, as a share of itself."""
+    rows, cells = cells_of(table, table.require(column, "leakage.entity"))
+    for written in cells.filter(arrow.from_numpy(arrow.matches(cells, _AS_A_FLOAT))).unique().to_pylist():
+        if error := _error_of(written.strip()):
+            yield float(written), error
+    # Floats that were made integers again show only in that none of a file's keys needs all its digits.
+    ends = np.searchsorted(rows, arrow.offsets_of(np.array([origin.rows for origin in table.origins])))
+    for start, end in pairwise(ends):
+        long = cells[start:end].filter(arrow.from_numpy(arrow.matches(cells[start:end], r"^\d{16,19}$"))).unique()
+        exact = arrow.to_numpy(long.cast(pa.uint64()))
+        values = exact.astype(np.float64)
+        decimal_steps = 10 ** (np.floor(np.log10(np.maximum(values, 1e15))) - 14)  # a spreadsheet keeps 15 digits
+        if any(_all_multiples(exact, steps) for steps in (np.maximum(np.spacing(values), 1), decimal_steps)):
+            yield from ((value, 1e-14) for value in values.tolist())
+
+
+def _all_multiples(numbers: np.ndarray, steps: Floats) -> bool:
+    return not (numbers % steps.astype(np.uint64)).any() and np.log2(steps).sum() >= _BITS_OF_PROOF
+
+
+def _error_of(written: str) -> float:
+    size, digits = abs(float(written)), len(re.sub(r"[eE].*|\D", "", written))
+    if size < _SINGLE:
+        return 0
+    if digits <= 6 and ("E" in written or digits >= 5):  # as a spreadsheet shows it, or as %g prints it
+        return 1e-5
+    if size >= _DOUBLE:
+        return 2 / _SINGLE if size < 1e38 and float(np.float32(size)) == size else 1e-14
+    return 2 / _SINGLE if 6 < digits <= 17 else 0  # R's 1e+08 and NumPy's 19 digits are exact
