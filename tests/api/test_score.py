@@ -268,7 +268,7 @@ SERIES = pd.Series([1.0, 2.0, 3.0])
         ([1], [1], "mae", {"seed": None}, "`seed`"),
         ([1], [1], "mae", {"threads": 0}, "`threads`"),
         ([1], [1], "mae", {"block": 2.5}, "`block`"),
-        ([1], [1], "mae", {"block": 1, "clusters": [1]}, "Keep one"),
+        ([1] * 3, [1] * 3, "mae", {"block": 1, "clusters": ([1, 1, 2], [1, 2, 2])}, "At most two things"),
         ([1, 2], [1, 2], "mae", {"clusters": ["a", None]}, r"clusters\[1\] is empty"),
     ],
 )

@@ -3,7 +3,7 @@ import pytest
 
 from benchgate import InputError
 from benchgate.datasets.dataset import load_dataset
-from benchgate.leakage.clusters import clusters_of
+from benchgate.leakage.clusters import clusters_by, clusters_of
 from support.split_cases import plan_on
 
 COLUMNS = {
@@ -18,12 +18,15 @@ COLUMNS = {
 
 def clusters(folder, leakage, rows=range(6), columns=COLUMNS, **task):
     plan = plan_on(folder, columns, tasks=[task], leakage=leakage)
-    return clusters_of(load_dataset("data", plan.datasets["data"]), plan.tasks[0], np.array(rows))
+    dataset = load_dataset("data", plan.datasets["data"])
+    if named := plan.tasks[0].cluster_columns:
+        return clusters_by(dataset, named[0], np.array(rows))
+    return clusters_of(dataset, plan.tasks[0], np.array(rows))
 
 
 def test_the_default_is_the_unit_with_the_fewest_groups_but_two(tmp_path):
     found = clusters(tmp_path, {"entity": ["site", "serial", "who"], "lexical_unit": "word"})
-    assert (found.column, found.count, found.is_default) == ("who", 4, True)
+    assert (found.column, found.count) == ("who", 4)
     assert found.codes.tolist() == [1, 1, 0, 0, 2, 3]
 
 
@@ -44,7 +47,7 @@ def test_rows_are_resampled_where_no_declared_unit_repeats(tmp_path, leakage, se
 def test_a_named_column_is_folded_as_it_is_declared(tmp_path):
     assert clusters(tmp_path, {}, cluster="word").count == 6
     found = clusters(tmp_path, {"lexical_unit": "word"}, cluster="word")
-    assert (found.count, found.is_default) == (5, False)
+    assert found.count == 5
     with pytest.raises(InputError, match="`cluster`"):
         clusters(tmp_path, {}, cluster="wort")
 

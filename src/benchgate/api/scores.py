@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from benchgate.api.arguments import GOLD, Arguments, Reading, in_python_terms, read_as_given, read_latency
+from benchgate.api.design import cluster_arguments, design_from
 from benchgate.api.options import settings_of, spec_of, texts_of, whole_number
 from benchgate.api.ordering import canonical_order
 from benchgate.arrays import Codes, Rows
@@ -21,9 +22,10 @@ from benchgate.scoring.prepared import build
 from benchgate.stats import compare as paired
 from benchgate.stats.best import best_of
 from benchgate.stats.bootstrap import resample
+from benchgate.stats.crossed import influences_of
 from benchgate.stats.estimate import Best, Comparison, Estimate, Rank
 from benchgate.stats.sample import Sample
-from benchgate.stats.scheme import Scheme, Settings
+from benchgate.stats.scheme import Settings
 from benchgate.stats.statistic import Statistic
 from benchgate.tables.memory import Argument, text_of
 from benchgate.tasks.base import TaskType, load
@@ -61,7 +63,8 @@ def score(
     """Estimate one metric's value, with an interval that covers it at `level`.
 
     Arguments are lists, NumPy arrays, or pandas or Arrow columns, paired by position. `clusters` names each row's
-    group, to resample groups whole. `block` resamples runs of that many rows, which must be in time order. `positive`
+    group, to resample groups whole; a pair of such columns are crossed. `block` resamples runs of that many rows, which
+    must be in time order, and crosses them with any clusters. `positive`
     is the class that one column of scores stands for, and `labels` lists all classes in the order of a table's
     columns. With no `replicates`, they double until the bounds converge. With `missing="wrong"`, a prediction
     of None or NaN counts as wrong.
@@ -130,25 +133,20 @@ class _Scoring:
         seed: int,
         threads: int,
     ) -> None:
-        if block is not None and clusters is not None:
-            raise InputError("`block` and `clusters` are two ways to resample. Keep one.")
         self._threads = whole_number("threads", threads, least=1)
         if gold is None and spec.info.needs == "latency":
             gold = next(iter(predictions.values()))
-        given: Mapping[str, Any] = {GOLD: gold, **predictions} | ({} if clusters is None else {"clusters": clusters})
+        given: Mapping[str, Any] = {GOLD: gold, **predictions} | cluster_arguments(clusters)
         _require_one_index(given)
         given = _arguments_of(spec, types_offering(spec.name)[0]).align(
             _with_every_item(given) if "missing" in keys else given
         )
         columns = {name: Argument.of(name, each) for name, each in given.items()}
         self._size = _one_length(list(columns.values()))
-        self._clusters: Codes | None = columns["clusters"].flat().codes() if clusters is not None else None
-        if self._clusters is not None and self._clusters.max() + 1 == self._size:
-            self._clusters = None  # every row is a cluster of its own
+        self._design = design_from(columns, block, seed, self._size)
+        self._scheme = self._design.scheme
+        self._clusters: Codes | None = self._design.units if self._scheme.clustered else None
         self._spec, self._readings = self._read(spec, keys, columns[GOLD], [columns[name] for name in predictions])
-        units = self._size if self._clusters is None else int(self._clusters.max()) + 1
-        block = None if block is None else whole_number("block", block, least=1)
-        self._scheme = Scheme(whole_number("seed", seed, least=0), ("python",), units, units < self._size, block)
         self.order_is_shared = len(predictions) > 1 and self._size <= _MOST_ROWS_SCORED_ALONE and not block
 
     def samples(self, settings: Settings, *, shared: bool) -> list[Sample]:
@@ -162,11 +160,13 @@ class _Scoring:
             order = self._order([reading]) if joint is None else joint
             units = np.arange(self._size, dtype=np.int32) if self._clusters is None else self._clusters[order]
             statistic = build(self._spec, reading.answers.take(order), units)
-            statistic.warnings = list(dict.fromkeys([*statistic.warnings, *reading.warnings]))
+            statistic.warnings = list(dict.fromkeys([*statistic.warnings, *reading.warnings, *self._design.warnings]))
             return statistic
 
         statistics = self._map(prepare, self._readings)
-        return resample(statistics, self._scheme, settings, threads=self._threads, shared=shared)
+        margins = self._design.margins
+        influences = influences_of(statistics, self._scheme, margins, self._threads) if margins else None
+        return resample(statistics, self._scheme, settings, threads=self._threads, shared=shared, influences=influences)
 
     def _read(
         self, spec: MetricSpec, keys: Mapping[str, Any], gold: Argument, predictions: Sequence[Argument]

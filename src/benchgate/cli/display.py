@@ -99,7 +99,8 @@ def _split_lines(task: TaskResult, part: SplitResult, kind: TaskType) -> Iterato
     resampling = part.resampling
     resampled = {
         "cluster": f"{first.groups:,} clusters of {resampling.column}",
-        "block": f"blocks of {resampling.block}",
+        "block": f"blocks of {resampling.block}" + (" time steps" if resampling.in_steps else ""),
+        "crossed": resampling.crossing if resampling.counts else "",
     }.get(resampling.unit, kind.resampled)
     yield one_line(
         f"{part.split}: {part.n:,} items; resampled: {resampled}; intervals: {coverage_text(first.coverage)}"

@@ -17,24 +17,25 @@ class Clusters:
     column: str
     codes: Codes  # for each of the rows asked for
     count: int
-    is_default: bool
 
 
 def clusters_of(dataset: Dataset, task: Task, rows: Rows) -> Clusters | None:
-    """Group by the task's `cluster`, or else by the repeating declared unit with the fewest groups (at least two)."""
-    if task.block or task.cluster == "none":
+    """Find the default clusters: the repeating declared unit with the fewest groups, if it has at least two."""
+    if task.block or task.cluster:
         return None
-    table, leakage = dataset.table, dataset.spec.leakage
-
-    def clusters(kind: LeakKind, columns: tuple[str, ...], setting: str = "") -> Clusters:
-        codes = joined_groups([read_keys(table, kind, columns, leakage, setting)], rows)
-        return Clusters(" + ".join(columns), codes, int(codes.max(initial=-1)) + 1, is_default=not task.cluster)
-
-    if task.cluster:
-        kind: LeakKind = next((kind for kind, columns in leakage.units if task.cluster in columns), "entity")
-        return clusters(kind, (task.cluster,), "cluster")
-    candidates = (clusters(kind, columns) for kind, columns in leakage.units)
+    candidates = (_clusters(dataset, kind, columns, rows) for kind, columns in dataset.spec.leakage.units)
     return min((one for one in candidates if 2 <= one.count < len(rows)), key=lambda one: one.count, default=None)
+
+
+def clusters_by(dataset: Dataset, column: str, rows: Rows) -> Clusters:
+    """Group by one of a task's `cluster` columns, read as the leak checks read it."""
+    kind: LeakKind = next((kind for kind, columns in dataset.spec.leakage.units if column in columns), "entity")
+    return _clusters(dataset, kind, (column,), rows, "cluster")
+
+
+def _clusters(dataset: Dataset, kind: LeakKind, columns: tuple[str, ...], rows: Rows, setting: str = "") -> Clusters:
+    codes = joined_groups([read_keys(dataset.table, kind, columns, dataset.spec.leakage, setting)], rows)
+    return Clusters(" + ".join(columns), codes, int(codes.max(initial=-1)) + 1)
 
 
 def joined_groups(units: Sequence[Keys], rows: Rows) -> Codes:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -96,6 +96,9 @@ class Combined(Statistic):
 
     def evaluate(self, weights: Weights) -> Floats:
         return self.function(*(part.evaluate(weights) for part in self.parts))
+
+    def smoothed(self) -> Statistic:
+        return self if self.smooth else replace(self, parts=[part.smoothed() for part in self.parts])
 
     def leave_one_out(self) -> Floats | None:
         values = [part.leave_one_out() for part in self.parts]

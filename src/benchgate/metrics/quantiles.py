@@ -1,6 +1,7 @@
 """Compute a quantile of one number per item."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from benchgate.arrays import Floats
 from benchgate.metrics import kernels
 from benchgate.metrics.lanes import counts_table
+from benchgate.metrics.means import Mean
 from benchgate.stats.statistic import LANES, OrderStatistics, Statistic, Weights
 
 _EACH_LANE = np.arange(LANES)
@@ -47,6 +49,16 @@ def position_of(q: float, count: Floats, method: str) -> Floats:
     return np.clip(position, 0, np.maximum(count - 1, 0))
 
 
+def linearised(quantile: "Quantile", at: Callable[[float], float]) -> Floats:
+    """Return numbers whose mean varies as the mean of the quantiles around this one does. `at` gives any quantile."""
+    q, values = quantile.q, quantile.values
+    reach = max(min(q, 1 - q) / 4, 2 * math.sqrt(q * (1 - q) / len(values)), 1 / len(values))
+    low, high = max(0.0, q - reach), min(1.0, q + reach)
+    slopes: Floats = np.clip(values, at(low), at(high)) / (high - low)
+    centred: Floats = at(q) + (slopes - slopes.mean())
+    return centred
+
+
 @dataclass(kw_only=True)
 class Quantile(Statistic):
     """What `numpy.quantile` gives when each item is repeated as often as its weight."""
@@ -75,6 +87,9 @@ class Quantile(Statistic):
         low = self._at(place, weights, before)
         high = self._at(np.minimum(place + 1, last), weights, before)
         return np.where(before[-1] > 0, low + (high - low) * (position - place), np.nan)
+
+    def smoothed(self) -> Statistic:
+        return Mean(units=self.units, values=linearised(self, lambda q: np.quantile(self._sorted, q)))
 
     def _at(self, place: Floats, weights: Weights, before: np.ndarray) -> Floats:
         """Find the value at one place of each replicate's sorted sample."""

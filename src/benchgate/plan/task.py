@@ -92,10 +92,10 @@ class Task(Section):
     missing: Literal["error", "wrong", "common"] = "error"
     """For an item with no prediction: count it as `wrong`, or score only the items `common` to all models."""
     extra: Literal["error", "ignore"] = "error"
-    cluster: Text | None = None
-    """A column whose groups are resampled whole, or `none` for rows."""
+    cluster: Text | tuple[Text, ...] | None = None
+    """A column whose groups are resampled whole, two columns that cross, or `none` for rows."""
     block: Annotated[int, Field(ge=1)] | None = None
-    """For ordered rows: the length of the moving blocks that are resampled."""
+    """For ordered rows: the length of the moving blocks that are resampled. With `cluster`, the two cross."""
     slices: Texts = ()
     coverage: Coverage | None = None
     anchors: Anchors | None = None
@@ -147,6 +147,10 @@ class Task(Section):
         return self.units.target if self.units else None
 
     @property
+    def cluster_columns(self) -> tuple[str, ...]:
+        return () if self.cluster in (None, "none") else tuple(as_list(self.cluster))
+
+    @property
     def scored_splits(self) -> tuple[str, ...]:
         return (self.split, self.real_split) if self.real_split else (self.split,)
 
@@ -159,6 +163,15 @@ class Task(Section):
         exact = [spec for spec in self.metrics if spec.key == name]
         found = exact or [spec for spec in self.metrics if spec.is_called(name)]
         return found[0] if len(found) == 1 else None
+
+    @field_validator("cluster", mode="before")
+    @classmethod
+    def _one_or_two_columns(cls, given: Any) -> Any:
+        columns = as_list(given)
+        is_text = all(isinstance(column, str) for column in columns)
+        if given is not None and not (is_text and 1 <= len(set(columns)) == len(columns) <= 2):
+            raise ValueError("Name one column, or two different columns that cross, as in `[speaker, sentence]`.")
+        return columns[0] if len(columns) == 1 else given
 
     @field_validator("declared_type")
     @classmethod
@@ -191,8 +204,8 @@ class Task(Section):
             raise ValueError(f"A {self.type} task takes one `target` column. Name one.")
         if self.real_split == self.split:
             raise ValueError("`real_split` must differ from `split`.")
-        if self.block and self.cluster not in (None, "none"):
-            raise ValueError("`block` and `cluster` are two ways to resample. Keep one.")
+        if self.block and len(self.cluster_columns) > 1 and not self._kind.design:
+            raise ValueError("At most two things can be crossed. Keep one `cluster` column, or remove `block`.")
         if self.missing == "wrong" and not self.allows_missing:
             raise ValueError(
                 "`missing: wrong` suits labels and rankings only: a missing number or score has no wrong value to "

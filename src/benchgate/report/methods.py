@@ -76,7 +76,9 @@ def _intervals(context: Context) -> Iterator[str]:
     for task in context.tasks:
         tasks_of[context.coverages[task.task]].append(task.task)
         how = task.resampling
-        units = {"cluster": f"clusters of rows by {how.column}", "block": f"moving blocks of {how.block} rows"}
+        steps = "time steps" if how.in_steps else "rows"
+        units = {"cluster": f"clusters of rows by {how.column}", "block": f"moving blocks of {how.block} {steps}"}
+        units |= {"crossed": how.crossing} if how.counts else {}
         units_of[units.get(how.unit, context.plan.task(task.task).kind.resampled)].append(task.task)
     by_task = {
         task.task: [

@@ -34,10 +34,27 @@ class MetricFacts:
 
 @dataclass(frozen=True, kw_only=True)
 class Resampling:
-    unit: str  # row, cluster, block, or the type's own item, such as query
+    unit: str  # row, cluster, block, crossed, or the type's own item, such as query
     column: str | None = None  # the clusters' keys, or the time that orders the blocks
     block: int | None = None
-    is_default: bool = False  # the plan named no cluster, and this declared column repeats
+    is_default: bool = False  # the plan named no cluster, and this declared column repeats or the type has its own
+    by_type: bool = False  # the default is that of the task's type
+    crossed_with: str | None = None  # the second clusters' keys, or the time that orders the blocks
+    counts: list[int] = field(default_factory=list)  # of each of the two things that are crossed
+    in_steps: bool = False  # `block` counts time steps, not rows
+
+    @property
+    def blocks(self) -> str:
+        """Describe the blocks, to follow "blocks of"."""
+        time = self.crossed_with if self.unit == "crossed" else self.column
+        noun = ("step" if self.in_steps else "row") + ("" if self.block == 1 else "s")
+        return f"{self.block:,} {noun}" + (f" by {time}" if time else "")
+
+    @property
+    def crossing(self) -> str:
+        """Describe a crossed design."""
+        second = f"blocks of {self.blocks}" if self.block else f"clusters by {self.crossed_with}"
+        return f"{self.counts[0]:,} clusters by {self.column}, crossed with {self.counts[1]:,} {second}"
 
 
 @dataclass(frozen=True, kw_only=True)

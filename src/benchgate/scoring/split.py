@@ -22,6 +22,7 @@ from benchgate.stats.best import best_of
 from benchgate.stats.bootstrap import resample
 from benchgate.stats.combine import add_budget
 from benchgate.stats.compare import compare
+from benchgate.stats.crossed import influences_of
 from benchgate.stats.statistic import Statistic
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -60,13 +61,17 @@ class SplitScorer:
             for model in answers
             for spec in task.metrics
         }
+        listed = list(statistics.values())
+        for statistic in listed:
+            statistic.warnings += design.warnings
         drawn = resample(
-            list(statistics.values()),
+            listed,
             design.scheme,
             settings,
             threads=self.threads,
             shared=True,
             progress=self.progress,
+            influences=influences_of(listed, design.scheme, design.margins, self.threads) if design.margins else None,
         )
         budgets = {spec.key: budget_variance(task, spec) for spec in task.metrics}
         samples = {

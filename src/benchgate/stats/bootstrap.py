@@ -77,15 +77,19 @@ def resample(
     threads: int = 1,
     shared: bool = False,
     progress: Progress | None = None,
+    influences: Sequence[Influence] | None = None,
 ) -> list[Sample]:
     """Return a sample for each statistic. No estimate depends on the other statistics, `threads` or `shared`.
 
     With `shared`, samples also keep what `combine`, `compare` and a figure of the trace need. `progress` is told how
-    many replicates are done, and how many are planned so far.
+    many replicates are done, and how many are planned so far. `influences` are the statistics' jackknives, where the
+    design has terms.
     """
     jackknife = Jackknife(scheme)
     with Engine(scheme, threads, max((len(statistic.units) for statistic in statistics), default=0)) as engine:
-        begun = engine.map(partial(_begin, scheme, settings, engine, jackknife, shared), statistics)
+        begin = partial(_begin, scheme, settings, engine, jackknife, shared)
+        known = influences or [None] * len(statistics)
+        begun = engine.map(lambda pair: begin(*pair), list(zip(statistics, known, strict=True)))
         jobs = [job for job in begun if isinstance(job, _Estimation)]
         _leave_out([job for job in jobs if shared or not job.closed], scheme, engine, jackknife)
         _draw(jobs, scheme, settings, engine, progress)
@@ -93,10 +97,16 @@ def resample(
 
 
 def _begin(
-    scheme: Scheme, settings: Settings, engine: Engine, jackknife: Jackknife, shared: bool, statistic: Statistic
+    scheme: Scheme,
+    settings: Settings,
+    engine: Engine,
+    jackknife: Jackknife,
+    shared: bool,
+    statistic: Statistic,
+    known: Influence | None,
 ) -> _Estimation | Sample:
     """Compute the value, and return a finished sample if it needs no resampling or can have no interval."""
-    counts, form = jackknife.count_units(statistic.units), statistic.form
+    counts, form = known or jackknife.count_units(statistic.units, statistic.weights), statistic.form
     value = _value(statistic, engine)
     start = Estimate(
         value=value if math.isfinite(value) else None,
@@ -121,7 +131,7 @@ def _begin(
     )
     if reason := why_no_interval(point):
         return withheld_sample(start, point, reason)
-    independent = not scheme.block and counts.groups == counts.items
+    independent = not scheme.block and counts.groups == counts.items and not counts.terms
     closed = closed_form_interval(form, value, settings.coverage) if independent else None
     return _Estimation(
         statistic, settings, start, point, closed, _replicates_to_keep(statistic, scheme, settings) if shared else 0
@@ -149,7 +159,7 @@ def _leave_out(jobs: Sequence[_Estimation], scheme: Scheme, engine: Engine, jack
             job.set_jackknife(*found)
         return found is not None
 
-    smooth = [job for job in jobs if job.statistic.smooth]
+    smooth = [job for job in jobs if job.statistic.smooth and not job.point.has_terms]
     rest = [job for job, served in zip(smooth, engine.map(try_shortcut, smooth), strict=True) if not served]
     left_out = engine.evaluate([job.statistic for job in rest], jackknife.fill, range(jackknife.batches))
     for job, values in zip(rest, left_out, strict=True):

@@ -5,7 +5,7 @@ part's interval allows for that, so an aggregate's percentile interval is widene
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -192,6 +192,15 @@ def _reason(part: Sample) -> str:
 def _influence(scheme: Scheme, aggregate: Aggregate) -> Influence:
     """Jackknife the result over one scheme, while the other schemes stay whole."""
     found = {place: part.influences[scheme] for place, part in enumerate(aggregate.parts) if scheme in part.influences}
+    terms = {
+        term: _propagated({place: own.terms[term] for place, own in found.items() if term in own.terms}, aggregate)
+        for term in dict.fromkeys(term for own in found.values() for term in own.terms)
+    }
+    return replace(_propagated(found, aggregate), terms=terms)
+
+
+def _propagated(found: Mapping[int, Influence], aggregate: Aggregate) -> Influence:
+    """Turn the shifts of the parts at these places into those of the result."""
     counts = Influence(
         items=max(influence.items for influence in found.values()),
         groups=max(influence.groups for influence in found.values()),

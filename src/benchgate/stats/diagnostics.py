@@ -60,9 +60,14 @@ class PointEstimate:
         return min(self.influences.items(), key=lambda entry: entry[1].effective)
 
     @property
+    def has_terms(self) -> bool:
+        """Tell whether the design has variance that the replicates lack, and that only `spread` holds."""
+        return any(influence.terms for influence in self.influences.values())
+
+    @property
     def has_few_groups(self) -> bool:
         scheme, influence = self.smallest_scheme
-        return scheme.grouped and influence.effective < FEW_GROUPS and self.spread.dof < FEW_GROUPS
+        return self.has_terms or (scheme.grouped and influence.effective < FEW_GROUPS and self.spread.dof < FEW_GROUPS)
 
     @property
     def supports(self) -> Rows:
@@ -85,6 +90,8 @@ def why_no_interval(point: PointEstimate) -> str | None:
     scheme, influence = point.smallest_scheme
     if influence.groups < 2:
         return f"an interval needs at least two {scheme.noun}, and there is only one"
+    if point.has_terms and point.spread.se is None:
+        return "the value is undefined without one of the clusters, so its variance over them is unknown"
     return None
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Codes, Floats, Rows
-from benchgate.stats.scheme import Scheme
+from benchgate.stats.scheme import Scheme, Term
 from benchgate.stats.statistic import LANES, Statistic, Weights
+from benchgate.stats.terms import Error, design_error
 
 _MOST_TERMS = 100
 _ONE_BY_ONE = 1024  # the most units that are each a part of their own
@@ -28,6 +29,7 @@ class Influence:
     # The change in the value when each part of the scheme is left out: NaN for a part that holds none of the items,
     # and None if the jackknife does not apply.
     shifts: Floats | None = None
+    terms: Mapping[Term, "Influence"] = field(default_factory=dict)  # further jackknives that the design needs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,8 @@ class Spread:
 
 def spread_of(influences: Mapping[Scheme, Influence]) -> Spread:
     """Pool independent schemes: add their variances, and combine degrees of freedom by Satterthwaite's rule."""
+    if any(influence.terms for influence in influences.values()):
+        return _with_terms(influences)
     spreads = [_spread(scheme, influence) for scheme, influence in influences.items()]
     varying = [(spread.se, spread) for spread in spreads if spread.se]
     if any(spread.se is None for spread in spreads):
@@ -57,6 +61,35 @@ def spread_of(influences: Mapping[Scheme, Influence]) -> Spread:
         acceleration=sum(share**3 * spread.acceleration for share, spread in shares),
         contributors=1 / sum(share**4 / spread.contributors for share, spread in shares),
         autocorrelation=max(spread.autocorrelation for _, spread in shares),
+    )
+
+
+def _with_terms(influences: Mapping[Scheme, Influence]) -> Spread:
+    """Take the standard error and the degrees of freedom from all the terms of the design."""
+    plain = spread_of({scheme: replace(influence, terms={}) for scheme, influence in influences.items()})
+    runs: dict[Term, Influence] = {}  # one model's runs serve all its tasks and splits, so their shifts add up
+    measured: list[Spread] = []
+
+    def error(scheme: Scheme, influence: Influence) -> Error:
+        measured.append(spread := _spread(scheme, influence))
+        return Error(spread.se or 0.0, spread.dof)
+
+    schemes = []
+    for scheme, influence in influences.items():
+        terms = {term: error(term.scheme, part) for term, part in influence.terms.items()}
+        schemes.append((error(scheme, influence), terms))
+        for term, part in influence.terms.items():
+            if term.role == "runs" and part.shifts is not None:
+                earlier = runs[term].shifts if term in runs else None
+                runs[term] = part if earlier is None else replace(part, shifts=earlier + part.shifts)
+    if any(spread.se is None for spread in measured):
+        return Spread(se=None, dof=plain.dof)
+    se, dof = design_error(schemes, [error(term.scheme, part) for term, part in runs.items()])
+    return Spread(
+        se=se,
+        dof=dof,
+        contributors=plain.contributors * (se / plain.se) ** 2 if se and plain.se else math.inf,
+        autocorrelation=max(spread.autocorrelation for spread in measured),
     )
 
 
@@ -143,15 +176,15 @@ class Jackknife:
         units = np.flatnonzero(self._part_of // LANES == batch)
         out[units, self._part_of[units] % LANES] = 0
 
-    def count_units(self, units: Codes) -> Influence:
+    def count_units(self, units: Codes, weights: Floats | None = None) -> Influence:
         """Count what a statistic touches, which under a slice or an exclusion is not the whole scheme."""
-        if not self._scheme.grouped:
+        if not self._scheme.grouped and weights is None:
             touched = np.zeros(self._scheme.units, np.bool_)
             touched[units] = True
             groups = int(np.count_nonzero(touched))
             return Influence(items=len(units), groups=groups, effective=groups)
-        sizes = np.bincount(units // (self._scheme.block or 1))
-        effective = len(units) ** 2 / max(1, int((sizes * sizes).sum()))
+        sizes = np.bincount(units // (self._scheme.block or 1), weights)
+        effective = float(sizes.sum()) ** 2 / (float((sizes * sizes).sum()) or 1.0)  # Kish's
         return Influence(items=len(units), groups=int(np.count_nonzero(sizes)), effective=effective)
 
     def by_shortcut(self, statistic: Statistic, value: float, counts: Influence) -> tuple[Influence, Spread] | None:

@@ -51,7 +51,7 @@ def choose_method(point: PointEstimate, coverage: Coverage) -> Method:
         return partial(declared_interval, point, coverage)
     if isinstance(point.form, Inflated):
         return partial(_inflated_interval, point, point.form, coverage)
-    if not point.smooth:
+    if not point.smooth and not point.has_terms:
         return partial(_quantile_interval, point, coverage)
     if point.has_few_groups and point.spread.se is not None:
         symmetric = _jackknife_t(point, coverage, point.spread.se)
@@ -69,7 +69,14 @@ def declared_interval(point: PointEstimate, coverage: Coverage, replicates: Repl
     error = replicates.sd_error() if se == replicates.sd else 0.0
     if coverage.mode == "k":
         return plus_minus("k", point.value, se, (coverage.k, coverage.k), error)
-    return t_interval("t", point.value, se, point.smallest_scheme[1].groups - 1, tails(coverage), error)
+    return t_interval(
+        "t",
+        point.value,
+        se,
+        point.spread.dof if point.has_terms else point.smallest_scheme[1].groups - 1,
+        tails(coverage),
+        error,
+    )
 
 
 def standard_error(point: PointEstimate, sd: float) -> float:

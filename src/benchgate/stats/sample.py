@@ -17,7 +17,7 @@ from benchgate.stats.diagnostics import PointEstimate, interval_warnings
 from benchgate.stats.estimate import Estimate, TracePoint
 from benchgate.stats.intervals import ConfidenceInterval, Pair
 from benchgate.stats.jackknife import Influence
-from benchgate.stats.scheme import Scheme
+from benchgate.stats.scheme import Scheme, Term
 
 _STORED = np.dtype("<f8")
 
@@ -46,15 +46,17 @@ def save_samples(path: Path, samples: Mapping[tuple[str, ...], Sample]) -> None:
         stored += len(array)
         return [stored - len(array), stored]
 
+    def described(influence: Influence) -> dict[str, Any]:
+        terms = [[plain(term), described(part)] for term, part in influence.terms.items()]
+        counts: dict[str, Any] = plain(replace(influence, shifts=None, terms={}))
+        return counts | {"shifts": place(influence.shifts), "terms": terms}
+
     entries = [
         {
             **plain(replace(sample, replicates=np.empty(0), influences={})),
             "key": key,
             "replicates": place(sample.replicates),
-            "influences": [
-                [plain(scheme), plain(replace(influence, shifts=None)) | {"shifts": place(influence.shifts)}]
-                for scheme, influence in sample.influences.items()
-            ],
+            "influences": [[plain(scheme), described(influence)] for scheme, influence in sample.influences.items()],
         }
         for key, sample in samples.items()
     ]
@@ -85,15 +87,21 @@ def _restored(entry: dict[str, Any], numbers: Floats) -> Sample:
         replicates=numbers[slice(*entry["replicates"])],
         trace=[TracePoint(**point) for point in entry["trace"]],
         bounds=(-math.inf if low is None else low, math.inf if high is None else high),
-        influences={
-            Scheme(**scheme | {"stream": tuple(scheme["stream"])}): Influence(
-                **influence | {"shifts": influence["shifts"] and numbers[slice(*influence["shifts"])]}
-            )
-            for scheme, influence in entry["influences"]
-        },
+        influences={_scheme(scheme): _influence(influence, numbers) for scheme, influence in entry["influences"]},
         approximate=entry["approximate"],
         before_budget=entry["before_budget"] and Estimate(**entry["before_budget"]),
     )
+
+
+def _scheme(entry: dict[str, Any]) -> Scheme:
+    return Scheme(**entry | {"stream": tuple(entry["stream"])})
+
+
+def _influence(entry: dict[str, Any], numbers: Floats) -> Influence:
+    terms = {
+        Term(term["role"], _scheme(term["scheme"])): _influence(part, numbers) for term, part in entry.get("terms", ())
+    }
+    return Influence(**entry | {"shifts": entry["shifts"] and numbers[slice(*entry["shifts"])], "terms": terms})
 
 
 def exact_sample(start: Estimate, bounds: Pair) -> Sample:

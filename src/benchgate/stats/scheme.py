@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import astuple, dataclass
 from functools import cached_property
+from typing import Literal
 
 from benchgate.plan.statistics import Bootstrap, Coverage
 
@@ -31,6 +32,14 @@ class Scheme:
     def noun(self) -> str:
         """Name the resampled units, for messages."""
         return "blocks" if self.block else "clusters" if self.clustered else "rows"
+
+
+@dataclass(frozen=True)
+class Term:
+    """Identify a source of variance that a scheme's replicates lack. Equal terms are paired, as equal schemes are."""
+
+    role: Literal["margin", "runs", "residual", "folds"]
+    scheme: Scheme  # the groups that its jackknife leaves out
 
 
 @dataclass(frozen=True)

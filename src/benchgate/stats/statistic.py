@@ -72,12 +72,17 @@ class Statistic(ABC):
     exact: bool = False  # the value does not depend on the sample, so it has no sampling error
     smooth: bool = True  # False for quantiles, whose jackknife is inconsistent
     costly: bool = False  # evaluated in Python, a replicate at a time, so none is drawn on speculation
+    weights: Floats | None = None  # the items' sampling weights, which `evaluate` has applied
     warnings: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
 
     @abstractmethod
     def evaluate(self, weights: Weights) -> Floats:
         """Return the value under each column of weights, and NaN where it is undefined."""
+
+    def smoothed(self) -> "Statistic":
+        """Return a statistic that varies as this one does and that, unlike a quantile, can be jackknifed."""
+        return self
 
     def leave_one_out(self) -> Floats | None:
         """Return the value without each item in turn, if a formula gives it. Only called when items are the units."""

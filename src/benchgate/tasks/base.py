@@ -77,6 +77,7 @@ class TaskType:
     arguments: Code | None = "benchgate.api.arguments:Arguments"  # None if Python cannot pass such data
     view: Code = "benchgate.views.layout:ViewLayout"
     restorer: Code = "benchgate.views.predictions:Restorer"
+    design: Code | None = None  # (TaskGold, split) → the Dependence of its items, which intervals allow for by default
     checks: Code | None = None  # (TaskGold) → further Observations for the compliance checks
     diagnostics: Code | None = None  # (TaskGold, each model's Answers) → a dataclass to store in metrics.json
     diagnostics_field: str = "diagnostics"  # its key there

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from benchgate.plan import Task
 from benchgate.scoring.aggregate.gap import POINTS
 from benchgate.scoring.audit import Inputs
@@ -38,8 +36,7 @@ def _capacity(inputs: Inputs, task: Task, real_split: str) -> Capacity:
 
 
 def _independent(inputs: Inputs, task: Task, split: str) -> int:
-    units = len(np.unique(design_of(inputs.gold(task), split, inputs.plan.seed).units))
-    return max(1, units // (task.block or 1))
+    return design_of(inputs.gold(task), split, inputs.plan.seed).independent
 
 
 def _range_in_anchors(task: Task) -> float:

@@ -116,7 +116,7 @@ def _codes(dataset: Dataset, tasks: Sequence[Task], splits: Splits, pooled: Sequ
 
 def _kept_whole(dataset: Dataset, tasks: Sequence[Task]) -> list[pa.Array]:
     table = dataset.table
-    columns = [task.cluster for task in tasks if task.cluster != "none"]
+    columns = [column for task in tasks for column in task.cluster_columns[:1]]  # crossed clusters join every row
     columns += [column for task in tasks for column in reader_of(task).key_columns(table)[:1]]
     keys = [table.text(column) for column in dict.fromkeys(columns) if column]
     return keys + entity_keys_of(dataset, tasks)

@@ -43,7 +43,9 @@ def resampled(split: SplitResult, kind: TaskType) -> str:
     """Name the units that a split's intervals resample."""
     how = split.resampling
     if how.unit == "block":
-        return f"blocks of {how.block:,} rows" + (f" by {how.column}" if how.column else "")
+        return f"blocks of {how.blocks}"
+    if how.unit == "crossed":
+        return how.crossing
     if how.unit == "cluster":
         groups = max((each.groups for metrics in split.models.values() for each in metrics.values()), default=0)
         return f"{counted(groups, 'cluster')} by {how.column}"
@@ -72,12 +74,15 @@ def _default_clusters(context: Context) -> Iterator[Block]:
     by_column: dict[str, list[str]] = defaultdict(list)
     for task in context.tasks:
         for split in splits_of(task):
-            if split.resampling.is_default:
+            if split.resampling.is_default and not split.resampling.by_type:
                 by_column[split.resampling.column or ""].append(task.task)
     if by_column:
         where = "; ".join(f"by {column} in {series(dict.fromkeys(tasks), 6)}" for column, tasks in by_column.items())
         words = "Rows that share a declared entity or lexical unit are not independent, so by default whole clusters"
         yield Paragraph((f"{words} are resampled: {where}. A task's ", code("cluster"), " overrides this."))
+    if by_type := [task.task for task in context.tasks if task.resampling.by_type]:
+        words = f"Items of one series, or of one time, are not independent. The intervals of {series(by_type, 6)} allow"
+        yield Paragraph((f"{words} for that by default. A task's ", code("cluster"), " overrides this."))
 
 
 def _left_out(context: Context) -> Iterator[Block]:

@@ -79,7 +79,9 @@ def judged_ranking(dataset: Dataset, task: Task, rows: Rows, remarks: Remarks) -
 
 def _groupings(table: Table, task: Task) -> list[str]:
     """List the columns by which the task groups its queries."""
-    return [column for name in (task.cluster, task.fold, *task.slices) if name and (column := table.find(name))]
+    return [
+        column for name in (*task.cluster_columns, task.fold, *task.slices) if name and (column := table.find(name))
+    ]
 
 
 def _warn_of_divided_queries(table: Table, groupings: list[str], rows: Rows, query: Codes, remarks: Remarks) -> None:
