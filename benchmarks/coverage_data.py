@@ -37,7 +37,7 @@ def uneven(count, size, spread=1.0):
     return clusters
 
 
-def _rows(rows, rng, scale):
+def layout(rows, rng, scale):
     """`rows` is a count of independent rows, or one of the cluster layouts above."""
     if isinstance(rows, int):
         return rows * scale, None
@@ -45,7 +45,7 @@ def _rows(rows, rng, scale):
     return len(clusters), clusters
 
 
-def _normal(rng, n, clusters=None, icc=0.0, phi=0.0):
+def normal(rng, n, clusters=None, icc=0.0, phi=0.0):
     """Standard normal values, correlated within clusters or from one row to the next."""
     noise = rng.standard_normal(n)
     if phi:
@@ -69,13 +69,13 @@ def labels(rows, classes=2, accuracy=(0.8,), *, zipf=0.0, icc=0.0, alike=0.5, fa
     shares /= shares.sum()
 
     def population(rng, scale):
-        n, clusters = _rows(rows, rng, scale)
+        n, clusters = layout(rows, rng, scale)
         gold = rng.choice(classes, n, p=shares).astype(np.int32)
         gold = gold[clusters] if pure else gold
-        shared = np.sqrt(alike) * _normal(rng, n, clusters, icc) + fade * gold / classes
+        shared = np.sqrt(alike) * normal(rng, n, clusters, icc) + fade * gold / classes
 
         def run(level):
-            right = shared + np.sqrt(1 - alike) * _normal(rng, n, clusters, icc) < ndtri(level)
+            right = shared + np.sqrt(1 - alike) * normal(rng, n, clusters, icc) < ndtri(level)
             guess = rng.choice(classes, n, p=shares)
             guess = np.where(guess == gold, (gold + rng.integers(1, classes, n)) % classes, guess)
             return LabelAnswers(classes=_names(classes), gold=gold, predicted=np.where(right, gold, guess).astype("i4"))
@@ -90,12 +90,12 @@ def scores(rows, positives, auc=(0.85,), *, spread=1.0, icc=0.0, alike=0.7, fold
     """Binormal scores. The positives' standard deviation is `spread` times the negatives'."""
 
     def population(rng, scale):
-        n, clusters = _rows(rows, rng, scale)
-        gold = (_normal(rng, n, clusters, icc) < ndtri(positives)).astype(np.int32)
-        shared = np.sqrt(alike) * _normal(rng, n, clusters, icc)
+        n, clusters = layout(rows, rng, scale)
+        gold = (normal(rng, n, clusters, icc) < ndtri(positives)).astype(np.int32)
+        shared = np.sqrt(alike) * normal(rng, n, clusters, icc)
 
         def run(level):
-            noise = shared + np.sqrt(1 - alike) * _normal(rng, n, clusters, icc)
+            noise = shared + np.sqrt(1 - alike) * normal(rng, n, clusters, icc)
             score = np.where(gold, ndtri(level) * np.hypot(1, spread) + spread * noise, noise)
             return LabelAnswers(classes=_names(2), gold=gold, scores=score, positive=1)
 
@@ -122,12 +122,12 @@ def values(rows, errors=(1.0,), *, shape=None, icc=0.0, phi=0.0, block=None, ali
     """A model for each size of error. `shape` bends the normal errors, and `grades` rounds both sides into ties."""
 
     def population(rng, scale):
-        n, clusters = _rows(rows, rng, scale)
-        gold = 2 * _normal(rng, n, clusters, icc)
-        shared = np.sqrt(alike) * _normal(rng, n, clusters, icc, phi)
+        n, clusters = layout(rows, rng, scale)
+        gold = 2 * normal(rng, n, clusters, icc)
+        shared = np.sqrt(alike) * normal(rng, n, clusters, icc, phi)
 
         def run(size):
-            error = shared + np.sqrt(1 - alike) * _normal(rng, n, clusters, icc, phi)
+            error = shared + np.sqrt(1 - alike) * normal(rng, n, clusters, icc, phi)
             error = size * (shape(error, rng) if shape else error)
             if grades:
                 graded = [np.floor(grades * ndtr(side / 2)) for side in (gold, gold + error)]
