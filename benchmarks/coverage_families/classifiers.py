@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from coverage_data import Draw, layout, normal, class_scores, equal, labels, scores
+from coverage_data import Draw, class_scores, equal, labels, layout, normal, scores
 from coverage_percentiles import covers, rejects
 from scipy.special import expit, ndtr, ndtri
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from coverage_data import Draw, layout, normal, equal, uneven
+from coverage_data import Draw, equal, layout, normal, uneven
 from coverage_percentiles import covers, rejects
 
 from benchgate.tasks.position.read import PositionAnswers

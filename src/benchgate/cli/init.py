@@ -11,7 +11,9 @@ from benchgate.core.errors import InputError
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write bench_plan.yaml.")],
     more_predictions: Annotated[list[Path] | None, typer.Argument(metavar="FILE", hidden=True)] = None,
-    example: Annotated[str | None, typer.Option(metavar="NAME", help="default, leaky, lexicon or arrival.")] = None,
+    example: Annotated[
+        str | None, typer.Option(metavar="NAME", help="default, leaky, indoor, lexicon or arrival.")
+    ] = None,
     gold: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draft a plan for this file of gold labels.")
     ] = None,

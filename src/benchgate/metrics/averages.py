@@ -10,7 +10,7 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats, Rows
 from benchgate.metrics.means import Combined, average, point_value, sums_of_others
-from benchgate.stats.statistic import ClassMean, Inflated, Statistic
+from benchgate.stats.statistic import ClassMean, Inflated, OrderStatistics, Statistic
 
 
 @dataclass(kw_only=True)
@@ -43,6 +43,8 @@ def over_folds(parts: Sequence[Statistic], members: Sequence[Rows], units: Codes
 def over_runs(parts: Sequence[Statistic], units: Codes) -> Statistic:
     mean = Combined(units=units, parts=parts, function=average)
     mean.form = parts[0].form if isinstance(parts[0].form, ClassMean) else _inflation(parts)
+    if orders := [part.form for part in parts if isinstance(part.form, OrderStatistics)]:
+        mean.form = replace(orders[0], ascending=average(*(order.ascending for order in orders)))
     mean.details = _merged([part.details for part in parts], counts_add=False)
     return _described(mean, [point_value(part) for part in parts], "run")
 

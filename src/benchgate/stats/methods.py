@@ -140,7 +140,9 @@ def _between_ranks(point: PointEstimate, order: OrderStatistics, coverage: Cover
     if not point.grouped:
         return order_statistic_interval(order, criticals(coverage))
     down, up = (t_critical(tail, point.spread.dof) for tail in tails(coverage))
-    return order_statistic_interval(order, (down, up), design_effect(order, point.smallest_scheme[0].block))
+    # A sample that lacks the bad clusters has a low quantile, and a low design effect there. The median's holds.
+    effect = max(design_effect(order, q, point.smallest_scheme[0].block) for q in (order.q, 0.5))
+    return order_statistic_interval(order, (down, up), effect)
 
 
 def _inflated_interval(

@@ -52,7 +52,7 @@ class OrderStatistics:
 
 @dataclass(frozen=True)
 class Inflated:
-    """Mark a statistic as a sum of absolute values, which noise raises by up to `bias`."""
+    """Mark a statistic as one that noise raises by up to `bias`, as it does a sum of absolute values."""
 
     bias: float
     se: float = math.inf  # that the bias assumes. If the design makes the real one larger, the bias grows with it

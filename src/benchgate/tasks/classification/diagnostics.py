@@ -78,5 +78,5 @@ def _thresholds(scores: Floats, positive: Flags) -> Thresholds:
 def _reliability(probabilities: Floats, outcomes: Flags, bins: int) -> Reliability:
     place = bins_of(probabilities, bins)
     items = np.bincount(place)
-    means = (np.bincount(place, side)[items > 0] / items[items > 0] for side in (probabilities, outcomes))
-    return Reliability(*(mean.tolist() for mean in means), items=items[items > 0].tolist())
+    claimed, observed = (np.bincount(place, side)[items > 0] / items[items > 0] for side in (probabilities, outcomes))
+    return Reliability(claimed.tolist(), observed.tolist(), items[items > 0].tolist())

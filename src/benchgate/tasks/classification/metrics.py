@@ -1,15 +1,15 @@
 """Build the metrics of one predicted label for each item."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from benchgate.arrays import UNANSWERED, Codes, Floats
+from benchgate.arrays import UNANSWERED, Codes, Flags, Floats
 from benchgate.core.errors import quoted
 from benchgate.metrics.means import ratio, share
-from benchgate.metrics.outcomes import FALSE_ALARM, HIT, MISS, Counts, Outcomes
-from benchgate.metrics.sums import ClassSums
-from benchgate.stats.statistic import Statistic
+from benchgate.metrics.outcomes import Counts
+from benchgate.metrics.sums import ClassSums, Sums
+from benchgate.stats.statistic import Proportion, Statistic
 from benchgate.tasks.classification.answers import LabelAnswers
 from benchgate.tasks.common import metrics as common
 
@@ -32,42 +32,39 @@ def balanced_accuracy(answers: LabelAnswers, units: Codes, *, ignore_labels: Seq
 
 
 def precision(answers: LabelAnswers, units: Codes) -> Statistic:
-    return _of_positive(answers, units, lambda c: (c.hits, c.predicted), "the model never predicts {}")
+    is_so, is_called, name = _positives(answers)
+    return _rate(is_so & is_called, is_called, units, f"the model never predicts {name}")
 
 
 def recall(answers: LabelAnswers, units: Codes) -> Statistic:
-    return _of_positive(answers, units, lambda c: (c.hits, c.gold), "gold has no {}")
+    is_so, is_called, name = _positives(answers)
+    return _rate(is_so & is_called, is_so, units, f"gold has no {name}")
 
 
 def specificity(answers: LabelAnswers, units: Codes) -> Statistic:
-    return _of_positive(answers, units, lambda c: (c.hits, c.gold), "gold has only {}", rest=True)
+    is_so, is_called, name = _positives(answers)
+    return _rate(~is_so & ~is_called & (answers.labels() != UNANSWERED), ~is_so, units, f"gold has only {name}")
 
 
 def f1(answers: LabelAnswers, units: Codes) -> Statistic:
-    undefined = "neither gold nor the predictions have {}"
-    return _of_positive(answers, units, lambda c: (2 * c.hits, c.gold + c.predicted), undefined)
-
-
-def _of_positive(
-    answers: LabelAnswers,
-    units: Codes,
-    terms: Callable[[Counts], Sequence[Floats]],
-    undefined: str,
-    *,
-    rest: bool = False,
-) -> Statistic:
-    """Build a ratio of the counts of the positive class, or of all the `rest` taken as one."""
-    label, predicted = answers.positive_class(), answers.labels()
-    is_so, is_called = (answers.gold == label) != rest, ((predicted == label) != rest) & (predicted != UNANSWERED)
-    items = np.flatnonzero(is_so | is_called)
-    kinds = np.select([~is_so, ~is_called], [FALSE_ALARM, MISS], HIT)[items]
-    return ClassSums(
+    is_so, is_called, name = _positives(answers)
+    return Sums(
         units=units,
-        outcomes=Outcomes.of(1, items=items, labels=np.zeros_like(items), kinds=kinds),
-        terms=terms,
-        function=ratio,
-        undefined=undefined.format(quoted(answers.classes[label])),
+        columns=(is_so & is_called, is_so | is_called),
+        function=lambda hits, union: ratio(2 * hits, hits + union),
+        undefined=f"neither gold nor the predictions have {name}",
     )
+
+
+def _positives(answers: LabelAnswers) -> tuple[Flags, Flags, str]:
+    """Mark the items that are of the positive class, and those that are predicted to be. Quote its name."""
+    label = answers.positive_class()
+    return answers.gold == label, answers.labels() == label, quoted(answers.classes[label])
+
+
+def _rate(hits: Flags, among: Flags, units: Codes, undefined: str) -> Statistic:
+    form = Proportion(int(hits.sum()), int(among.sum())) if among.any() else None
+    return Sums(units=units, columns=(hits, among), function=ratio, form=form, undefined=undefined)
 
 
 def mcc(answers: LabelAnswers, units: Codes) -> Statistic:

@@ -35,7 +35,8 @@ def _threshold_figure(context: Context, task: TaskResult, curves: Curves) -> Blo
         Panel.of(draw_curves, roc, "1 − specificity", "Sensitivity (recall)", reference=(0, 1)),
         Panel.of(draw_curves, precision, "Recall", "Precision", reference=(prevalence, prevalence), steps=True),
     ]
-    explanation = f"The class {quoted(curves.positive)} at every threshold. Dashed lines show chance"
+    explanation = f"The class {quoted(curves.positive)} at every threshold. "
+    explanation += "Dashed lines show chance, and markers only tell the curves apart"
     return context.task_figure(
         "curves",
         task,

@@ -10,10 +10,11 @@ from benchgate.core.errors import InputError, quoted
 from benchgate.metrics.curves import PrecisionArea, RocArea, Sensitivity
 from benchgate.metrics.means import Mean, Undefined, ratio
 from benchgate.metrics.outcomes import counted_classes
-from benchgate.stats.statistic import ClassMean, Statistic, Weights
+from benchgate.stats.statistic import ClassMean, Inflated, Statistic, Weights
 from benchgate.tasks.classification.answers import LabelAnswers
 
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
+_FEWEST_ALARMS = 2
 
 
 def auc(answers: LabelAnswers, units: Codes, *, ignore_labels: Sequence[str] = ()) -> Statistic:
@@ -38,7 +39,7 @@ def sensitivity_at(answers: LabelAnswers, units: Codes, *, specificity: float) -
     undefined = "gold has only one side, and a threshold needs both positives and negatives"
     if positive.all() or not positive.any():
         return Undefined(units=units, undefined=undefined)
-    return Sensitivity(
+    statistic = Sensitivity(
         units=units,
         scores=scores,
         positive=positive,
@@ -47,6 +48,15 @@ def sensitivity_at(answers: LabelAnswers, units: Codes, *, specificity: float) -
         undefined=undefined,
         warnings=_logit_warnings(answers.class_scores(), label),
     )
+    negatives = len(positive) - np.count_nonzero(positive)
+    if round(negatives * (1 - specificity), 6) < _FEWEST_ALARMS:
+        statistic.form = Inflated(bias=1.0)
+        statistic.warnings.append(
+            f"Few negatives: of {negatives:,}, fewer than {_FEWEST_ALARMS} may pass the threshold at a specificity of "
+            f"{specificity:g}. The true threshold may lie above them all, so the value runs high, and has no lower "
+            "bound but 0. It needs more negatives, or a lower specificity."
+        )
+    return statistic
 
 
 def brier(answers: LabelAnswers, units: Codes) -> Statistic:

@@ -13,7 +13,7 @@ from benchgate.tasks.common.errors import ErrorDistributions
 
 _SHAPE = TypeAdapter(ErrorDistributions)  # stored results hold it as plain JSON
 _BULK = 0.9
-_LONG_TAIL = 4  # an axis this many times as long as the bulk of a model's errors hides their curve
+_LONG_TAIL = 10  # an axis this many times as long as the bulk of a model's errors hides their curve
 
 
 def error_figure(context: Context, task: TaskResult) -> Iterator[Block]:

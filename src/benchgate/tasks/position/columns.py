@@ -20,9 +20,9 @@ def predicted_columns(join: Join, wanted: Sequence[str]) -> list[str] | None:
     """
     table, chosen = join.table, join.gold.task.prediction
     marked = [marked_columns(table, name, chosen) for name in wanted]
-    if any(len(found) > 1 for found in marked):
+    if rivals := [column for found in marked if len(found) > 1 for column in found]:
         fix = "Keep one, or set `prediction` to the part of the names that tells this model's apart."
-        join.report_columns(f"{listed(max(marked, key=len))} may each hold the predictions", fix)
+        join.report_columns(f"{listed(rivals)} may each hold the predictions", fix)
         return None
     if all(marked):
         return [found[0] for found in marked]

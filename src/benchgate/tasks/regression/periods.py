@@ -13,7 +13,7 @@ _MOST_TURNS = 2
 def wrapped(differences: Floats, period: float) -> Floats:
     """Take the shorter way round, from −period / 2 up to period / 2. A small difference keeps all its digits."""
     rest = np.fmod(differences, period)
-    return rest - period * (rest >= period / 2) + period * (rest < -period / 2)
+    return np.select([rest >= period / 2, rest < -period / 2], [rest - period, rest + period], rest)
 
 
 def unit_warning(values: Floats, period: float, subject: str) -> str | None:
