@@ -79,7 +79,7 @@ def test_a_forest_plot_draws_on_a_users_axes_and_its_names_are_no_mathtext():
 def test_a_cdf_steps_up_at_each_value():
     ax = Figure().subplots()
     draw_cdf(ax, [([3, 1, 2, 8], CANDIDATE)], "x")
-    assert ax.lines[0].get_xydata().tolist() == [[1, 25], [2, 50], [3, 75], [8, 100]]
+    assert ax.lines[0].get_xydata().tolist() == [[1, 0], [1, 25], [2, 50], [3, 75], [8, 100]]
     assert ax.lines[0].get_drawstyle() == "steps-post"
 
 

@@ -232,7 +232,7 @@ def _ece(answers, bins=10):
 
 def _slope(answers):
     outcomes, claimed = _claims(answers)
-    if sk.roc_auc_score(outcomes, claimed) == 1:
+    if claimed[outcomes].min() >= claimed[~outcomes].max():
         return np.nan  # no finite slope is the likeliest
     model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-15)
     return model.fit(special.logit(claimed)[:, None], outcomes).coef_[0, 0]
