@@ -150,6 +150,7 @@ def test_a_race_after_a_declared_change_logs_one_correction(warm):
 
 @pytest.mark.parametrize("step", ["scoring", "caching", "logging", "committing"])
 def test_kill_9_during_a_correction_leaves_the_board_as_it_was(warm, monkeypatch, step):
+    warm.sql("PRAGMA user_version = 1")  # as on a board of the first release, which a correction raises
     with later_version():
         submit_and_die(warm, monkeypatch, step, warm.bundle(warm.answers()))
     assert warm.kinds() == ["release", "row"]

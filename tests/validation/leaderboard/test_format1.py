@@ -28,8 +28,9 @@ def test_it_is_read_and_verified(stored):
     assert (house.rescored, house.row.ood_avg.value, house.row.sim_real_gap.value) == (True, 0.9, pytest.approx(20))
     assert stored.view().rank_intervals == {2: (2, 2), 3: (1, 1)}
     assert {event.outcome for event in audit_queries(stored.board).events} == {
-        *("release", "posted", "schema", "duplicate", "registration", "rescoring", "withdrawal")
+        *("release", "posted", "schema", "duplicate", "registration", "rescoring", "withdrawal", "correction")
     }
+    assert stored.sql("PRAGMA user_version") == [(2,)]  # the first release must not add its figures to corrected ones
     assert len(export(stored.board, stored.folder / "site")) == 4
 
 
