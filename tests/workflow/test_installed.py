@@ -13,6 +13,18 @@ from support.scenario import ROOT
 pytestmark = pytest.mark.install
 
 UV = shutil.which("uv", path=f"{ROOT / '.venv/uv/bin'}{os.pathsep}{os.environ['PATH']}")
+BEYOND_THE_EXAMPLE = """
+import os, pathlib
+from cryptography.hazmat.primitives import serialization as forms
+from benchgate.board.guards import keys
+from benchgate.datasets.units import step_size
+
+assert step_size("km", "m", None) == 1000
+os.environ[keys.PASSPHRASE_VARIABLE] = "open sesame"
+key, file, lock = keys.Ed25519PrivateKey.generate(), pathlib.Path("key"), forms.BestAvailableEncryption(b"open sesame")
+file.write_bytes(key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.OpenSSH, lock))
+assert keys.read_private_key(file).public_key() == key.public_key()
+"""
 
 
 def call(*command, code=0, **options):
@@ -54,3 +66,23 @@ def test_the_example_runs_from_a_read_only_install_in_a_path_with_spaces(source,
     assert len(json.loads((work / "results/scorecard.json").read_text())["metrics"]) == 7
     assert (work / "reports/eval_report.html").exists()
     assert list((work / "demo/data").rglob("LICENSE*"))
+
+
+def test_the_example_runs_at_the_lowest_declared_versions(tmp_path):
+    environment = tmp_path / "environment"
+    call(UV, "venv", "--python", sys.executable, environment)
+    install = [UV, "pip", "install", "--python", environment / "bin/python", "--compile-bytecode"]
+    # Only what is named here counts as direct, so the bounds are read from pyproject.toml and not from the wheel.
+    call(*install, "--resolution=lowest-direct", "-r", ROOT / "pyproject.toml", "--extra=slurm", "bcrypt>=4")
+    call(*install, "--no-deps", wheel(tmp_path))
+    variables = {"PATH": f"{environment / 'bin'}:/usr/bin:/bin", "HOME": str(tmp_path / "home")}
+
+    def shell(commands, code=0):
+        return call("sh", "-c", commands, code=code, cwd=tmp_path, env=variables)
+
+    output = shell("benchgate init demo --example default && benchgate run demo/bench_plan.yaml --cores 1", code=3)
+    assert "Decision for kernel: fail" in output
+    # What the example does not reach: the schema, units, the executor's flags and an encrypted key.
+    assert json.loads(shell("benchgate schema"))["properties"]["tasks"]
+    assert "--slurm-status-command" in shell("snakemake --help")
+    call(environment / "bin/python", "-c", BEYOND_THE_EXAMPLE, cwd=tmp_path)
