@@ -110,8 +110,26 @@ def test_a_budget_adds_its_quadratic_form_to_one_metric(budget, variance):
     assert [budget_variance(task, spec) for spec in task.metrics] == pytest.approx([variance, 0], rel=1e-9)
 
 
-def test_a_budget_in_an_unrelated_unit_is_refused():
-    task = regression(units={"target": "s"}, error_budget={"unit": "m", "covariance": [[1]]})
+@pytest.mark.parametrize(
+    ("target", "unit", "step"),
+    [
+        ("dBm", "dB", 1),
+        ("dBi", "dB", 1),
+        ("dBm", "dBW", 1),
+        ("degC", "delta_degC", 1),
+        ("degF", "delta_degC", 1.8),
+        ("K", "degF", 5 / 9),
+        ("1", "%", 0.01),
+    ],
+)
+def test_a_budget_is_in_a_unit_of_differences(target, unit, step):
+    task = regression(units={"target": target}, error_budget={"unit": unit, "covariance": [[4]]})
+    assert budget_variance(task, task.primary) == pytest.approx(4 * step**2, rel=1e-9)
+
+
+@pytest.mark.parametrize(("target", "unit"), [("s", "m"), ("mW", "dBm"), ("dBm", "mW"), ("1", "dB")])
+def test_a_budget_in_an_unrelated_unit_is_refused(target, unit):
+    task = regression(units={"target": target}, error_budget={"unit": unit, "covariance": [[1]]})
     with pytest.raises(InputError, match="cannot be converted"):
         budget_variance(task, task.primary)
 

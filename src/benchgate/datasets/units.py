@@ -13,6 +13,7 @@ from benchgate.tasks.base import TARGET_UNIT
 
 # pint evaluates what it parses, and would work on 9^9^9 for ever.
 _POWER_OF_A_NUMBER = re.compile(r"\d[\s)]*(\*\*|\^)")
+_DECIBELS = re.compile(r"(dB|decibel)[\w ()]*")  # against any reference: dBm, dBi, dB(A)
 
 
 @cache
@@ -81,10 +82,33 @@ def converted(values: Floats, unit: str | None, into: str | None, task: Task) ->
     return result
 
 
-def scale(unit: str | None, into: str | None, task: Task) -> float:
-    """Return the size of one step of `unit` in `into`. Unlike a conversion, it ignores the zero points of °C and °F."""
-    zero, one = converted(np.array([0.0, 1.0]), unit, into, task)
-    return float(one - zero)
+def step_size(unit: str | None, into: str, task: Task) -> float | None:
+    """Return the size of a difference of one `unit` in `into`, or None if it has no one size.
+
+    Unlike a conversion, this ignores zero points: a step of 1 dBm is 1 dB, and one of 1 °C is 1 delta_degC or 1 K.
+    """
+    if unit is None or unit == into:
+        return 1.0
+    if _is_logarithmic(unit) or _is_logarithmic(into):
+        if not (_is_logarithmic(unit) and _is_logarithmic(into)):
+            return None
+        if unit in ("dB", "decibel") and _DECIBELS.fullmatch(into):
+            return 1.0
+        if not compatible(unit, into, task):
+            return None
+        zero, one = converted(np.array([0.0, 1.0]), unit, into, task)
+        return float(one - zero)
+    unit, into = (_unit_of_differences(each, task) for each in (unit, into))
+    return float(converted(np.ones(1), unit, into, task)[0]) if compatible(unit, into, task) else None
+
+
+def _unit_of_differences(unit: str, task: Task) -> str:
+    one = _registry().Quantity(1.0, _parsed(unit, task))
+    return str((one - one).units)
+
+
+def _is_logarithmic(unit: str) -> bool:
+    return unit.startswith(("dB", "decibel", "Np", "neper"))
 
 
 def linear_unit(unit: str | None, task: Task) -> str | None:
@@ -92,7 +116,7 @@ def linear_unit(unit: str | None, task: Task) -> str | None:
 
     That is the given one, or its base unit where it is logarithmic, as dBm is.
     """
-    if unit is None or not unit.startswith(("dB", "decibel", "Np", "neper")):
+    if unit is None or not _is_logarithmic(unit):
         return unit
     return str(_registry().Quantity(1.0, _parsed(unit, task)).to_base_units().units)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchgate.arrays import Floats
 from benchgate.core.errors import InputError, listed, quoted
-from benchgate.datasets.units import compatible, scale, unit_of
+from benchgate.datasets.units import step_size, unit_of
 from benchgate.plan import MetricSpec, Task
 from benchgate.plan.physics import ErrorBudget
 
@@ -30,7 +30,7 @@ def budget_variance(task: Task, spec: MetricSpec) -> float:
     if budget is None or budgeted is None or budgeted.key != spec.key:
         return 0.0
     unit = unit_of(task, spec) or "1"
-    if not compatible(budget.unit, unit, task):
+    if (step := step_size(budget.unit, unit, task)) is None:
         raise InputError(
             f"The `error_budget` of the task {quoted(task.id)} is in {quoted(budget.unit)}, which cannot be converted "
             f"to the unit of {spec.key}, {quoted(unit)}. Change `error_budget.unit`, or declare the task's `units`."
@@ -41,7 +41,7 @@ def budget_variance(task: Task, spec: MetricSpec) -> float:
         variance = (np.abs(sensitivities) @ np.sqrt(np.abs(np.diag(sigma)))) ** 2
     else:
         variance = sensitivities @ sigma @ sensitivities
-    return float(variance) * scale(budget.unit, unit, task) ** 2
+    return float(variance) * step**2
 
 
 def covariance(budget: ErrorBudget) -> Floats:
