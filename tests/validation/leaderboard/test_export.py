@@ -97,3 +97,16 @@ def test_a_printed_score_is_not_rounded_twice(tmp_path):
         assert f"{row.ood_avg.value:.3f}" == printed
         assert f"| m{right} | {printed} [" in exported(stage)[".md"]
     assert 'data-order="0.4365"' in exported(stage)[".html"]
+
+
+def test_scores_beyond_an_anchor_are_marked(stage):
+    stage.task["anchors"] = {"worst": 0.5, "best": 0.8}
+    stage.open()
+    for right in (0.1, 0.45, 0.5, 0.7, 0.9):
+        stage.submit(stage.answers(right), model=str(right))
+    files = exported(stage)
+    clipped = {row["model"]: row["clipped"] for row in json.loads(files[".json"])["rows"]}
+    assert clipped == {"0.1": ["topic"], "0.45": ["topic"], "0.5": [], "0.7": [], "0.9": ["topic"]}
+    for text in (files[".html"], files[".md"], files[".csv"]):
+        assert "topic accuracy of 0.1 is clipped to 0" in text
+        assert "topic accuracy of 0.9 is clipped to 1" in text

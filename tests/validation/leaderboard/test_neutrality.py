@@ -1,3 +1,4 @@
+import base64
 import json
 import shutil
 import stat
@@ -179,3 +180,12 @@ def test_a_new_key_is_private_and_takes_a_passphrase(tmp_path, monkeypatch):
     monkeypatch.delenv(PASSPHRASE_VARIABLE)
     with pytest.raises(InputError, match=PASSPHRASE_VARIABLE):
         read_private_key(private)
+
+
+def test_a_hardware_key_is_refused(tmp_path):
+    point = ed25519.Ed25519PrivateKey.generate().public_key().public_bytes_raw()
+    parts = (b"sk-ssh-ed25519@openssh.com", point, b"ssh:")
+    blob = b"".join(len(part).to_bytes(4) + part for part in parts)
+    (tmp_path / "key.pub").write_bytes(parts[0] + b" " + base64.b64encode(blob))
+    with pytest.raises(InputError, match="hardware key"):
+        read_public_key(tmp_path / "key.pub")

@@ -49,6 +49,8 @@ def read_public_key(file: Path) -> str:
     content = _read(file)
     if b"PRIVATE KEY" in content:
         raise InputError(f"{file} is a private key, which only the co-steward may hold. Give the public one (.pub).")
+    if content.startswith(b"sk-"):
+        raise InputError(f"{file} belongs to a hardware key, which benchgate cannot sign with. {_MAKE_ONE}")
     try:
         key = forms.load_pem_public_key(content) if b"-----BEGIN" in content else forms.load_ssh_public_key(content)
     except (ValueError, UnsupportedAlgorithm):
@@ -72,7 +74,8 @@ def read_private_key(file: Path) -> Ed25519PrivateKey:
             f"with its passphrase, if it has one, in {PASSPHRASE_VARIABLE}."
         ) from None
     except UnsupportedAlgorithm as error:
-        raise InputError(f"{file}: {error}. An encrypted OpenSSH key needs `pip install bcrypt`.") from None
+        fix = "An encrypted OpenSSH key needs `pip install bcrypt`." if "bcrypt" in str(error) else _MAKE_ONE
+        raise InputError(f"{file}: {error}. {fix}") from None
     if not isinstance(key, Ed25519PrivateKey):
         raise InputError(f"{file} is not an Ed25519 key. {_MAKE_ONE}")
     return key

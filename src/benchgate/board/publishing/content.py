@@ -74,8 +74,16 @@ def notes_on(board: ResultsOnlyBoard, standing: Placement) -> str:
         standing.by_operator and not standing.unranked and "the operator's model",
         standing.rescored and f"re-scored by the co-steward{earlier}",
         standing.flagged and "part of a run of probes",
+        *clippings_of(board, standing),
     )
     return "; ".join(note for note in notes if note)
+
+
+def clippings_of(board: ResultsOnlyBoard, standing: Placement) -> Iterator[str]:
+    for name in standing.clipped:
+        metric = board.release.terms.tasks[name].metrics[0]
+        value = rounded(standing.row.task_scores[name][metric].value, board.digits)
+        yield f"{name} {metric} of {value:g} is clipped to {standing.row.ood_avg.normalised[name]:g}"
 
 
 def title_of(board: ResultsOnlyBoard) -> str:
@@ -98,6 +106,11 @@ def legend_of(board: ResultsOnlyBoard) -> list[str]:
         lines.append(
             "The top score among close rows tends to run high. It is not adjusted for that, since a posted score must "
             "not change with other people's submissions."
+        )
+    if any(standing.clipped for standing in board.standings):
+        lines.append(
+            "A score beyond an anchor is clipped to 0 or 1. Rows that are clipped alike tie on that task, however far "
+            "apart they are, so their order does not say which is better."
         )
     if has_gap:
         lines.append(

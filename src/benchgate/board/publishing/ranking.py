@@ -37,6 +37,7 @@ class Placement:
     flagged: bool  # it is part of a run of probes
     rescored_under: int | None  # the scoring version that the co-steward used
     posted: LeaderboardRow | None  # the row as it was first posted, if a correction has replaced its figures
+    clipped: tuple[str, ...] = ()  # the tasks on which it lies beyond an anchor, and counts as if it were on it
 
 
 class ResultsOnlyBoard:
@@ -80,9 +81,20 @@ class ResultsOnlyBoard:
                 flagged=row.row in flagged,
                 rescored_under=neutrality.rescorings.version_of(row),
                 posted=None if row.manifest.scoring_version == self.scoring_version else posted[row.row],
+                clipped=tuple(self._clipped(row)),
             )
             for place, row in enumerate([*ranked, *(row for row in rows if objections[row.row])], 1)
         ]
+
+    def _clipped(self, row: LeaderboardRow) -> Iterator[str]:
+        """Go by the published digits, so that the mark tells nothing that the figures do not."""
+        for name, score in row.ood_avg.normalised.items():
+            task = self.release.terms.tasks[name]
+            value = row.task_scores[name][task.metrics[0]].value
+            if score in (0, 1) and task.anchors and value is not None:
+                value, anchor = (rounded(float(each), self.digits) for each in (value, task.anchors[int(score)]))
+                if abs(value) != abs(anchor):  # a bias counts by its size
+                    yield name
 
     @cached_property
     def rank_intervals(self) -> dict[int, tuple[int, int]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from benchgate.board.guards.keys import key_fingerprint
 from benchgate.board.guards.overfitting import best_of, rows_by
 from benchgate.board.guards.query_audit import QueryAudit
-from benchgate.board.publishing.content import columns_of, legend_of, plain_lines, title_of
+from benchgate.board.publishing.content import clippings_of, columns_of, legend_of, plain_lines, title_of
 from benchgate.board.publishing.ranking import ResultsOnlyBoard
 from benchgate.board.store.records import LeaderboardRow, rounded
 from benchgate.core.errors import listed, quoted
@@ -52,6 +52,7 @@ def receipt_lines(board: ResultsOnlyBoard, posted: LeaderboardRow) -> Iterator[s
             metrics = task.metrics if name in scores else ()
             lines += [(f"{name} {metric}{side}", estimate_text(scores[name][metric])) for metric in metrics]
     yield from table(lines[0], lines[1:])
+    yield from (one_line(f"In OOD-avg, {clipping}.") for clipping in clippings_of(board, standing))
 
 
 def release_lines(made: "NewRelease") -> Iterator[str]:

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import logging
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -20,6 +22,8 @@ FILE = "board.sqlite"
 SCHEMA_VERSION = 2  # the same table as 1, but the log may hold later scoring versions
 _APPLICATION_ID = int.from_bytes(b"bngt")
 _PATIENCE_S = 3600  # a submission waits for all those ahead of it to be scored
+_ATTEMPT_S = 0.2  # SQLite waits where Ctrl-C cannot reach, so it may wait only briefly at a time
+_SILENCE_S = 2
 # The default rollback journal, unlike WAL, keeps the store in one file and works on network disks.
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
@@ -109,11 +113,13 @@ def transaction(folder: Path, *, write: bool) -> Iterator[Log]:
     if not file.is_file():
         raise InputError(f"{folder} is not a board: it has no {FILE}. Make one with `benchgate board init`.")
     try:
-        with closing(sqlite3.connect(file, timeout=_PATIENCE_S, isolation_level=None)) as connection:
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with closing(sqlite3.connect(file, timeout=_ATTEMPT_S, isolation_level=None)) as connection:
+            # A commit is the journal's deletion, which only EXTRA flushes: a power cut could otherwise undo it.
+            begin = ("PRAGMA synchronous = EXTRA", "BEGIN IMMEDIATE") if write else ("BEGIN", "PRAGMA user_version")
+            _execute_in_turn(connection, file, *begin)
             _check_version(connection, file)
             yield Log(connection)
-            connection.execute("COMMIT")
+            _execute_in_turn(connection, file, "COMMIT")
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
             raise InputError(f"{file}: {error}. Nothing was stored. Mend that, and try again.") from None
@@ -121,6 +127,22 @@ def transaction(folder: Path, *, write: bool) -> Iterator[Log]:
 
 
 _NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM", "SQLITE_READONLY")
+
+
+def _execute_in_turn(connection: sqlite3.Connection, file: Path, *statements: str) -> None:
+    """Run statements that take a lock, waiting for as long as another command holds it."""
+    pending, started, has_told = list(statements), time.monotonic(), False
+    while pending:
+        try:
+            connection.execute(pending[0]).fetchall()
+            del pending[0]
+        except sqlite3.OperationalError as error:
+            waited = time.monotonic() - started
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited > _PATIENCE_S:
+                raise
+            if waited > _SILENCE_S and not has_told:
+                logging.getLogger(__name__).warning("Waiting for another command to finish with %s.", file)
+                has_told = True
 
 
 def _check_version(connection: sqlite3.Connection, file: Path) -> None:
