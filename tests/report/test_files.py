@@ -14,7 +14,7 @@ from PIL import Image
 from benchgate.report import build
 from benchgate.report.build import write_report
 from benchgate.report.export import csv_table, latex_table
-from support.report_studies import HOSTILE, Page, markdown_html
+from support.report_studies import HOSTILE, Page, Read, markdown_html, study, topic
 
 OUR_TAGS = {"h1", "h2", "h3", "p", "ul", "li", "strong", "code", "pre", "a", "img", "details", "summary"}
 OUR_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
@@ -115,6 +115,11 @@ def test_latex_marks_the_best_and_those_like_it(usual):
     assert "textbf" not in alike + worse
     assert "dagger" not in best + worse
     assert {r"\toprule", r"\bottomrule"} <= set(lines)
+
+
+def test_a_plan_with_one_task_has_the_table_of_results(tmp_path):
+    report = Read(study(tmp_path, {"base": 0.5, "good": 0.05}, tasks=[topic()]))
+    assert [row["Model"].split()[0] for row in read_csv(report.tables["results"])] == ["good", "base"]
 
 
 def test_a_restricted_table_says_so_wherever_it_is_pasted(leaky):

@@ -1,9 +1,15 @@
+import csv
+import io
 import re
+import shutil
+import subprocess
 
+import cmarkgfm
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchgate.core.storage import csv_text
 from benchgate.report.document import (
     Bullets,
     Heading,
@@ -72,6 +78,10 @@ def test_markdown_escapes_dollars_which_github_takes_for_maths():
         ("[a] --", "{[}a{]} -{}-"),
         ("Δλ ×10⁻⁹", r"$\Delta$$\lambda$ $\times$10$^{-9}$"),
         ("a\n\nb", "a b"),
+        ("CO₂", "CO$_{2}$"),
+        ("Zoë", "Zoë"),
+        ("άς", r"$\acute{\mbox{$\alpha$}}$$\varsigma$"),
+        ("ễ", r"$\tilde{\mbox{\^{e}}}$"),
     ],
 )
 def test_latex(text, expected):
@@ -96,3 +106,47 @@ def test_series():
         "a, b, c and d",
         "a, b, c and 2 more",
     ]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "https://a.example/x",
+        "HTTP://a.example",
+        "(ftp://a.example)",
+        "www.a.example",
+        "a_b@c.example",
+        "mailto:a@b.example",
+    ],
+)
+def test_github_makes_no_link_of_a_bare_address(name):
+    def rendered(text):
+        return Page(cmarkgfm.github_flavored_markdown_to_html(text))
+
+    assert "a" in rendered(name).tags
+    page = rendered(markdown_text(name))
+    assert (page.tags, page.text.strip()) == (["p"], name)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("name", ["x;=3+3;", "x\t@SUM(1)", "x|+1", 'x;"=1"', "x\n-1", " =1", "x; =1,y", "=1"])
+def test_no_way_of_splitting_a_csv_finds_a_formula(name, delimiter):
+    text = io.StringIO(newline="")
+    csv.writer(text).writerow(["first", csv_text(name), "last"])
+    text.seek(0)
+    cells = [cell.lstrip(' "') for row in csv.reader(text, delimiter=delimiter) for cell in row]
+    assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+    assert csv_text(name).replace("'", "") == name
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_pdflatex_sets_latin_and_greek_letters_and_scripts(tmp_path):
+    ranges = [(0xA1, 0x17F), (0x1CD, 0x1DC), (0x218, 0x21B), (0x1EA0, 0x1EF9), (0x391, 0x3A1), (0x3A3, 0x3CE)]
+    letters = " ".join(chr(point) for first, last in [*ranges, (0x2080, 0x208E)] for point in range(first, last + 1))
+    names = latex_text("Ελλάς Ἀθῆναι ᾠδή CO₂ Nguyễn Đức Hải Wałęsa Ọ̀ṣun Ca²⁺ ≈ ﬁ Ａ＃ e\u0301")
+    body = rf"\begin{{table}}\caption{{{names}}}\textbf{{{names}}}\end{{table}} {latex_text(letters)}"
+    (tmp_path / "all.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}", "utf-8")
+    command = ["pdflatex", "-halt-on-error", "-draftmode", "-interaction=nonstopmode", "all.tex"]
+    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False)
+    assert finished.returncode == 0, finished.stdout[-800:]
+    assert "Missing character" not in (tmp_path / "all.log").read_text(errors="replace")

@@ -17,7 +17,8 @@ PARTIAL_SUFFIX = ".partial"
 
 _UNSAFE_IN_NAME = re.compile(r"""[\x00-\x1f\x7f/\\:*?"<>|%{}$`]|^[. ]|[. ]$""")
 _LONGEST_NAME_BYTES = 120
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# A spreadsheet may split on other marks than the comma, and then pays no heed to the quotes around the whole cell.
+_FORMULA_START = re.compile(r'^(?=[\t\r])|(?:^|(?<=[;|\t\r\n]))(?="*[-+@＝＋－＠]|[ "]*=)')
 
 
 @contextmanager
@@ -94,4 +95,4 @@ def file_name(identifier: str) -> str:
 
 def csv_text(text: str) -> str:
     """Escape a user's text as a CSV cell that a spreadsheet shows, rather than runs as a formula."""
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+    return _FORMULA_START.sub("'", text)

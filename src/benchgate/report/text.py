@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from benchgate.report.latex_letters import spelled
+
 _BREAKS = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]+")
 # Control characters, overrides of the writing direction and lone surrogates could hide or reorder what follows.
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,12 +18,15 @@ _MARKDOWN = re.compile(
       | (?<=\])[(\[:]                   # what would turn brackets into a link
       | (?<=!)\[ | \[(?=[!^]|[ xX]\])   # images, alerts, footnotes and check boxes
       | ^[-+>=\#] | \#(?=\#*\s*$)       # what starts a block, or closes a heading
+      | :(?=//) | (?<=[wW]{3})\.        # GitHub makes a link of a bare address
     """,
     re.VERBOSE,
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _ENTITY_START = re.compile(r"&(?=#?\w+;)")
 _TAG_START = re.compile(r"<(?![ \d])|<(?=\S*@)")
+# GitHub looks for e-mail addresses after it has undone escapes, so only a comment inside one stops the link.
+_EMAIL_AT = re.compile(r"(?<=[\w.+-])@(?=[\\\w-]*\.[^\W_])")
 
 _LATEX = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -34,29 +39,14 @@ _LATEX = {
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
-    "−": "$-$",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "·": r"$\cdot$",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-    "→": r"$\rightarrow$",
-    "∞": r"$\infty$",
-    "∫": r"$\int$",
-    "†": r"$^\dagger$",
-    "‡": r"$^\ddagger$",
-    "µ": r"$\mu$",
-    **{
-        letter: f"$\\{name.title() if letter.isupper() else name}$"
-        for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-        if (name := unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"))
-    },
 }
 _LATEX_TABLE = str.maketrans(_LATEX)
 _LATEX_LIGATURES = re.compile(r"([-',])(?=\1)")
 SUPERSCRIPTS = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
-_FROM_SUPERSCRIPTS = str.maketrans(SUPERSCRIPTS, "-0123456789")
-_SUPERSCRIPT_RUN = re.compile(f"[{SUPERSCRIPTS}]+")
+_SCRIPT_RUN = re.compile(f"[{SUPERSCRIPTS}⁺⁼⁽⁾ⁿⁱ]+|(?P<lowered>[₀-₎ₐ-ₓₕ-ₜᵢⱼ]+)")
+_LETTER = re.compile(r"[^\x00-\x7f][\u0300-\u036f]*|[A-Za-z][\u0300-\u036f]+")
+# Ligatures, wide letters, odd spaces and Roman numerals, which only decorate what NFKC makes of them.
+_DECORATED = re.compile(r"[\u013f\u0140\u0149\u017f\u2000-\u200a\u2011\u202f\u2160-\u217f\ufb00-\ufb06\uff01-\uff5e]")
 
 
 def one_line(text: str) -> str:
@@ -68,6 +58,10 @@ def one_line(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     """Escape text for GitHub's Markdown, table cells included. For a link's text, use `markdown_link`."""
+    return _EMAIL_AT.sub("<!-- -->@", _without_markup(text))
+
+
+def _without_markup(text: str) -> str:
     text = one_line(text)
     words = text.lstrip()  # they may come to stand at the start of a line
     escaped = _MARKDOWN.sub(r"\\\g<0>", words)
@@ -77,14 +71,23 @@ def markdown_text(text: str) -> str:
 
 def markdown_link(text: str, url: str) -> str:
     """Write a link. `url` must be percent-encoded already."""
-    label = re.sub(r"(\\.)|[\[\]]", lambda match: match[1] or f"\\{match[0]}", markdown_text(text))
+    label = re.sub(r"(\\.)|[\[\]]", lambda match: match[1] or f"\\{match[0]}", _without_markup(text))
     return f"[{label}]({url})"
 
 
 def latex_text(text: str) -> str:
-    """Escape text for LaTeX. Greek and the usual signs work in pdfLaTeX; other scripts need XeLaTeX or LuaLaTeX."""
-    escaped = _LATEX_LIGATURES.sub(r"\1{}", one_line(text).translate(_LATEX_TABLE))
-    return _SUPERSCRIPT_RUN.sub(lambda match: f"$^{{{match[0].translate(_FROM_SUPERSCRIPTS)}}}$", escaped)
+    """Escape text for LaTeX. Latin, Greek and the usual signs work in pdfLaTeX; other scripts need LuaLaTeX."""
+    text = _DECORATED.sub(lambda match: _undecorated(match[0]), unicodedata.normalize("NFC", one_line(text)))
+    escaped = _SCRIPT_RUN.sub(_script, _LATEX_LIGATURES.sub(r"\1{}", text.translate(_LATEX_TABLE)))
+    return _LETTER.sub(lambda match: spelled(match[0]), escaped)
+
+
+def _script(run: re.Match[str]) -> str:
+    return f"${'_' if run['lowered'] else '^'}{{{_undecorated(run[0]).replace('−', '-')}}}$"
+
+
+def _undecorated(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
 
 
 def series(items: Iterable[str], most: int | None = None) -> str:

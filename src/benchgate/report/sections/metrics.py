@@ -48,6 +48,8 @@ def metrics(context: Context) -> Iterator[Block]:
     else:
         for task in context.tasks:
             yield from (Heading(3, f"Task: {task.task}"), *task_section(context, task))
+    if len(context.tasks) == 1:
+        yield from _primary_metrics(context)
     yield from convergence(context)
 
 
@@ -79,14 +81,15 @@ def _primary_metrics(context: Context) -> Iterator[Block]:
     rows: list[list[Cell]] = [[label, *cells] for label, cells in zip(down, grid, strict=True)]
     caption = f"Each task's primary metric.{explain_marks(rows)}"
     excerpt = None
-    if len(across) > _COLUMNS_SHOWN:
+    if len(tasks) == 1:
+        excerpt = TableBlock([], [], "The primary metric alone is in a table for a paper.")
+    elif len(across) > _COLUMNS_SHOWN:
         excerpt = TableBlock([], [], "Each task's primary metric is in one table, too wide to show here.")
     elif len(across) > _COLUMNS_WITH_INTERVALS:
         values = [[_without_bounds(cell) for cell in row] for row in rows]
         excerpt = TableBlock([corner, *across], values, f"{caption} The files add the intervals.")
-    yield collapsed_if_long(
-        TableBlock([corner, *across], rows, caption, "results", excerpt), "Each task's primary metric", 50
-    )
+    table = TableBlock([corner, *across], rows, caption, "results", excerpt)
+    yield table if len(tasks) == 1 else collapsed_if_long(table, "Each task's primary metric", 50)
 
 
 def _without_bounds(cell: Cell) -> Cell:
