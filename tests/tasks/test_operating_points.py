@@ -22,8 +22,8 @@ LOG_ODDS = RNG.normal(0, 1.5, 2000)
 ILL = (RNG.random(2000) < expit(LOG_ODDS)).astype(int)
 
 
-def evaluated(folder, gold, columns, **keys):
-    pd.DataFrame({"label": gold}).to_csv(folder / "gold.csv", index_label="id")
+def evaluated(folder, gold, columns, beside=None, **keys):
+    pd.DataFrame({"label": gold, **(beside or {})}).to_csv(folder / "gold.csv", index_label="id")
     pd.DataFrame(columns).to_csv(folder / "model.csv", index_label="id")
     content = {
         "bootstrap": {"replicates": 100},
@@ -77,6 +77,17 @@ def test_too_few_negatives_cannot_bound_the_threshold():
     few, enough = (benchgate.score(ILL[:200], LOG_ODDS[:200], "sensitivity_at", specificity=at) for at in (0.99, 0.9))
     assert few.lower == 0 < enough.lower
     assert few.warnings[0].startswith("Few negatives")
+
+
+def test_crossed_clusters_see_the_noise_of_the_threshold(tmp_path):
+    """Each cell of the two clusterings is one independent row, so the interval should be about that of rows."""
+    rows = benchgate.score(ILL, LOG_ODDS, "sensitivity_at", specificity=0.9)
+    metric, sites = (
+        {"name": "sensitivity_at", "specificity": 0.9},
+        dict(zip("ab", divmod(np.arange(2000), 50), strict=True)),
+    )
+    result = evaluated(tmp_path, ILL, {"score": LOG_ODDS}, sites, metrics=[metric], cluster=["a", "b"]).tasks["task"]
+    assert result.models["model"]["sensitivity_at"].se == pytest.approx(rows.se, rel=0.25)
 
 
 def test_grades_are_ordered_by_their_numbers_or_by_labels():

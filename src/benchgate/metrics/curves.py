@@ -1,4 +1,4 @@
-"""Compute the areas under the ROC and precision-recall curves of one class, and a point on the first."""
+"""Compute the areas under the ROC and precision-recall curves of one class against the rest."""
 
 from dataclasses import dataclass
 
@@ -7,12 +7,10 @@ import numpy as np
 from benchgate.arrays import Codes, Flags, Floats
 from benchgate.metrics import kernels
 from benchgate.metrics.lanes import counts_table
-from benchgate.metrics.means import ratio, weighted_sum
-from benchgate.metrics.quantiles import Quantile
+from benchgate.metrics.means import ratio
 from benchgate.stats.statistic import LANES, Placements, Statistic, Weights
 
 _FEW_RUNS = 8
-_ROUNDING = 1e-12
 
 
 @dataclass(kw_only=True)
@@ -132,31 +130,3 @@ def _steps(negatives: np.ndarray, positives: np.ndarray) -> Codes:
 
 def _from_here(terms: Floats) -> Floats:
     return np.cumsum(terms[::-1])[::-1]
-
-
-@dataclass(kw_only=True)
-class Sensitivity(Statistic):
-    """The share of positives above the lowest threshold that `specificity` of the negatives do not exceed."""
-
-    scores: Floats
-    positive: Flags
-    specificity: float
-    smooth: bool = False
-
-    def __post_init__(self) -> None:
-        negative = ~self.positive
-        reached = self.specificity * (1 - _ROUNDING)  # 55 of 100 reach 0.55, though 100 × 0.55 is above 55 in binary
-        self._threshold = Quantile(
-            units=self.units[negative], values=self.scores[negative], q=reached, method="inverted_cdf"
-        )
-        order = np.flatnonzero(self.positive)[np.argsort(self.scores[self.positive])]
-        self._ascending, self._units, self._ones = self.scores[order], self.units[order], np.ones(len(order))
-
-    def evaluate(self, weights: Weights) -> Floats:
-        thresholds = self._threshold.evaluate(weights)
-        missed = np.searchsorted(self._ascending, thresholds, "right")
-        # Only the positives between the replicates' thresholds are found in some and missed in others.
-        first, last = missed.min(), missed.max()
-        doubtful = weights[self._units[first:last]] * (np.arange(first, last)[:, None] >= missed)
-        found = doubtful.sum(axis=0) + weighted_sum(weights, self._units[last:], self._ones[last:])[0]
-        return np.where(np.isnan(thresholds), np.nan, ratio(found, weighted_sum(weights, self._units, self._ones)[0]))

@@ -165,14 +165,14 @@ def rank_products(
 
 
 @kernel
-def logistic_fit(counts: NDArray[np.uint8], x: Floats, outcomes: Flags, fit: Floats) -> None:
+def logistic_fit(counts: Floats, x: Floats, outcomes: Flags, fit: Floats) -> None:
     """Move `fit` to the likeliest intercept and slope by Newton's method, or to NaN if x separates the outcomes."""
     least_hit = least_miss = np.inf
     most_hit = most_miss = -np.inf
     for item in range(len(x)):
-        if counts[item] and outcomes[item]:
+        if outcomes[item]:
             least_hit, most_hit = min(least_hit, x[item]), max(most_hit, x[item])
-        elif counts[item]:
+        else:
             least_miss, most_miss = min(least_miss, x[item]), max(most_miss, x[item])
     intercept, slope = fit[0], fit[1]
     fit[0] = fit[1] = np.nan
@@ -184,12 +184,11 @@ def logistic_fit(counts: NDArray[np.uint8], x: Floats, outcomes: Flags, fit: Flo
             intercept = slope = 0.0
         score = score_x = curve = curve_x = curve_xx = 0.0
         for item in range(len(x)):
-            if counts[item]:
-                p = 1 / (1 + math.exp(-intercept - slope * x[item]))
-                residual, variance = counts[item] * (outcomes[item] - p), counts[item] * p * (1 - p)
-                score, score_x = score + residual, score_x + residual * x[item]
-                curve, curve_x = curve + variance, curve_x + variance * x[item]
-                curve_xx += variance * x[item] * x[item]
+            p = 1 / (1 + math.exp(-intercept - slope * x[item]))
+            residual, variance = counts[item] * (outcomes[item] - p), counts[item] * p * (1 - p)
+            score, score_x = score + residual, score_x + residual * x[item]
+            curve, curve_x = curve + variance, curve_x + variance * x[item]
+            curve_xx += variance * x[item] * x[item]
         tilt = (curve * score_x - curve_x * score) / (curve * curve_xx - curve_x * curve_x)
         shift = (score - curve_x * tilt) / curve
         intercept, slope = intercept + shift, slope + tilt

@@ -154,7 +154,7 @@ def _inflated_interval(
     lower = point.value - form.bias * max(1.0, se / (form.se or math.inf)) - down * sd
     errors = (down * replicates.sd * replicates.sd_error(), 0.0)
     interval = ConfidenceInterval("bias_bound", lower, point.value + up * max(se, sd), sd, errors)
-    return interval.clipped(point.bounds)
+    return interval.clipped(point.bounds) if sd else _with_wilson_bound(point, coverage, interval)
 
 
 def _jackknife_t(point: PointEstimate, coverage: Coverage, se: float) -> ConfidenceInterval:

@@ -15,8 +15,8 @@ _MOST_GRADES = 1_000
 _ONE_CLASS = "gold and the predictions have one and the same class, so chance explains all their agreement"
 
 
-def kappa(answers: LabelAnswers, units: Codes, *, weighting: str = "none") -> Statistic:
-    if weighting == "none":
+def kappa(answers: LabelAnswers, units: Codes, *, weighting: str | None = None) -> Statistic:
+    if weighting in (None, "none"):
         return ClassSums(
             units=units,
             outcomes=answers.outcomes(unanswered_class=True),

@@ -21,7 +21,9 @@ def claims(answers: LabelAnswers, positive: int | None) -> tuple[Floats, Flags]:
 
 def ece(answers: LabelAnswers, units: Codes, *, bins: int = BINS) -> Statistic:
     probabilities, outcomes = claims(answers, answers.positive)
-    return CalibrationError(units=units, probabilities=probabilities, outcomes=outcomes, bins=bins)
+    return CalibrationError(
+        units=units, probabilities=probabilities, outcomes=outcomes, bins=bins, masses=np.ones(len(units))
+    )
 
 
 def calibration_slope(answers: LabelAnswers, units: Codes) -> Statistic:
@@ -31,6 +33,7 @@ def calibration_slope(answers: LabelAnswers, units: Codes) -> Statistic:
         units=units,
         x=np.log(inside) - np.log1p(-inside),
         outcomes=outcomes,
+        masses=np.ones(len(units)),
         undefined="the outcomes are all alike, or the probabilities are constant or separate them, so no slope fits",
     )
     if certain := np.count_nonzero(inside != probabilities):

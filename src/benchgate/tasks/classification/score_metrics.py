@@ -7,9 +7,10 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats
 from benchgate.core.errors import InputError, quoted
-from benchgate.metrics.curves import PrecisionArea, RocArea, Sensitivity
+from benchgate.metrics.curves import PrecisionArea, RocArea
 from benchgate.metrics.means import Mean, Undefined, ratio
 from benchgate.metrics.outcomes import counted_classes
+from benchgate.metrics.sensitivity import Sensitivity, threshold_at
 from benchgate.stats.statistic import ClassMean, Inflated, Statistic, Weights
 from benchgate.tasks.classification.answers import LabelAnswers
 
@@ -43,7 +44,9 @@ def sensitivity_at(answers: LabelAnswers, units: Codes, *, specificity: float) -
         units=units,
         scores=scores,
         positive=positive,
+        masses=np.ones(len(units)),
         specificity=specificity,
+        threshold=threshold_at(specificity, scores[~positive], units[~positive]),
         form=ClassMean(np.array([positive.sum()])),
         undefined=undefined,
         warnings=_logit_warnings(answers.class_scores(), label),

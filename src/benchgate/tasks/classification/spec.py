@@ -73,7 +73,7 @@ TYPE = TaskType(
             "Cohen's κ",
             f"{__package__}.agreement:kappa",
             bounds=CORRELATION,
-            options={"weighting": Literal["none", "linear", "quadratic"]},
+            options={"weighting": Literal["none", "linear", "quadratic"] | None},
         ),
         ECE,
         loss(
