@@ -69,17 +69,18 @@ class MetricComparison:
             others = "every other model" if len(self.ranks) > 2 else names(set(self.ranks) - set(best))
             apart = f", and is told apart from {others}" if len(best) == 1 else ""
             words.append(f"{lead}, but cannot be told apart from {names(tied)}." if tied else f"{lead}{apart}.")
-            if self.best and self.best.contenders > 1 and self.best.model in best:
-                printed = self.measure.scale.fitted([self.best.estimate]).estimate(self.best.estimate)
-                words.append(
-                    f"Allowing for its having been picked from {len(self.all_ranks)} models, "
-                    f"{names([self.best.model])} scores {self.measure.scale.with_unit(printed)}."
-                )
         if sizes := [pair.detectable for pair in self.comparisons if pair.detectable]:
             scale = self.measure.scale
             low, high = (scale.number(size, 2) for size in (min(sizes), max(sizes)))
             span = scale.with_unit(low) if low == high else f"{low} to {scale.with_unit(high)}, depending on the pair"
             words.append(f"The smallest detectable difference is {span}.")
+        top = self.best
+        if top and top.contenders > 1 and top.model in self.ranks:
+            printed = self.measure.scale.fitted([top.estimate]).estimate(top.estimate)
+            words.append(
+                f"Allowing for its having been picked from {len(self.all_ranks)} models, "
+                f"{self.context.name(top.model)} scores {self.measure.scale.with_unit(printed)}."
+            )
         return " ".join(words)
 
     def value_panel(self, models: Sequence[str]) -> Forest:
