@@ -11,6 +11,7 @@ import numpy as np
 
 from benchgate.api.arguments import GOLD, Arguments, Reading, in_python_terms, read_as_given, read_latency
 from benchgate.api.design import cluster_arguments, design_from
+from benchgate.api.indexes import index_warnings, require_one_index
 from benchgate.api.options import settings_of, spec_of, texts_of, whole_number
 from benchgate.api.ordering import canonical_order
 from benchgate.arrays import Codes, Rows
@@ -137,7 +138,8 @@ class _Scoring:
         if gold is None and spec.info.needs == "latency":
             gold = next(iter(predictions.values()))
         given: Mapping[str, Any] = {GOLD: gold, **predictions} | cluster_arguments(clusters)
-        _require_one_index(given)
+        require_one_index(given)
+        self._warnings = index_warnings(given)
         given = _arguments_of(spec, types_offering(spec.name)[0]).align(
             _with_every_item(given) if "missing" in keys else given
         )
@@ -160,7 +162,9 @@ class _Scoring:
             order = self._order([reading]) if joint is None else joint
             units = np.arange(self._size, dtype=np.int32) if self._clusters is None else self._clusters[order]
             statistic = build(self._spec, reading.answers.take(order), units)
-            statistic.warnings = list(dict.fromkeys([*statistic.warnings, *reading.warnings, *self._design.warnings]))
+            statistic.warnings = list(
+                dict.fromkeys([*statistic.warnings, *reading.warnings, *self._warnings, *self._design.warnings])
+            )
             return statistic
 
         statistics = self._map(prepare, self._readings)
@@ -234,17 +238,6 @@ def _with_every_item(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
         name: {**unanswered, **each} if isinstance(each, Mapping) and name != "clusters" else each
         for name, each in arguments.items()
     }
-
-
-def _require_one_index(arguments: Mapping[str, Any]) -> None:
-    """Refuse to guess between pairing by index, as pandas users expect, and by position, as all others do."""
-    indexed = [(name, given.index) for name, given in arguments.items() if hasattr(given, "iloc")]
-    for name, index in indexed[1:]:
-        if len(index) == len(indexed[0][1]) and not index.equals(indexed[0][1]):
-            raise InputError(
-                f"{indexed[0][0]} and {name} have different pandas indexes, so it is unclear which rows belong "
-                f"together. Pair them by index with `.loc[{indexed[0][0]}.index]`, or by position with `.to_numpy()`."
-            )
 
 
 def _one_length(columns: Sequence[Argument]) -> int:

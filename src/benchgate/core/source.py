@@ -15,7 +15,7 @@ from benchgate.core.section import Section, Text, Texts
 from benchgate.core.shards import Partition, Shard, find_shards, is_glob, partition_of
 
 Format: TypeAlias = Literal[
-    "csv", "tsv", "txt", "jsonl", "json", "parquet", "xlsx", "npy", "npz", "trec_qrels", "trec_run"
+    "csv", "tsv", "txt", "jsonl", "json", "parquet", "arrow", "xlsx", "npy", "npz", "trec_qrels", "trec_run"
 ]
 
 
@@ -46,6 +46,8 @@ class Source(Section):
     """The column names of a file with no header."""
     delimiter: Annotated[str, AfterValidator(_one_character)] | None = None
     """One character, or `tab`, or `space` for any run of white space. By default it is detected."""
+    quotes: bool | None = None
+    """Whether double quotes enclose cells, or are ordinary characters. By default it is detected."""
     encoding: str | None = None
     """By default UTF-8, or what a byte-order mark says, or else Windows-1252."""
     sheet: str | None = None

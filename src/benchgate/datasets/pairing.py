@@ -11,10 +11,10 @@ from benchgate.core.errors import listed, quoted
 from benchgate.datasets.columns import answer_column
 from benchgate.datasets.join import EXCLUDED, OTHER_SPLITS, SPLIT_HINT, Join
 from benchgate.datasets.reader import reader_of
+from benchgate.datasets.row_order import check_order, index_of_ids
 from benchgate.tables import arrow, names
 from benchgate.tables.ids import locate
 from benchgate.tables.lookup import repeats
-from benchgate.tables.numerals import plain_numbers
 
 _NO_NUMBER = r"(?i)^\s*(?:na|nan|null|none)\s*$"
 
@@ -100,7 +100,7 @@ def _is_blank(cells: pa.Array) -> Flags:
 def _by_id(join: Join) -> Rows | None:
     """Find by id the dataset's row that each prediction is for, or -1."""
     dataset, table = join.gold.dataset, join.table
-    column = table.find_any((dataset.id_column or names.ID, names.ID))
+    column = table.find_any((dataset.id_column or names.ID, names.ID)) or index_of_ids(join)
     if len(dataset.id_columns) > 1 and (column is None or column in map(table.find, dataset.id_columns)):
         fix = f"Give it the columns {listed(dataset.id_columns)}, which together make the id."
         join.report_columns("A column of the id is missing", fix, "no_id_column")
@@ -112,6 +112,8 @@ def _by_id(join: Join) -> Rows | None:
             f"Name the column of ids {quoted(dataset.id_column)} or `id`. For a file that is in gold's order and has "
             "no ids, set `pair_by: position` (or --by-position)."
         )
+        if any(map(names.is_row_index, table.columns)):
+            fix += " If the unnamed index holds the ids, name it in the file, or with `columns` and `header_line`."
         join.report_columns("There is no column of ids", fix, "no_id_column")
         return None
     join.id_column = column
@@ -192,7 +194,7 @@ def _by_position(join: Join) -> Rows | None:
             else:
                 answers[own] = rows
     if answers is not None:
-        _check_order(join, answers)
+        check_order(join, answers)
     return answers
 
 
@@ -213,22 +215,3 @@ def _rows_by_count(join: Join, count: int, readings: Sequence[Flags], splits: st
         fix += " If the first line is a header, set `header_line: 1`."
     join.remarks.problems.add("row_count", f"It has {count:,} rows, and gold has {expected:,} in {splits}", fix=fix)
     return None
-
-
-def _check_order(join: Join, answers: Rows) -> None:
-    """Ids and row numbers are not used to pair rows, but they can show that a file was sorted or shuffled."""
-    table, gold = join.table, join.gold.dataset.table
-    for column in filter(names.is_row_key, table.columns):
-        ours, theirs = table.text(column), gold.find(column)
-        if theirs is None:
-            numbers = plain_numbers(ours)
-            if len(np.unique(numbers)) == len(numbers) == np.ptp(numbers) + 1 and (np.diff(numbers) < 0).any():
-                join.remarks.warn(f"rows were paired by position, although {quoted(column)} is not in order.")
-            continue
-        expected = arrow.take(gold.text(theirs), answers)
-        if not ours.equals(expected) and (arrow.index_in(ours, expected) >= 0).all() and not len(repeats(expected)):
-            moved = np.flatnonzero(arrow.index_in(ours, expected) != np.arange(len(ours)))
-            fix = f"Put the rows in gold's order, or pair them by id: `id: {column}` in place of `pair_by: position`."
-            join.report(
-                "unknown_ids", f"{quoted(column)} shows that the rows are not in gold's order", fix, column, moved
-            )

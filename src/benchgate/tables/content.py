@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import re
 import zlib
 from typing import BinaryIO
@@ -13,38 +14,59 @@ from benchgate.core.encoding import WESTERN, decode
 from benchgate.core.errors import InputError
 from benchgate.core.source import Source
 from benchgate.tables import arrow
+from benchgate.tables.expansion import CELL_BYTES, ROW_BYTES, check_expansion
 from benchgate.tables.table import check_size
 
 GZIP = b"\x1f\x8b"
 _CHUNK = 2**24
+_KEPT_BYTES = 2**28  # a file that unpacks to more is measured first, and unpacked again
+_USUAL_RATIO = 20
+_SEPARATORS = b",;|\t \n"
+_JSON_VALUE_BYTES = 128
 _SET_ENCODING = "Save it as Parquet or in UTF-8, or name its encoding in the plan: `{path: FILE, encoding: gb18030}`."
 _FENCED = re.compile(rb"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
-def unpacked(file: BinaryIO, name: str) -> bytes:
+def unpacked(file: BinaryIO, source: Source) -> bytes:
     """Unpack a gzip file. Measure it before keeping it, so that a bomb never fills the memory."""
+    name, kept = source.path, io.BytesIO()
+    size = lines = overhead = 0
     try:
         with gzip.GzipFile(fileobj=file) as stream:
-            start = stream.read(16 * _CHUNK)
-            size, lines = len(start), start.count(b"\n")
-            while size <= limits.MAX_DECOMPRESSED_BYTES and (chunk := stream.read(_CHUNK)):
-                size, lines = size + len(chunk), lines + chunk.count(b"\n")
+            value_bytes = _JSON_VALUE_BYTES if stream.peek(1).lstrip()[:1] in (b"[", b"{") else CELL_BYTES
+            while chunk := stream.read(_CHUNK):
+                ends = chunk.count(b"\n")
+                size, lines = size + len(chunk), lines + ends
                 check_size(name, lines - 1, 0)
-                if b"\n" not in chunk and chunk.count(chunk[:1]) == _CHUNK:
+                if not ends and chunk.count(chunk[:1]) == _CHUNK:
                     raise long_cell(name)
-            check_unpacked_size(name, size)
-            if size == len(start):
-                return start
+                # Counting cells takes time, and only text that packs unusually well can have too many.
+                if size > _USUAL_RATIO * file.tell():
+                    overhead += ends * ROW_BYTES + value_bytes * (len(chunk) - len(chunk.translate(None, _SEPARATORS)))
+                check_expansion(source, size, size + overhead)
+                if size <= _KEPT_BYTES:
+                    kept.write(chunk)
+            if size <= _KEPT_BYTES:
+                return kept.getvalue()
+            kept.close()
             stream.seek(0)
             return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name} is a damaged or incomplete gzip file ({error}). Make or copy it again.") from None
 
 
-def check_unpacked_size(name: str, size: int) -> None:
-    if size > limits.MAX_DECOMPRESSED_BYTES:
-        most = limits.MAX_DECOMPRESSED_BYTES / 2**30
-        raise InputError(f"{name} unpacks to more than {most:g} GiB, which is the limit. Keep only the columns needed.")
+def check_lines(data: bytes, name: str) -> None:
+    """Refuse a line that is too long to be a row. Each step goes to the last line end within reach."""
+    start = 0
+    while len(data) - start > limits.MAX_LINE_BYTES:
+        end = data.rfind(b"\n", start, start + limits.MAX_LINE_BYTES + 1)
+        if end < 0:
+            line, most = data.count(b"\n", 0, start) + 1, limits.MAX_LINE_BYTES / 2**20
+            raise InputError(
+                f"{name}, line {line} has more than {most:g} MiB, which is the limit. Give each row a line, "
+                "and check the file's `format`."
+            )
+        start = end + 1
 
 
 def long_cell(name: str) -> InputError:

@@ -10,6 +10,7 @@ SPLIT = "split"
 LATENCY = "latency_s"
 PREDICTION = "prediction"
 VALUE = "value"  # the one column of a file that has no names to offer, such as an array
+SAVED_INDEX = "(index)"  # a data frame's index, from a file that keeps it apart from the columns
 
 QUERY = ("query", "query_id", "qid", "q_id", "topic_id", "topic")
 CANDIDATE = ("candidate", "candidate_id", "corpus_id", "doc_id", "docid", "docno", "pid", "passage_id", "document_id")
@@ -21,7 +22,7 @@ _UNSEEN = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff]"
     "|(?<![^\x00-\u036f])[\u200c\u200d\ufe00-\ufe0f]+|[\u200c\u200d]+$"
 )
-_ROW_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+_ROW_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__|\(index\)")
 
 
 @lru_cache(maxsize=2**12)

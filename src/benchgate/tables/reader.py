@@ -15,7 +15,7 @@ from benchgate.core.reads import open_input, read_input
 from benchgate.core.shards import is_glob
 from benchgate.core.source import Source
 from benchgate.tables import arrow
-from benchgate.tables.content import GZIP, as_utf8, long_cell, unpacked
+from benchgate.tables.content import GZIP, as_utf8, check_lines, long_cell, unpacked
 from benchgate.tables.formats import delimited, json, npy, parquet, trec, xlsx
 from benchgate.tables.stacking import as_one_file
 from benchgate.tables.table import Table
@@ -23,6 +23,7 @@ from benchgate.tables.where import rows_where
 
 _BINARY: dict[str, Callable[[BinaryIO, Source], Table]] = {
     "parquet": parquet.read_parquet,
+    "arrow": parquet.read_arrow,
     "xlsx": xlsx.read_workbook,
     "npy": npy.read_npy,
     "npz": npy.read_npz,
@@ -32,9 +33,9 @@ _TEXT: dict[str, Callable[[bytes, Source, str], Table]] = {
     **dict.fromkeys(("json", "jsonl"), json.read_json),
     **dict.fromkeys(("trec_qrels", "trec_run"), trec.read_trec),
 }
-_ENDINGS = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "xlsm": "xlsx"}
+_ENDINGS = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "feather": "arrow", "ipc": "arrow", "xlsm": "xlsx"}
 _ZIP = b"PK\x03\x04"
-_SIGNATURES = {b"PAR1\x15": "parquet", b"\x93NUMPY": "npy"}
+_SIGNATURES = {b"PAR1\x15": "parquet", b"ARROW1\0": "arrow", b"\x93NUMPY": "npy"}
 _REFUSED = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
         "is a pickle, which can run code when it is loaded, so benchgate never loads one. Save it as CSV or Parquet"
@@ -85,6 +86,8 @@ def _read_file(source: Source) -> Table:
     except FileNotFoundError:
         fault = "matches no file" if is_glob(source.path) else "does not exist"
         raise InputError(f"{source.path} {fault}. A path in a plan is relative to the plan's folder.") from None
+    except MemoryError:
+        raise InputError(f"{source.path} does not fit in the memory. Keep only the rows and columns needed.") from None
     except IsADirectoryError:
         raise InputError(f"{source.path} is a folder with no table in it.") from None
     except OSError as error:
@@ -98,7 +101,7 @@ def _read_file(source: Source) -> Table:
 
 def _read(file: BinaryIO, source: Source) -> Table:
     if _first_bytes(file).startswith(GZIP):
-        file = io.BytesIO(unpacked(file, source.path))
+        file = io.BytesIO(unpacked(file, source))
     start = _first_bytes(file)
     for signatures, reason in _REFUSED.items():
         if start.startswith(signatures):
@@ -109,6 +112,8 @@ def _read(file: BinaryIO, source: Source) -> Table:
     data, warnings = as_utf8(file.read(), source)
     if source.format is None and format not in ("json", "jsonl") and not source.columns:
         format = _format_of_text(data) or format
+    if _TEXT[format] in (delimited.read_delimited, trec.read_trec):
+        check_lines(data, source.path)
     table = _TEXT[format](data, source, format)
     return replace(table, warnings=(*warnings, *table.warnings))
 

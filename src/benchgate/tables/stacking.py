@@ -27,6 +27,13 @@ def stacked(tables: Sequence[Table], name: str) -> Table:
         all(table.has_names for table in tables),
         frozenset().union(*(table.repeated_names for table in tables)),
         frozenset().union(*(table.selectors for table in tables)),
+        {
+            own: why
+            for own in header
+            for table in tables
+            for name, why in table.unusable.items()
+            if names.folded(name) == names.folded(own)
+        },
     )
 
 

@@ -1,7 +1,7 @@
 """Hold a file's columns, and the place that each row came from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, SupportsIndex
 
@@ -37,6 +37,7 @@ class Table:
     has_names: bool = True  # false where neither the file nor the plan names the columns
     repeated_names: frozenset[str] = frozenset()
     selectors: frozenset[str] = frozenset()  # columns that only pick rows: those of `where`, a partition or an id
+    unusable: Mapping[str, str] = field(default_factory=dict)  # columns that may not be read, each with the reason
 
     @classmethod
     def from_columns(cls, header: Iterable[str], columns: Sequence[pa.Array], origin: Origin) -> Self:
@@ -87,6 +88,8 @@ class Table:
         column = name if name in self.cells else self.find(name)
         if column is None:
             raise InputError(f"{self.name} has no column {quoted(name)}. Its columns are {listed(self.columns)}.")
+        if column in self.unusable:
+            raise InputError(self.unusable[column])
         # Keeping the joined array frees its chunks, so that a large column is held once.
         self.cells[column] = plain(self.cells[column])
         return self.cells[column]
@@ -151,7 +154,8 @@ class Table:
         """Rename those of the columns that the table has. A new name displaces a column that already has it."""
         new = {found: names.tidy(to) for name, to in mapping.items() if (found := self.find(name))}
         kept = (name for name in self.cells if name in new or name not in new.values())
-        return replace(self, cells={new.get(name, name): self.cells[name] for name in kept})
+        unusable = {new.get(name, name): reason for name, reason in self.unusable.items()}
+        return replace(self, cells={new.get(name, name): self.cells[name] for name in kept}, unusable=unusable)
 
     def with_declared_names(self, source: Source) -> Self:
         """Replace the file's own column names with the source's `columns`, if it has any."""
@@ -182,7 +186,8 @@ class Table:
         order = np.argsort(numbers, kind="stable")
         rows = np.where(order < len(filled), order, -1)
         origin = replace(origin, rows=len(rows), numbers=numbers[order], blanks=origin.blanks[restored:])
-        return replace(self, cells={name: arrow.take(self.raw(name), rows) for name in self.cells}, origins=(origin,))
+        cells = {name: arrow.take(plain(column), rows) for name, column in self.cells.items()}
+        return replace(self, cells=cells, origins=(origin,))
 
     def _column(self, name: str) -> TableColumn:
         return TableColumn(name, self.raw(name), self.name, self.origins, self.cells)

@@ -18,7 +18,7 @@ from benchgate.core.reads import read_input
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.gold import TaskGold
 from benchgate.plan import Plan, Source, Task
-from benchgate.tables import arrow
+from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
 from benchgate.views.layout import ViewLayout, layout_of
 
@@ -83,7 +83,7 @@ def _digest(dataset: Dataset, layout: ViewLayout[Task]) -> bytes:
         order = np.lexsort([arrow.encode_sorted(layout.ids(dataset, side))[0] for side in reversed(layout.sides)])
     else:
         order = arrow.sort_order(dataset.ids)
-    for name in sorted(table.columns):
+    for name in sorted(set(table.columns) - {names.SAVED_INDEX}):
         cells = arrow.take(table.raw(name), order)
         while arrow.is_list(cells.type):
             digest.update(arrow.to_numpy(pc.list_value_length(cells)).astype("<i8").tobytes())

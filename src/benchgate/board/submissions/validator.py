@@ -88,7 +88,8 @@ class SubmissionValidator:
             raise
         except InputError as error:
             for (source,) in sources.values():
-                _table(source)
+                if unusable := _table(source).unusable:
+                    raise PredictionSchemaError("\n".join(unusable.values()), ["unreadable"]) from None
             raise for_submitter(error, gold, " or ".join(sorted(set(files.values())))) from error
 
     def _screen(self, task: Task, table: Table) -> None:

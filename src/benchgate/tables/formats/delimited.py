@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -13,10 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from benchgate.arrays import Rows
+from benchgate.core import limits
 from benchgate.core.errors import InputError, Problems, quoted
 from benchgate.core.source import Source
-from benchgate.tables import arrow
+from benchgate.tables import arrow, names
+from benchgate.tables.expansion import check_density
+from benchgate.tables.formats.quotes import Grid, line_breaks, with_swallowed_rows
 from benchgate.tables.header import (
     SAMPLE_ROWS,
     header_row,
@@ -31,6 +33,7 @@ from benchgate.tables.table import Table, check_size
 
 _SPACES = " "  # as a delimiter: any run of spaces and tabs
 _DELIMITERS = ("\t", ";", ",", "|", _SPACES)
+_ROW_NAMES = "__index_level_0__"  # where spaces delimit, a name cannot be empty
 _SAMPLE_BYTES = 2**19
 _QUOTED = r'"(?:[^"]|"")*"'
 _BLOCK_BYTES = 2**22
@@ -44,6 +47,7 @@ class _Dialect:
     width: int = 1
     padded: bool = False  # a space follows each delimiter
     is_named: bool = False  # by the plan, so the first row does not say how many cells a row may have
+    has_row_names: bool = False  # above which R writes no cell
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,8 @@ class _Trial:
             return len(source.columns) in (width, max(map(len, self.rows)), sum(map(bool, self.rows[0])))
         if self.dialect.delimiter == _SPACES:
             columns = zip(*self.rows[1:], strict=False)
-            return width > 1 and is_exact and any(all(map(is_numeric, column)) for column in columns)
+            is_table = self.dialect.has_row_names or all(map(is_usual_name, self.rows[0]))
+            return width > 1 and is_exact and (is_table or any(all(map(is_numeric, column)) for column in columns))
         # Under a lone name, "0,5" is a number and "a|b" a pair of labels.
         return width > 1 and (is_exact or not looks_like_data(self.rows) or self.dialect.delimiter == "\t")
 
@@ -74,11 +79,15 @@ def read_delimited(data: bytes, source: Source, format: str) -> Table:
     dialect = _detect_dialect(data, source, format)
     top = _offset_of_line(data, dialect.start)
     above, body = data[:top].decode(), data[top:]
+    if dialect.has_row_names:
+        body = (f"{_ROW_NAMES} " if dialect.delimiter == _SPACES else dialect.delimiter or "").encode() + body
     lines = body.count(b"\n") + (not body.endswith(b"\n"))
     check_size(source.path, lines - 1, dialect.width)
+    check_density(source.path, lines, dialect.width, 2 * (len(body) - lines))
     origin = Origin(source.path, lines, "line", dialect.start + 1, delimiter=dialect.delimiter, decimal=source.decimal)
-    grid, numbers, warnings = _parse_cells(body, dialect, origin, format)
-    table = table_of_grid(grid, replace(origin, rows=len(grid[0]), numbers=numbers), source, format)
+    grid = _parse_cells(body, dialect, origin, format, source.quotes)
+    table = table_of_grid(grid.columns, replace(origin, rows=len(grid.columns[0]), numbers=grid.lines), source, format)
+    warnings = grid.warnings
     if re.sub(r"(?i)sep=.|[\s,;\"]", "", above) and not source.header_line:
         warnings += (f"{source.path}: the text above line {dialect.start + 1} was read as a title, not as data.",)
     return replace(table, warnings=(*warnings, *table.warnings))
@@ -88,7 +97,7 @@ def _split_at_spaces(lines: pa.Array, width: int) -> list[pa.Array] | None:
     """Split lines at runs of white space. Return None unless every line that is not empty has `width` cells."""
     lines = pc.ascii_trim_whitespace(lines)
     filled = arrow.to_numpy(pc.binary_length(lines)) > 0
-    words = pc.ascii_split_whitespace(arrow.null_unless(lines, filled))
+    words = pc.ascii_split_whitespace(arrow.null_unless(lines, filled), max_splits=width)
     if (arrow.to_numpy(pc.list_value_length(words), width) != width).any():
         return None
     starts = np.where(filled, (np.cumsum(filled) - 1) * width, -width)
@@ -99,32 +108,47 @@ def _offset_of_line(data: bytes, line: int) -> int:
     return sum(map(len, islice(io.BytesIO(data), line)))
 
 
-def _parse_cells(
-    body: bytes, dialect: _Dialect, origin: Origin, format: str
-) -> tuple[list[pa.Array], Rows | None, tuple[str, ...]]:
-    """Return the columns, each row's line where rows are not simply lines, and any warnings."""
-    delimiter = dialect.delimiter
+def _parse_cells(body: bytes, dialect: _Dialect, origin: Origin, format: str, quotes: bool | None) -> Grid:
+    delimiter, may_quote = dialect.delimiter, quotes is not False and b'"' in body
     if delimiter is None:
-        if format != "txt" and b'"' in body and _consists_of(body, rf'(?:{_QUOTED}|[^"\n][^\n]*|)', r"\n"):
-            return _parse_row_by_row(body, replace(dialect, delimiter="\x1f"), origin, quoting=True)
-        lines = arrow.lines(body)
-        return [arrow.null_unless(lines, arrow.to_numpy(pc.binary_length(lines)) > 0)], None, ()
-    quoting = b'"' in body and _is_well_quoted(body, dialect)
+        if not (
+            may_quote and (quotes or format != "txt") and _consists_of(body, rf'(?:{_QUOTED}|[^"\n][^\n]*|)', r"\n")
+        ):
+            lines = arrow.lines(body)
+            return Grid([arrow.null_unless(lines, arrow.to_numpy(pc.binary_length(lines)) > 0)])
+        dialect = replace(dialect, delimiter="\x1f")
+    quoting = may_quote and _is_well_quoted(body, dialect)
+    if may_quote and not quoting:
+        # R's write.table and Spark put a backslash before a quote inside a cell.
+        if b'\\"' in body and _is_well_quoted(escaped := body.replace(b'\\"', b'""'), dialect):
+            body, quoting = escaped, True
+        elif quotes or _has_quoted_header(body, dialect):
+            raise InputError(
+                f"{origin.file}, line {_find_open_quote(body, dialect) + origin.first}: a quote does not close at the "
+                "end of its cell. Close it, and double any quote inside a cell. Or set the file's `quotes` to false."
+            )
     if delimiter == _SPACES:
-        grid = None if quoting else _split_at_spaces(arrow.lines(body), dialect.width)
-    elif dialect.padded or b"\r" in body or not delimiter.isascii():
-        grid = None
+        columns = None if quoting else _split_at_spaces(arrow.lines(body), dialect.width)
+    elif delimiter is None or dialect.padded or b"\r" in body or not delimiter.isascii():
+        columns = None
     else:
-        grid = _parse_with_arrow(body, dialect, quoting)
-        if grid and quoting and delimiter == "\t" and len(grid[0]) < origin.rows:
-            # Two texts, one opening with a quote and a later one closing with one, are not one cell.
-            grid = _parse_with_arrow(body, dialect, quoting=False) or grid
-    if grid is None:
-        return _parse_row_by_row(body, dialect, origin, quoting)
-    if len(grid[0]) == origin.rows:
-        return grid, None, ()
-    heights = 1 + sum(arrow.to_numpy(pc.count_substring(column, "\n")) for column in grid)
-    return grid, origin.first + arrow.offsets_of(np.asarray(heights))[:-1], ()
+        columns = _parse_with_arrow(body, dialect, quoting)
+        if columns and quoting and not quotes and delimiter == "\t" and len(columns[0]) < origin.rows:
+            # Few writers of tabs quote their cells.
+            columns = _parse_with_arrow(body, dialect, quoting=False) or columns
+    grid = _parse_row_by_row(body, dialect, origin, quoting) if columns is None else Grid(columns)
+    if not quoting or len(grid.columns[0]) == origin.rows:
+        return grid
+    breaks = line_breaks(grid.columns)
+    if grid.lines is None:
+        grid = replace(grid, lines=origin.first + arrow.offsets_of(breaks + 1)[:-1])
+    return grid if quotes else with_swallowed_rows(grid, breaks, origin)
+
+
+def _has_quoted_header(body: bytes, dialect: _Dialect) -> bool:
+    """Tell whether the writer quotes every name, so that its quotes cannot be ordinary characters."""
+    mark = re.escape((dialect.delimiter or "").encode())
+    return re.match(rb'(?:"[\w. ]*")?(?:' + mark + rb'"[\w. ]+")++\n', body) is not None
 
 
 def _is_well_quoted(body: bytes, dialect: _Dialect) -> bool:
@@ -139,11 +163,11 @@ def _consists_of(body: bytes, cell: str, between: str) -> bool:
 
 
 def _parse_with_arrow(body: bytes, dialect: _Dialect, quoting: bool) -> list[pa.Array] | None:
-    names = [str(position) for position in range(dialect.width)]
+    header = [str(position) for position in range(dialect.width)]
     try:
         table = pyarrow.csv.read_csv(
             arrow.native_file(body),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ReadOptions(column_names=header, block_size=_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.delimiter,
                 quote_char='"' if quoting else False,
@@ -151,7 +175,7 @@ def _parse_with_arrow(body: bytes, dialect: _Dialect, quoting: bool) -> list[pa.
                 ignore_empty_lines=False,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, arrow.TEXT),
+                column_types=dict.fromkeys(header, arrow.TEXT),
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
@@ -162,9 +186,7 @@ def _parse_with_arrow(body: bytes, dialect: _Dialect, quoting: bool) -> list[pa.
     return list(table.columns)
 
 
-def _parse_row_by_row(
-    body: bytes, dialect: _Dialect, origin: Origin, quoting: bool
-) -> tuple[list[pa.Array], Rows, tuple[str, ...]]:
+def _parse_row_by_row(body: bytes, dialect: _Dialect, origin: Origin, quoting: bool) -> Grid:
     """Parse rows that may lack their last cells or have empty ones to spare. Refuse a row with a value too many."""
     lines = (line.decode() for line in io.BytesIO(body))
     rows = _split_lines(lines, dialect.delimiter or "", quoting=quoting, padded=dialect.padded)
@@ -180,8 +202,6 @@ def _parse_row_by_row(
         for before, row in batch:
             line = origin.first + before
             if not named and "".join(row).strip():
-                if len(row) == width - 1 and body.startswith(b'"'):
-                    row = ["", *row]  # R writes no cell above its row names
                 named = len(row)
             if len(row) == 1 < width and row[0].startswith("#"):
                 comments.append(line)
@@ -201,7 +221,7 @@ def _parse_row_by_row(
         f"A row has more than the {named} cells expected, when split at {quoted(dialect.delimiter)}",
         fix=(f"Close the quote on line {_find_open_quote(body, dialect) + origin.first}. " if stray_quote else "")
         + "Put a cell that holds the delimiter in double quotes, and double any quote inside it. "
-        "If the file was misjudged, set `delimiter` or `header_line`.",
+        "If the file was misjudged, set `delimiter` or `header_line`, or name every column with `columns`.",
         examples=(f"{origin.file}, line {line}: {count} cells" for line, count in long),
         count=len(long),
     )
@@ -214,7 +234,7 @@ def _parse_row_by_row(
         )
         if found
     )
-    return [pa.chunked_array(chunk, arrow.TEXT) for chunk in chunks], np.array(numbers, np.int64), warnings
+    return Grid([pa.chunked_array(chunk, arrow.TEXT) for chunk in chunks], np.array(numbers, np.int64), warnings)
 
 
 def _find_open_quote(body: bytes, dialect: _Dialect) -> int:
@@ -260,10 +280,11 @@ def _detect_dialect(data: bytes, source: Source, format: str) -> _Dialect:
 def _split_lines(
     lines: Iterable[str], delimiter: str, *, quoting: bool, padded: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row, with the number of lines before it."""
+    """Yield each row, with the number of lines before it. What lies past the limit on columns stays one cell."""
+    most = limits.MAX_COLUMNS
     if not quoting:
         for before, line in enumerate(lines):
-            cells = line.split() if delimiter == _SPACES else line.rstrip("\n").split(delimiter)
+            cells = line.split(None, most) if delimiter == _SPACES else line.rstrip("\n").split(delimiter, most)
             yield before, [cell.lstrip(" ") for cell in cells] if padded else cells
         return
     if delimiter == _SPACES:
@@ -274,6 +295,8 @@ def _split_lines(
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded or delimiter == _SPACES)
     before = 0
     for row in reader:
+        if len(row) > most:
+            row[most:] = ["".join(row[most:])]
         yield before, [cell.replace("\udc0d", "\r") for cell in row]
         before = reader.line_num
 
@@ -290,8 +313,9 @@ def _first_lines(data: bytes, header_line: int) -> list[str]:
 
 
 def _try_delimiter(lines: list[str], start: int, delimiter: str, source: Source) -> _Trial:
-    if not any('"' in line for line in lines):
-        return _split_sample(lines, start, delimiter, source, quoting=False)
+    if source.quotes is not None or not any('"' in line for line in lines):
+        return _split_sample(lines, start, delimiter, source, quoting=bool(source.quotes))
+    lines = [line.replace('\\"', '""') if re.search(r'\\"[^\n]*"', line) else line for line in lines]
     # A quote may enclose a cell, or merely begin a text: the reading with more even rows is the right one.
     trials = [_split_sample(lines, start, delimiter, source, quoting) for quoting in (True, False)]
     one_quoted_column = trials[0].dialect.width == 1 and all(line.rstrip().endswith('"') for line in lines[start + 1 :])
@@ -310,7 +334,14 @@ def _split_sample(lines: list[str], start: int, delimiter: str, source: Source, 
     if not numbered:
         return _Trial(_Dialect(delimiter, start), [[""]], 1, 0)
     rows = [row for _, row in numbered]
-    if source.header_line:
+    has_row_names = (
+        not source.columns
+        and not numbered[0][0]
+        and _has_row_names(rows, delimiter, quoting and lines[start].startswith('"'))
+    )
+    if has_row_names:
+        rows[0] = ["", *rows[0]]
+    if source.header_line or has_row_names:
         first = 0
     elif source.columns:
         first = next((at for at, row in enumerate(rows) if not is_comment(row) or len(row) == len(source.columns)), 0)
@@ -323,5 +354,29 @@ def _split_sample(lines: list[str], start: int, delimiter: str, source: Source, 
     # Empty lines at the top of a file with no header are rows, when rows are paired by position.
     top = start + (numbered[first][0] if first else 0)
     return _Trial(
-        _Dialect(delimiter, top, max(width, named), padded, bool(source.columns)), rows[first:], width, agreement
+        _Dialect(delimiter, top, max(width, named), padded, bool(source.columns), has_row_names),
+        rows[first:],
+        width,
+        agreement,
     )
+
+
+def _has_row_names(rows: Sequence[Sequence[str]], delimiter: str, is_quoted: bool) -> bool:
+    """Recognise R's write.table, whose header is one cell short: it has none above the row names."""
+    header, *below = rows
+    # The sample may end inside a quoted cell.
+    below = below[:-1] if len(below) > 2 and len(below[-1]) <= len(header) else below
+    if not below or any(len(row) != len(header) + 1 for row in below) or not any(row[-1] for row in below):
+        return False
+    row_names = [row[0] for row in below]
+    if len(set(row_names)) < len(below) or is_comment(header) or any(map(is_usual_name, row_names[:1])):
+        return False
+    if is_quoted:
+        return True
+    # A comma too many may be a decimal mark, or part of a text. A lone cell may be a title.
+    is_title = not any(map(is_usual_name, header)) and (len(header) == 1 or delimiter == _SPACES)
+    if delimiter == "," or is_title or any(map(is_numeric, header)):
+        return False
+    if names.is_row_key(header[0]) and len({row[1] for row in below}) < len(below):
+        return False  # the ids come first, and it is the last column that has no name
+    return all(map(str.isdecimal, row_names)) or (delimiter == "\t" and not any(map(is_numeric, row_names)))

@@ -18,6 +18,7 @@ from benchgate.core import limits
 from benchgate.core.errors import InputError, Problems, listed, quoted
 from benchgate.core.source import Source
 from benchgate.tables import arrow, names
+from benchgate.tables.expansion import check_density, check_expansion
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table, check_size
 
@@ -26,6 +27,9 @@ _BLOCK_BYTES = 2**22
 _LARGEST_EXACT_FLOAT = 2.0**53
 _AN_OBJECT_A_LINE = r"\A(?:\{[^\n]*\} *\n)*(?:\{[^\n]*\} *)?\n*\z"
 _KEY = re.compile(rb'"([^"\\\n]*+)" *:')
+_LONGEST_PATH = 1000  # of the keys above a nested field, which each of its columns' names repeats
+_MOST_VALUES_A_LINE = 5_000_000
+_MOST_FAULTS = 10_000
 _SPARSEST = 20  # cells for each value
 _SPACE = re.compile(r"[\s\ufeff]*")
 _COLUMN_NAMES = ("id", "label", "labels", "prediction", "predictions", "pred", "target", "query", "split")
@@ -35,14 +39,31 @@ _MOST_SPARSE_CELLS = 10_000_000
 def read_json(data: bytes, source: Source, format: str) -> Table:
     table = _parse_with_arrow(data, source.path)
     if table is None:
+        _check_lines(data, source.path)
         values, lines = _parse_values(data.decode(), source.path)
         if len(values) == 1 and (format == "json" or _is_document(values[0])):
-            records = _records_of(values[0], source.path)
+            records = _records_of(values[0], source)
             origin = Origin(source.path, len(records), "record")
         else:
             records, origin = values, Origin(source.path, len(values), "line", numbers=np.array(lines))
-        table = _table_of_records(records, origin, source.columns)
+        table = _table_of_records(records, origin, source.columns, len(data))
     return replace(table, origins=(replace(table.origins[0], decimal=source.decimal),))
+
+
+def _check_lines(data: bytes, name: str) -> None:
+    """Refuse a line that is little but brackets and commas, each of which would become a Python object."""
+    for start in range(0, len(data), _MOST_VALUES_A_LINE):
+        end = data.find(b"\n", start) % (len(data) + 1)
+        if end - start > _MOST_VALUES_A_LINE:
+            break
+    else:
+        return
+    values = len(data) - len(data.translate(None, b",[{"))
+    if values > _MOST_VALUES_A_LINE + len(data) // 8:
+        raise InputError(
+            f"{name} has about {values:,} short values on very long lines, and {_MOST_VALUES_A_LINE:,} is the limit. "
+            "Write a record on each line, or save it as CSV or Parquet."
+        )
 
 
 def _is_document(value: Any) -> bool:
@@ -59,14 +80,20 @@ def _is_records(value: Any) -> bool:
 def _parse_with_arrow(data: bytes, name: str) -> Table | None:
     """Parse lines by the schema of the first ones. Return None if a line departs from it."""
     head = data[: data.find(b"\n", _HEAD_BYTES) + 1 or len(data)]
-    if b"\n{" not in head or not arrow.matches(arrow.one_cell(data, pa.large_binary()), _AN_OBJECT_A_LINE)[0]:
+    if (
+        len(head) > _BLOCK_BYTES
+        or b"\n{" not in head
+        or not arrow.matches(arrow.one_cell(data, pa.large_binary()), _AN_OBJECT_A_LINE)[0]
+    ):
         return None
     # Arrow's parser recurses, and makes a column for every key that it meets.
     outline = np.frombuffer(re.sub(rb'"(?:[^"\\\n]++|\\.)*+"', b"", head), np.uint8) | 0x20
     if np.cumsum((outline == ord("{")).astype(np.int32) - (outline == ord("}"))).max() > limits.MAX_NESTING:
         raise _too_deep(name)
     keys = _KEY.findall(head)
-    if len(set(keys)) * head.count(b"\n") > _SPARSEST * len(keys):
+    if len(set(keys)) * head.count(b"\n") > _SPARSEST * len(keys) or max(map(len, keys), default=0) > _LONGEST_PATH:
+        return None
+    if len(set(keys)) > _SPARSEST and len(set(keys)) * data.count(b"\n") > len(data):
         return None
     options = pyarrow.json.ReadOptions(block_size=_BLOCK_BYTES)
     try:
@@ -116,7 +143,7 @@ def _parse_values(text: str, name: str) -> tuple[list[Any], list[int]]:
             )
             place = line if is_line else getattr(error, "lineno", line)
             faults.append(f"{name}, line {place}: {getattr(error, 'msg', error)}".removesuffix(" at"))
-            if not is_line:
+            if not is_line or len(faults) == _MOST_FAULTS:
                 break
             position = end_of_line
             continue
@@ -149,8 +176,9 @@ def _too_deep(name: str) -> InputError:
     return InputError(f"{name} is nested more than {limits.MAX_NESTING} levels deep, which is the limit. Flatten it.")
 
 
-def _records_of(document: Any, name: str) -> list[Any]:
+def _records_of(document: Any, source: Source) -> list[Any]:
     """Extract the records of a list, of a list under one key, of a mapping from id, or of a mapping from column."""
+    name = source.path
     if isinstance(document, list):
         return document
     if not isinstance(document, dict):
@@ -163,7 +191,8 @@ def _records_of(document: Any, name: str) -> list[Any]:
     if tables:
         raise InputError(f"{name} holds several lists of records: {listed(tables)}. Save each in a file of its own.")
     if _is_split_frame(document):
-        return [dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]]
+        records = [dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]]
+        return _with_index(records, document.get("index"))
     values = list(document.values())
     has_column_names = any(names.folded(key) in _COLUMN_NAMES for key in document)
     if has_column_names and all(isinstance(value, list) for value in values) and len(set(map(len, values))) == 1:
@@ -174,9 +203,11 @@ def _records_of(document: Any, name: str) -> list[Any]:
         )
     is_grid = all(value.keys() == values[0].keys() for value in values)
     if is_grid and has_column_names:  # as pandas writes a frame by default
-        return [{column: cells[row] for column, cells in document.items()} for row in values[0]]
+        records = [{column: cells[row] for column, cells in document.items()} for row in values[0]]
+        return _with_index(records, list(values[0]))
     has_fields = is_grid and any(names.folded(key).startswith((*_COLUMN_NAMES, "prob", "score")) for key in values[0])
     if not has_fields and all(type(score) in (int, float) for value in values for score in value.values()):
+        check_expansion(source, sum(len(query) * len(scores) for query, scores in document.items()))
         return [  # as BEIR and pytrec_eval keep runs and judgements
             {"query": query, "candidate": candidate, "score": score}
             for query, scores in document.items()
@@ -185,7 +216,19 @@ def _records_of(document: Any, name: str) -> list[Any]:
     return [{names.ID: key} | value for key, value in document.items()]
 
 
-def _table_of_records(records: Sequence[Any], origin: Origin, header: Sequence[str] | None) -> Table:
+def _with_index(records: list[dict[str, Any]], index: Any) -> list[dict[str, Any]]:
+    """Keep a data frame's index, unless it only counts the rows."""
+    if (
+        isinstance(index, list)
+        and len(index) == len(records)
+        and any(str(key) != str(at) for at, key in enumerate(index))
+    ):
+        for record, key in zip(records, index, strict=True):
+            record[names.SAVED_INDEX] = key
+    return records
+
+
+def _table_of_records(records: Sequence[Any], origin: Origin, header: Sequence[str] | None, size: int) -> Table:
     """Make a column of each field, named `a.b` where it is nested. Records that are bare values make one column."""
     is_record = [isinstance(record, dict) for record in records]
     if not any(is_record) and records:
@@ -208,6 +251,7 @@ def _table_of_records(records: Sequence[Any], origin: Origin, header: Sequence[s
                     raise InputError(
                         f"{origin.place(row)}: the records keep bringing new keys. Give all the same keys."
                     )
+                check_density(origin.file, len(records), len(fields) + 1, size + _MOST_SPARSE_CELLS)
                 fields[key] = [None] * len(records)
             fields[key][row] = value
     return Table.from_columns(fields, [_column(cells, origin.file) for cells in fields.values()], origin)
@@ -225,6 +269,10 @@ def _is_split_frame(document: dict[str, Any]) -> bool:
 def _leaves(record: dict[str, Any], prefix: str, depth: int, name: str) -> Iterator[tuple[str, Any]]:
     if depth > limits.MAX_NESTING:
         raise _too_deep(name)
+    if len(prefix) > _LONGEST_PATH:
+        raise InputError(
+            f"{name} has fields under a key of more than {_LONGEST_PATH:,} characters, which is the limit."
+        )
     for key, value in record.items():
         if type(value) is dict:
             yield from _leaves(value, f"{prefix}{key}.", depth + 1, name)

@@ -1,5 +1,6 @@
 """Read NumPy's .npy and .npz files. Nothing is ever unpickled."""
 
+import io
 import math
 import sys
 import tokenize
@@ -18,15 +19,20 @@ from numpy.typing import NDArray
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.source import Source
 from benchgate.tables import arrow, names
-from benchgate.tables.content import check_unpacked_size
+from benchgate.tables.expansion import ROW_BYTES, check_expansion
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table, check_size
+
+_NUMBER_BYTES = 8
+_TEXT_BYTES = 64  # each text passes through a Python object
 
 
 def read_npy(file: BinaryIO, source: Source) -> Table:
     """Read one column, whose cells are lists if the array is a matrix. Several `columns` split its second axis."""
     with _refusing_damage(source.path):
-        array = _load(file, source.path)
+        size = file.seek(0, io.SEEK_END)
+        check_expansion(source, size, _overhead(file, size, source.path))
+        array = npy.read_array(file, allow_pickle=False)
     if array.dtype.names:
         return _table({name: array[name] for name in array.dtype.names}, source.path).with_declared_names(source)
     if not source.columns:
@@ -45,10 +51,13 @@ def read_npz(file: BinaryIO, source: Source) -> Table:
     """Read each array as a column."""
     arrays = {}
     with _refusing_damage(source.path), zipfile.ZipFile(file) as archive:
-        check_unpacked_size(source.path, sum(entry.file_size for entry in archive.infolist()))
+        check_size(source.path, 0, len(archive.infolist()))
+        size, overhead = sum(entry.file_size for entry in archive.infolist()), 0
         for entry in archive.infolist():
             with archive.open(entry) as member:
-                arrays[entry.filename.removesuffix(".npy")] = _load(member, source.path)
+                overhead += _overhead(member, entry.file_size, source.path)
+                check_expansion(source, size, overhead)
+                arrays[entry.filename.removesuffix(".npy")] = npy.read_array(member, allow_pickle=False)
     return _table(arrays, source.path).with_declared_names(source)
 
 
@@ -71,7 +80,9 @@ def _refusing_damage(name: str) -> Iterator[None]:
         raise InputError(f"{name} is not a whole NumPy file. Write it again with numpy.save or numpy.savez.") from None
 
 
-def _load(file: IO[bytes], name: str) -> NDArray[Any]:
+def _overhead(file: IO[bytes], size: int, name: str) -> int:
+    """Check an array's header against the `size` of its file. Return the bytes that it will take beside its values."""
+    file.seek(0)
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
     if dtype.hasobject:
@@ -80,9 +91,20 @@ def _load(file: IO[bytes], name: str) -> NDArray[Any]:
             "Save the array as numbers or text: `numpy.save(path, array.astype(str))`."
         )
     check_size(name, shape[0] if shape else 0, 0)
-    check_unpacked_size(name, math.prod(shape) * dtype.itemsize)
+    promised, held = math.prod(shape) * dtype.itemsize, size - file.tell()
+    if promised > held:
+        raise InputError(
+            f"{name} is not a whole NumPy file: its header promises {promised:,} bytes, and it holds {held:,}. "
+            "Write or copy it again."
+        )
     file.seek(0)
-    return npy.read_array(file, allow_pickle=False)
+    values = math.prod(max(length, 1) for length in shape) * sum(math.prod(part.shape) for part in _parts(dtype))
+    is_numeric = all(part.base.kind in "biuf" for part in _parts(dtype))
+    return math.prod(shape[:1]) * ROW_BYTES + values * (_NUMBER_BYTES if is_numeric else _TEXT_BYTES)
+
+
+def _parts(dtype: np.dtype[Any]) -> list[np.dtype[Any]]:
+    return [dtype[name] for name in dtype.names] if dtype.names else [dtype]
 
 
 def _table(arrays: Mapping[str, NDArray[Any]], name: str) -> Table:

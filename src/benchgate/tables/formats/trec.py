@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from benchgate.core.errors import InputError, Problems, quoted
 from benchgate.core.source import Source
 from benchgate.tables import arrow
+from benchgate.tables.expansion import check_density
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table
 
@@ -18,27 +19,28 @@ _FIELDS = {
     "trec_run": ("query", None, "candidate", None, "score", None),
 }
 _FORMS = {"trec_qrels": "QUERY 0 DOCUMENT RELEVANCE", "trec_run": "QUERY Q0 DOCUMENT RANK SCORE TAG"}
-_FIRST_LINES = {
-    "trec_qrels": re.compile(rb"(?:[^\s,;]+[ \t]+Q?0[ \t]+\S+[ \t]+-?\d[ \t]*(?:\n|\Z)){1,20}"),
-    "trec_run": re.compile(
-        # Some tools write 0 for Q0. A rank, a score and a tag must then show that it is a run.
-        rb"(?:\S+[ \t]+(?:Q0(?:[ \t]+\S+){4}|0[ \t]+\S+[ \t]+\d+[ \t]+-?\d\S*[ \t]+[A-Za-z]\S*)[ \t]*(?:\n|\Z)){1,20}"
-    ),
+_LINES = {
+    "trec_qrels": re.compile(rb"[^\s,;]+\s+Q?0\s+\S+\s+-?\d(?:\.0)?"),
+    # Some tools write 0 for Q0. A rank, a score and a tag must then show that it is a run.
+    "trec_run": re.compile(rb"\S+\s+(?:Q0(?:\s+\S+){3,}|0\s+\S+\s+\d+\s+-?\d\S*\s+[A-Za-z]\S*)"),
 }
+_NUMPY_HEADER = re.compile(rb"(?i)# *(?:id|label|pred\w*|y_\w+|target)(?:[ \t]+\S+){3}\n")  # of another table
+_HEAD_BYTES = 2**16
 _LINES_AT_ONCE = 2**18
 
 
 def format_of(data: bytes) -> str | None:
-    """Recognise a TREC format by a file's first twenty lines."""
-    for format, pattern in _FIRST_LINES.items():
-        found = pattern.match(data)
-        if found and (found[0].count(b"\n") == 20 or not data[found.end() : found.end() + 100].strip()):
-            return format
-    return None
+    """Recognise a TREC format by a file's first twenty lines, apart from comments and empty ones."""
+    head = [line.strip() for line in data[:_HEAD_BYTES].split(b"\n")[: -1 if len(data) > _HEAD_BYTES else None]]
+    if _NUMPY_HEADER.match(data):
+        return None
+    lines = [line for line in head if line and not line.startswith(b"#")][:20]
+    return next((format for format, form in _LINES.items() if lines and all(map(form.fullmatch, lines))), None)
 
 
 def read_trec(data: bytes, source: Source, format: str) -> Table:
     fields = _FIELDS[format]
+    check_density(source.path, ends := data.count(b"\n"), 1, len(data) - ends)
     lines = pc.ascii_trim_whitespace(arrow.lines(data))
     rows = np.flatnonzero((arrow.to_numpy(pc.binary_length(lines)) > 0) & ~arrow.to_numpy(pc.starts_with(lines, "#")))
     if not len(rows):
@@ -47,7 +49,9 @@ def read_trec(data: bytes, source: Source, format: str) -> Table:
     chunks: dict[int, list[object]] = {position: [] for position, name in enumerate(fields) if name}
     faulty: list[int] = []
     for start in range(0, len(rows), _LINES_AT_ONCE):
-        words = pc.ascii_split_whitespace(arrow.take(lines, rows[start : start + _LINES_AT_ONCE]))
+        words = pc.ascii_split_whitespace(
+            arrow.take(lines, rows[start : start + _LINES_AT_ONCE]), max_splits=len(fields)
+        )
         counts = arrow.to_numpy(pc.list_value_length(words))
         # A run's tag may be missing, or be several words.
         wrong = counts < len(fields) - 1 if format == "trec_run" else counts != len(fields)
