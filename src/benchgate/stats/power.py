@@ -19,7 +19,7 @@ def units_needed(pilot: Estimate, truth: float, limits: Sequence[float], power: 
 
     Return None if no test set would do.
     """
-    if pilot.se is None or pilot.lower == pilot.upper or truth in limits:
+    if pilot.se is None or pilot.lower == pilot.upper or any(math.isclose(truth, limit) for limit in limits):
         return None
 
     def suffices(units: int) -> bool:
@@ -37,8 +37,9 @@ def units_needed(pilot: Estimate, truth: float, limits: Sequence[float], power: 
 
 
 def items_in(pilot: Estimate, units: int) -> int:
-    """Count the items in so many units of the pilot's mean size."""
-    return -(-units * pilot.n // pilot.groups)
+    """Count the items in so many units like the pilot's. Of two crossed clusterings, both must grow alike."""
+    ways = 2 if pilot.details.get("crossed") else 1
+    return int(-(-(units**ways) * pilot.n // pilot.groups**ways))
 
 
 def detectable(difference: Estimate) -> float | None:
@@ -47,7 +48,7 @@ def detectable(difference: Estimate) -> float | None:
         return None
     if "wins" not in difference.details:
         reach = sum(_reach(difference, side, 1.0) for side in (0, 1)) / 2
-        return reach + t_critical(1 - POWER, _dof(difference, 1.0)) * difference.se
+        return reach + t_critical(1 - POWER, _dof(difference, 1.0)) * _standard_error(difference, 1.0)
     sign = -1 if difference.value < 0 else 1
     low, high = 0.0, 1.0
     for _ in range(30):
@@ -79,8 +80,9 @@ def _tail(pilot: Estimate, side: int) -> float:
 
 
 def _standard_error(pilot: Estimate, growth: float) -> float:
+    """Predict the standard error. That of a few units is more often too small than too large, so centre its median."""
     fixed = sum(pilot.details.get(key, 0.0) ** 2 for key in _FIXED_ERRORS)
-    return math.sqrt(fixed + max(0.0, (pilot.se or 0.0) ** 2 - fixed) / growth)
+    return math.sqrt(fixed + max(0.0, (pilot.se or 0.0) ** 2 - fixed) / growth) * (1 + 1 / (3 * _dof(pilot, 1.0)))
 
 
 def _dof(pilot: Estimate, growth: float) -> float:
@@ -92,6 +94,8 @@ def _reach(pilot: Estimate, side: int, growth: float) -> float:
     """Predict the distance from the value to a bound. What it adds to Student's t, as for skew, falls as 1/n."""
     tail, se = _tail(pilot, side), pilot.se or 0.0
     now = abs(((pilot.lower, pilot.upper)[side] or 0.0) - (pilot.value or 0.0))
+    if se and "runs_se" in pilot.details:  # the degrees of freedom are those of the runs or folds, and stay
+        return now * _standard_error(pilot, growth) / se
     excess = max(0.0, now - t_critical(tail, _dof(pilot, 1.0)) * se)
     fading = max(growth, math.sqrt(growth))
     return t_critical(tail, _dof(pilot, growth)) * _standard_error(pilot, growth) + excess / fading

@@ -60,6 +60,13 @@ class Judgement:
     finding: str
 
 
+def _size_in_words(pilot: Estimate, units: int) -> str:
+    items = f"{items_in(pilot, units):,} items"
+    if pilot.details.get("crossed"):
+        return f"{items}, in {units / pilot.groups:,.1f} times as many groups of each kind,"
+    return f"{items} in {units:,} groups" if pilot.groups < pilot.n else items
+
+
 def judge(claim: Claim, estimate: Estimate, *, passed: bool, can_plan: bool = True) -> Judgement:
     """Judge a claim by an estimate that has an interval. What did not pass is refuted only by the whole interval."""
     value, lower, upper = estimate.value or 0.0, estimate.lower or 0.0, estimate.upper or 0.0
@@ -83,7 +90,7 @@ def judge(claim: Claim, estimate: Estimate, *, passed: bool, can_plan: bool = Tr
         return Judgement("undecided", None, f"{undecided}, and at that value no number of items would decide it.")
     units = max(units, estimate.groups + 1)
     items = items_in(estimate, units)
-    size = f"{items:,} items" + (f" in {units:,} groups" if estimate.groups < estimate.n else "")
+    size = _size_in_words(estimate, units)
     result = "show" if is_likely else "refute"
     forecast = f"at that value about {size} would {result} it, where there are {estimate.n:,}"
     return Judgement("undecided", items, f"{undecided}, and {forecast}.")

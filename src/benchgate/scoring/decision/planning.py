@@ -72,13 +72,19 @@ def _size(pair: Comparison, facts: MetricFacts, goal: Goal, clustered: bool) -> 
     elif pilot.lower == pilot.upper:
         reason = "their difference does not vary in the pilot"
     elif units is None:
-        reason = "no number of items would do: the difference is out of the metric's range, or within a fixed error"
+        reason = "no number of items would do: the difference is too small, out of range, or within the runs' spread"
     warnings = []
     disagreements = pilot.details["wins"] + pilot.details["losses"] if "wins" in pilot.details else None
     if units and disagreements is not None and disagreements < _FEW_DISAGREEMENTS:
         warnings.append(f"They disagree on only {disagreements} of the pilot's items, so the size is rough.")
     elif units and pilot.groups < _FEW_UNITS:
         warnings.append(f"The pilot has only {pilot.groups} independent units, so the size is rough.")
+    if units and pilot.details.get("crossed"):
+        warnings.append(
+            f"That takes {units / pilot.groups:,.1f} times as many groups of each of the two crossed kinds."
+        )
+    if facts.signed and goal.margin is not None and not goal.equivalent:
+        warnings.append("A gate on this margin tests distances from the ideal, and may need more if they are small.")
     return PairSize(
         a=pair.a,
         b=pair.b,
