@@ -201,6 +201,7 @@ def test_latency_follows_its_item(files):
         (column("label", "aab"), column("label,bert,roberta", ["a,b,a", "a,a,a", "b,b,a"]), {}),
         (column("label", [1.5, 2, 4]), column("label,xgb", ["1.5,1", "2,2.2", "4,3"]), {"metrics": ["mae"]}),
         (column("a,b", ["1,0", "0,1"]), column("a,b,pred_a,pred_b", ["1,0,0,0", "0,1,0,1"]), {"target": ["a", "b"]}),
+        (column("label,other", ["a,b", "a,a", "b,b"]), column("label,other", ["a,b", "a,a", "b,b"]), {}),
         (column("a,b", ["1,0", "0,1"]), column("a,b,prediction", ["1,0,b", "0,1,b"]), {"target": ["a", "b"]}),
     ],
 )
@@ -216,7 +217,7 @@ def test_a_perfect_model_may_have_other_columns(files):
 @pytest.mark.parametrize(
     ("predictions", "words"),
     [
-        (column("label,other", ["a,b", "a,a", "b,b"]), "'label' was scored, not 'other'"),
+        (column("label,note", ["a,x", "a,y", "b,z"]), "'label' was scored, not 'note'"),
         (column("other", "aba"), "another column of gold"),
         (column("label,prediction", ["b,b", "a,a", "a,a"]), "gold's values in another order"),
     ],

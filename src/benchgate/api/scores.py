@@ -19,6 +19,7 @@ from benchgate.core.errors import InputError, listed
 from benchgate.metrics.means import Mean
 from benchgate.plan import MetricSpec
 from benchgate.plan.task import keys_of
+from benchgate.scoring.perfect import perfect_remarks
 from benchgate.scoring.prepared import build
 from benchgate.stats import compare as paired
 from benchgate.stats.best import best_of
@@ -78,7 +79,7 @@ def score(
     scoring = _Scoring(
         spec, keys | _task_keys(positive, labels), gold, {"prediction": prediction}, clusters, block, seed, threads
     )
-    return scoring.samples(settings, shared=False)[0].estimate
+    return _remarked(spec, scoring.samples(settings, shared=False)[0].estimate)
 
 
 def compare(
@@ -117,7 +118,7 @@ def compare(
         spec.key, dict(zip(names, samples, strict=True)), settings, merit=spec.info.merit, ideal=spec.info.ideal
     )
     alone = scoring.samples(settings, shared=False) if scoring.order_is_shared else samples
-    estimates = {name: sample.estimate for name, sample in zip(names, alone, strict=True)}
+    estimates = {name: _remarked(spec, sample.estimate) for name, sample in zip(names, alone, strict=True)}
     shown = {name: replace(sample, estimate=estimates[name]) for name, sample in zip(names, samples, strict=True)}
     return Comparisons(estimates, comparisons, ranks, best_of(shown, settings, merit=spec.info.merit))
 
@@ -180,7 +181,7 @@ class _Scoring:
         kinds = [kind for kind in types_offering(spec.name) if own <= set(kind.python_keys)]
         if not kinds:
             raise InputError(f"{listed(sorted(own))} are options of different types of task. Keep those of one.")
-        kind = for_shape(kinds, gold_is_lists=gold.holds_lists)
+        kind = for_shape(kinds, gold_is_lists=_holds_sets(gold, predictions[0]))
         shapes = _arguments_of(spec, kind)
         if keys.keys() & {"positive", "labels"} and (
             spec.info.needs == "latency" or all("labels" not in keys_of(one).model_fields for one in kinds)
@@ -220,6 +221,16 @@ class _Scoring:
 def _task_keys(positive: Any, labels: Any) -> dict[str, Any]:
     keys: dict[str, Any] = {} if positive is None else {"positive": text_of(positive)}
     return keys if labels is None else keys | {"labels": texts_of(labels)}
+
+
+def _remarked(spec: MetricSpec, estimate: Estimate) -> Estimate:
+    return replace(estimate, warnings=[*estimate.warnings, *perfect_remarks([(spec.key, spec.info, estimate.value)])])
+
+
+def _holds_sets(gold: Argument, prediction: Argument) -> bool:
+    """Tell whether gold has a list for each item. Beside plain predictions, a list of one only wraps its value."""
+    is_wrapped = gold.values.shape[1:] == (1,) and not prediction.holds_lists
+    return (gold.holds_lists and not is_wrapped) or gold.holds_printed_sets
 
 
 def _arguments_of(spec: MetricSpec, kind: TaskType) -> type[Arguments]:

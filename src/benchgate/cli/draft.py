@@ -144,8 +144,8 @@ def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
             tried = replace(outline, splits=splits, split=split, metrics=metrics)
             try:
                 task_gold = load_gold(dataset, _plan(tried, gold).tasks[0])
-                for file in files:
-                    join_predictions(task_gold, file.table, [split])
+                for path, file in zip(predictions, files, strict=True):
+                    join_predictions(task_gold, file.table, [split], Source(path=str(path)))
             except InputError as error:
                 failures += [(tried, error)] if metrics == usual else []
             else:

@@ -10,9 +10,14 @@ from benchgate.arrays import Rows
 from benchgate.core.errors import listed, quoted, suggestion
 from benchgate.datasets.join import Join
 from benchgate.tables import arrow, names
+from benchgate.tables.cells import as_text, single_values
+from benchgate.tables.matching import loose_key
 from benchgate.tables.numerals import plain_numbers
 
-LIKE_A_PREDICTION = re.compile(r"(?i)^(?:y[_ -]?)?(?:pred|hat$)|[_ .-]pred(?:icted|iction)?s?$|^(?:guess|output)s?$")
+LIKE_A_PREDICTION = re.compile(r"(?i)^(?:y[_ -]?|\.)?(?:pred|hat$)|[_ .-]pred(?:icted|iction)?s?$|^(?:guess|output)s?$")
+_LIKE_A_RESPONSE = re.compile(r"(?i)resp(?:onse)?s?$|completions?$|generat(?:ions?|ed)|^model[_ .-](?:answer|output)")
+_ROWS_SAMPLED = 1000
+_ROUNDING = 1e-3  # of gold's standard deviation
 
 
 def other_columns(join: Join) -> list[str]:
@@ -83,36 +88,58 @@ def checked_answer_column(join: Join, split: str, rows: Rows, *, numeric: bool =
 def may_be_gold(join: Join, column: str) -> bool:
     """Tell whether neither the plan nor its own name says that a column holds predictions."""
     task = join.gold.task
-    return not task.prediction and len(task.target) == 1 and not LIKE_A_PREDICTION.search(column)
+    is_target = column == target_column(join) and names.folded(column) != names.PREDICTION
+    return not task.prediction and len(task.target) == 1 and (is_target or not LIKE_A_PREDICTION.search(column))
 
 
 def check_not_gold(
     join: Join, column: str, split: str, rows: Rows, *, has_scores: bool = False, numeric: bool = False
 ) -> None:
+    """Refuse a column that equals gold, unless nothing else in the file could be meant."""
     _check_order(join, column, split, rows)
+    if check_not_gold_file(join, column, target_column(join)):
+        return
     others = [other for other in other_columns(join) if other != column]
     if not others or not may_be_gold(join, column):
         return
     likely = [other for other in others if LIKE_A_PREDICTION.search(other)]
+    own = [other for other in others if join.gold.dataset.table.find(other) is None]
     ours, theirs = _beside_gold(join, column, split, rows)
-    if not _are_equal(ours, theirs):
+    if not _are_equal(ours, theirs, rounded=numeric):
         _warn_of(join, [column], likely)
         return
-    labels = None if numeric else theirs
-    alike = [other for other in others if _could_answer(join, other, rows[rows >= 0], labels)]
-    own = [other for other in others if join.gold.dataset.table.find(other) is None]
-    if rivals := likely or [other for other in own if has_scores or other in alike]:
+    labels = None if numeric else {loose_key(label) for label in theirs.unique().drop_null().to_pylist()}
+    rivals = likely or [
+        other
+        for other in others
+        if (has_scores and other in own)
+        or _LIKE_A_RESPONSE.search(other)
+        or _could_answer(join, other, rows[rows >= 0], labels)
+    ]
+    rivals = rivals or (others if _is_copy_of_gold(join, others, split, rows) else [])
+    if rivals:
         _refuse(join, [column], rivals, "Say which column to score, with `prediction` (or --prediction), or remove")
     else:
-        _warn_of(join, [column], alike or own)
+        _warn_of(join, [column], own)
 
 
-def check_flags_not_gold(join: Join, columns: Sequence[str]) -> None:
+def check_not_gold_file(join: Join, column: str, gold_column: str | None) -> bool:
+    """Refuse gold's own column in gold's own file. Return whether it was refused."""
+    if refused := join.is_gold_file and column == gold_column:
+        fix = "Give a model's file, or say which other column to score, with `prediction` (or --prediction)."
+        join.report_columns(f"This is gold's own file, so {quoted(column)} would be scored against itself", fix)
+    return refused
+
+
+def check_flags_not_gold(join: Join, columns: Sequence[str], split: str, rows: Rows) -> None:
     """Refuse or warn of 0/1 columns that equal gold's in every row."""
+    if check_not_gold_file(join, columns[0], join.table.find(join.gold.task.target[0])):
+        return
     others = [other for other in other_columns(join) if other not in columns]
-    if likely := [other for other in others if LIKE_A_PREDICTION.search(other)]:
+    likely = [other for other in others if LIKE_A_PREDICTION.search(other)]
+    if rivals := likely or (others if _is_copy_of_gold(join, others, split, rows) else []):
         _refuse(
-            join, columns, likely, "Give the predicted 0/1 columns the names of the classes, and remove the copy in"
+            join, columns, rivals, "Give the predicted 0/1 columns the names of the classes, and remove the copy in"
         )
     else:
         _warn_of(join, columns, [other for other in others if join.gold.dataset.table.find(other) is None])
@@ -132,29 +159,54 @@ def _check_order(join: Join, column: str, split: str, rows: Rows) -> None:
         )
 
 
-def _beside_gold(join: Join, column: str, split: str, rows: Rows) -> tuple[pa.Array, pa.Array]:
+def _beside_gold(
+    join: Join, column: str, split: str, rows: Rows, gold_column: str | None = None
+) -> tuple[pa.Array, pa.Array]:
     given = rows >= 0
-    gold = join.gold.dataset.table.text(join.gold.task.target[0])
-    return arrow.take(join.table.text(column), rows[given]), arrow.take(gold, join.gold.scored_rows(split)[given])
+    ours, gold = join.table.raw(column), join.gold.dataset.table.raw(gold_column or join.gold.task.target[0])
+    ours, gold = arrow.take(ours, rows[given]), arrow.take(gold, join.gold.scored_rows(split)[given])
+    return as_text(single_values(ours)), as_text(single_values(gold))
 
 
-def _are_equal(ours: pa.Array, theirs: pa.Array) -> bool:
-    return bool(ours.equals(theirs) or np.allclose(plain_numbers(ours), plain_numbers(theirs), rtol=1e-6, atol=0))
-
-
-def _could_answer(join: Join, column: str, rows: Rows, labels: pa.Array | None) -> bool:
-    """Tell whether a column varies, and holds these labels or, with none, numbers."""
-    if arrow.is_list(join.table.raw(column).type):
+def _are_equal(ours: pa.Array, theirs: pa.Array, *, rounded: bool = False) -> bool:
+    """Compare two columns of text, however their labels are spelled and at any precision of their numbers."""
+    if ours.equals(theirs):
+        return True
+    if len(ours) > _ROWS_SAMPLED and not _are_equal(ours[:_ROWS_SAMPLED], theirs[:_ROWS_SAMPLED], rounded=rounded):
         return False
-    values = arrow.take(join.table.text(column), rows).unique().drop_null()
+    numbers = plain_numbers(theirs)
+    with np.errstate(all="ignore"):
+        if np.allclose(
+            plain_numbers(ours), numbers, rtol=1e-6, atol=np.nan_to_num(_ROUNDING * numbers.std() * rounded)
+        ):
+            return True
+    pairs = set(zip(ours.to_pylist(), theirs.to_pylist(), strict=True))
+    return all(loose_key(one or "") == loose_key(other or "") for one, other in pairs)
+
+
+def _is_copy_of_gold(join: Join, others: Sequence[str], split: str, rows: Rows) -> bool:
+    """Tell whether the file answers every item, and has gold's other columns too, as they are."""
+    gold = join.gold.dataset.table
+    shared = [other for other in others if gold.find(other)]
+    return (
+        len(others) == len(shared) > 0
+        and len(join.table.columns) >= len(gold.columns)
+        and bool((rows >= 0).all())
+        and all(_are_equal(*_beside_gold(join, other, split, rows, other)) for other in shared)
+    )
+
+
+def _could_answer(join: Join, column: str, rows: Rows, labels: set[object] | None) -> bool:
+    """Tell whether most of a column's cells hold these labels or, with none, numbers."""
+    cells = as_text(single_values(arrow.take(join.table.raw(column), rows[:_ROWS_SAMPLED]))).drop_null()
     if labels is None:
-        return len(values) > 1 and bool(np.isfinite(plain_numbers(values)).all())
-    return len(values) > 1 and bool((arrow.index_in(values, labels) >= 0).all())
+        return 2 * int(np.isfinite(plain_numbers(cells)).sum()) > len(cells)
+    return 2 * sum(loose_key(cell) in labels for cell in cells.to_pylist()) > len(cells)
 
 
 def _refuse(join: Join, columns: Sequence[str], rivals: Sequence[str], fix: str) -> None:
     copy = listed(columns, 3)
-    join.report_columns(f"{copy} is a copy of gold, and {listed(rivals, 3)} may hold the predictions", f"{fix} {copy}.")
+    join.report_columns(f"{copy} is a copy of gold, and {listed(rivals)} may hold the predictions", f"{fix} {copy}.")
 
 
 def _warn_of(join: Join, columns: Sequence[str], rivals: Sequence[str]) -> None:

@@ -30,6 +30,7 @@ class Join:
     table: Table
     splits: Sequence[str]
     remarks: Remarks
+    is_gold_file: bool = False
     id_column: str | None = None
     ignored: Counter[str] = field(default_factory=Counter)
     unanswered: int = 0

@@ -10,6 +10,7 @@ from benchgate.datasets.join import Join, read_latencies
 from benchgate.datasets.joined_ids import with_joined_ids
 from benchgate.datasets.pairing import pair_rows
 from benchgate.datasets.reader import reader_of
+from benchgate.plan import Source
 from benchgate.tables import names
 from benchgate.tables.header import promote_header
 from benchgate.tables.table import Table
@@ -23,20 +24,28 @@ class Joined:
     warnings: tuple[str, ...]
 
 
-def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str]) -> Joined:
+def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str], source: Source | None = None) -> Joined:
     """Join the predictions to gold for each of `splits`, or raise FileProblemsError with every fault of the file."""
     task = gold.task
     # In a lone column, "id" is a label: Indonesian, perhaps.
     keys = (*gold.dataset.id_columns, names.ID, *names.QUERY[:3]) if len(table.columns) > 1 else ()
     table = promote_header(table, filter(None, (*keys, task.prediction, names.PREDICTION, *task.target)))
     table = with_joined_ids(table, gold.dataset.spec.id_columns, gold.dataset.table)
-    join = Join(gold, table, splits, Remarks(Problems(table.name), list(table.warnings)))
+    join = Join(gold, table, splits, Remarks(Problems(table.name), list(table.warnings)), _is_gold(source, gold))
     if (answers := reader_of(task).read_unpaired(join)) is None:
         answers = _row_by_row(join)
     if found := join.remarks.problems.found:
         raise FileProblemsError(table.name, list(dict.fromkeys(found)))  # each split meets a wrong column anew
     ignored = {reason: count for reason, count in sorted(join.ignored.items()) if count}
     return Joined(dict(answers), ignored, join.unanswered, tuple(dict.fromkeys(join.remarks.warnings)))
+
+
+def _is_gold(source: Source | None, gold: TaskGold) -> bool:
+    """Tell whether the predictions are the very rows that gold was read from."""
+    return source is not None and any(
+        (own.location.resolve(), own.sheet, own.where) == (source.location.resolve(), source.sheet, source.where)
+        for own in gold.dataset.spec.sources
+    )
 
 
 def _row_by_row(join: Join) -> dict[str, Answers]:

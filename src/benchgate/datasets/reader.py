@@ -16,7 +16,7 @@ from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.join import Join
 from benchgate.plan import Task
 from benchgate.tables import arrow, names
-from benchgate.tables.matching import Vocabulary, exact_key
+from benchgate.tables.matching import Vocabulary, match_gold
 from benchgate.tables.table import Table
 from benchgate.tasks.base import load
 
@@ -113,7 +113,7 @@ class Reader(ABC, Generic[TaskT, GoldT]):
     def spellings_of(self, label: str, spellings: Sequence[str]) -> list[bool]:
         """Tell which of gold's spellings stand for a label."""
         declared = Vocabulary(self.declared_labels())
-        known = declared if declared.find(label) is not None else Vocabulary(sorted(set(map(exact_key, spellings))))
+        known = declared if declared.find(label) is not None else Vocabulary(match_gold(spellings).classes)
         code = known.find(label)
         return [code is not None and known.find(text) == code for text in spellings]
 

@@ -81,7 +81,9 @@ def read_model(
         if renamed:
             table = table.renamed(renamed)
         try:
-            joined[source] = join_predictions(_as_asked_by(source, gold), restore_ids(plan, gold, table), splits)
+            joined[source] = join_predictions(
+                _as_asked_by(source, gold), restore_ids(plan, gold, table), splits, source
+            )
             warnings += joined[source].warnings
         except UnansweredError as unanswered:
             lacking.append(unanswered.rows)

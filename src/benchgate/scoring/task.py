@@ -8,6 +8,7 @@ from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.units import unit_of
 from benchgate.plan import MetricSpec, Plan, Task
 from benchgate.scoring.compliance.checks import inspect_task
+from benchgate.scoring.perfect import perfect_remarks
 from benchgate.scoring.predictions import Predictions
 from benchgate.scoring.results import ExcludedRows, MetricFacts, TaskResult
 from benchgate.scoring.samples import Samples
@@ -34,6 +35,12 @@ def score_task(
     }
     warnings = list(gold.warnings)
     warnings += [warning for found in predictions.values() for warning in found.warnings]
+    warnings += [
+        f"{model}, on {split}: {remark}"
+        for split, (found, _) in scored.items()
+        for model, estimates in found.models.items()
+        for remark in perfect_remarks((spec.key, spec.info, estimates[spec.key].value) for spec in task.metrics)
+    ]
     result = TaskResult(
         **vars(scored[task.split][0]),
         task=task.id,

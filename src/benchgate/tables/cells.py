@@ -72,6 +72,13 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column
 
 
+def single_values(column: pa.Array) -> pa.Array:
+    """Unwrap lists that hold one value at most, as a model with one output gives. Leave any other column as it is."""
+    while arrow.is_list(column.type) and (lengths := arrow.to_numpy(pc.list_value_length(column))).max(initial=0) == 1:
+        column = arrow.take(plain(column.flatten()), np.where(lengths == 1, np.cumsum(lengths) - 1, -1))
+    return column
+
+
 def _floats_as_text(column: pa.Array) -> pa.Array:
     """Write whole numbers in full: pandas turns a column of integer ids into floats once it has a gap."""
     values = arrow.to_numpy(column, np.nan)

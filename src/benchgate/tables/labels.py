@@ -10,8 +10,9 @@ from benchgate.arrays import UNANSWERED, Codes, Rows, dense
 from benchgate.core import limits
 from benchgate.core.errors import InputError, Problems, Remarks, quoted
 from benchgate.tables import arrow
-from benchgate.tables.cells import as_text
-from benchgate.tables.matching import Classes, Matching, match_gold, match_predicted
+from benchgate.tables.cells import as_text, single_values
+from benchgate.tables.matching import Classes, Matching, as_number, exact_key, match_gold, match_predicted
+from benchgate.tables.placeholders import how_to_leave_out, ignore_marks, suspect_marks
 from benchgate.tables.table import Table
 
 
@@ -44,6 +45,10 @@ class Cells:
         new = np.array([*codes, UNANSWERED], np.int32)
         return self.codes if np.array_equal(new[:-1], np.arange(len(new) - 1)) else new.take(self.codes)
 
+    def counts(self) -> list[int]:
+        """Count the cells that have each spelling."""
+        return [*map(int, np.bincount(self.codes + 1, minlength=len(self.spellings) + 1)[1:])]
+
     def report(self, problems: Problems, kind: str, codes: Sequence[int], what: str, fix: str) -> None:
         """Record the cells that have one of these codes as faults."""
         if codes and self.codes.min(initial=0) <= max(codes):
@@ -55,6 +60,7 @@ class Cells:
 def joining_mark(cells: Sequence[str]) -> str | None:
     """Find the mark that joins labels. A comma may be part of a label, so what it joins must also stand alone."""
     whole = set(cells)
+    cells = [cell for cell in cells if as_number(cell) is None or whole.issuperset(cell.split(","))]  # not 5,000
     for mark in "|;,":
         if any(whole & {part.strip() for part in cell.split(mark)} for cell in cells if mark in cell):
             return mark
@@ -62,29 +68,37 @@ def joining_mark(cells: Sequence[str]) -> str | None:
 
 
 def gold_classes(cells: Cells, remarks: Remarks, declared: Sequence[str]) -> tuple[tuple[str, ...], Codes]:
-    return _applied(match_gold(cells.spellings, declared), cells, remarks)
+    """Return gold's classes and each cell's code. A mark for an ignored item is no class, unless it is declared."""
+    classes, codes = _applied(match_gold(cells.spellings, declared), cells, remarks)
+    if declared:
+        return classes, codes
+    if marks := ignore_marks(classes):
+        marked = [code for code, label in enumerate(cells.spellings) if exact_key(label.strip()) in marks]
+        fix = f"If it is a class, list all classes in `labels`. If not, {how_to_leave_out(cells.table, marks)}."
+        cells.report(remarks.problems, "placeholders", marked, "holds a placeholder for an ignored item", fix)
+    elif marks := suspect_marks(classes):
+        warn_of_marks(cells.table, marks, remarks)
+    return classes, codes
+
+
+def warn_of_marks(gold: Table, marks: Sequence[str], remarks: Remarks, reason: str = "") -> None:
+    remarks.warn(
+        f"the label {', '.join(marks)} is scored as a class{reason}. If it marks unlabelled items, "
+        f"{how_to_leave_out(gold, marks)}."
+    )
 
 
 def predicted_labels(cells: Cells, classes: Classes, remarks: Remarks) -> tuple[tuple[str, ...], Codes]:
     """Return the classes, followed by those that only these predictions name, and each cell's code."""
-    return _applied(match_predicted(cells.spellings, classes), cells, remarks)
-
-
-def placeholders(table: Table, column: str) -> InputError:
-    fix = (
-        "Pass the real ones."
-        if table.from_python
-        else "Score a split that has labels, with `split: val` or --split val."
-    )
-    return InputError(
-        f"{table.name}: every scored value of {quoted(column)} is -1 or empty. These are placeholders, as in a test "
-        f"set whose labels are withheld. {fix}"
-    )
+    decimal = cells.table.origins[0].decimal
+    return _applied(match_predicted(cells.spellings, classes, decimal=decimal, counts=cells.counts), cells, remarks)
 
 
 def _encoded(table: Table, column: str, rows: Rows) -> tuple[Codes, pa.Array]:
     """Encode a column as it is typed, and spell only the distinct values, which is far quicker than spelling all."""
     cells = table.cells[column]
+    if arrow.is_list(cells.type):
+        return arrow.encode(as_text(single_values(arrow.take(table.raw(column), rows))))
     if isinstance(cells, pa.DictionaryArray) and table.from_python:
         codes, distinct = arrow.to_numpy(cells.indices), cells.dictionary
     elif pa.types.is_integer(cells.type) and not cells.null_count:

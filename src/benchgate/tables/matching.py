@@ -8,12 +8,17 @@ from decimal import Decimal
 from functools import lru_cache
 
 from benchgate.core.errors import InputError, listed, quoted, suggestion
+from benchgate.tables.printed import unwrapped
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?")
+_EITHER_MARK = re.compile(r"-?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_FORMATTED = re.compile(r"-?[0-9]+(?:\.([0-9]+))?(e[-+][0-9]+)?", re.IGNORECASE)
 _WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 _BOOLEANS = {"true": "1", "false": "0"}
 # Full-width forms and invisible marks. Not NFKC, which would also merge IPA tsʰ with tsh.
 _NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | dict.fromkeys((0, 0x200B, 0xFEFF))
+_MOST_ODD_ANSWERS, _MOST_ODD_CHANCES = 0.5, 0.05  # shares of the rows
 _BINARY = ({"0", "1"}, {"-1", "1"})
 
 
@@ -26,7 +31,10 @@ def exact_key(label: str) -> str:
 
 @lru_cache(maxsize=2**12)
 def as_number(label: str) -> Decimal | None:
+    """Read a label as a number. A comma before three digits groups thousands, and any other is a decimal mark."""
     label = label.strip().replace("−", "-")
+    if _GROUPED.fullmatch(label):
+        return Decimal(label.replace(",", ""))
     return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
 
 
@@ -36,10 +44,18 @@ def in_order(labels: Iterable[str]) -> list[str]:
 
 
 def loose_key(label: str) -> object:
-    """Normalise what tells labels apart only if gold does: case, spaces, width, and how a number is written."""
-    folded = exact_key(" ".join(label.translate(_NARROWED).split()).casefold())
+    """Normalise what tells labels apart only if gold does: case, spaces, width, wrappers, a number's spelling."""
+    folded = exact_key(" ".join(unwrapped(label.strip()).translate(_NARROWED).split()).casefold())
     number = as_number(_BOOLEANS.get(folded, folded))
     return folded if number is None else number
+
+
+def _as_written(label: str) -> str:
+    return unicodedata.normalize("NFC", label)
+
+
+def _trimmed(label: str) -> str:
+    return _as_written(label.strip())
 
 
 def _trimmed_key(label: str) -> str:
@@ -50,7 +66,7 @@ def _caseless_key(label: str) -> str:
     return exact_key(label.strip().casefold())
 
 
-_KEYS: tuple[Callable[[str], object], ...] = (exact_key, _trimmed_key, _caseless_key, loose_key)
+_KEYS: tuple[Callable[[str], object], ...] = (_as_written, exact_key, _trimmed, _trimmed_key, _caseless_key, loose_key)
 
 
 @dataclass(frozen=True)
@@ -65,21 +81,22 @@ class Vocabulary:
                 return found[0] if len(found) == 1 else None
         return None
 
-    def is_respelled(self, label: str, code: int) -> bool:
+    def is_respelled(self, label: str, code: int, *, is_formatted: bool) -> bool:
         """Tell whether a match deserves a warning.
 
-        `True` for `true` and `1.0e0` for `1` are just what programs write.
+        `True` for `true`, `1.0` for `1`, and one format for all of a column's numbers are just what programs write.
         """
         name = self.classes[code]
-        if exact_key(label) == exact_key(name) or (label.lower() == name.lower() and name.lower() in _BOOLEANS):
+        if _as_written(label) in (name, f"{name}.0") or (label.lower() == name.lower() and name.lower() in _BOOLEANS):
             return False
-        is_float = label == label.strip() and as_number(label) is not None and re.search("[.eE]", label) is not None
-        return not (is_float and as_number(name) is not None)
+        return not (is_formatted and "." in label and _FORMATTED.fullmatch(label) and as_number(name) is not None)
 
     def lookalikes(self) -> list[list[str]]:
-        return [
-            [self.classes[code] for code in codes] for codes in self._index(_caseless_key).values() if len(codes) > 1
-        ]
+        """List the groups of classes that differ only in case or spaces, or in how one number is written."""
+        groups: dict[object, list[str]] = {}
+        for name in self.classes:
+            groups.setdefault(_caseless_key(name) if (number := as_number(name)) is None else number, []).append(name)
+        return [names for names in groups.values() if len(names) > 1]
 
     def usual_positive(self) -> str | None:
         """Return the default positive class: true among booleans, and 1 among 0/1 or -1/1 labels."""
@@ -126,32 +143,38 @@ def find_label(classes: Sequence[str], label: str) -> int | None:
     return Vocabulary(classes).find(label)
 
 
-def are_placeholders(labels: Sequence[str]) -> bool:
-    """Test sets whose labels are withheld have -1, or nothing, in every row."""
-    return all(not label.strip() or as_number(label) == -1 for label in labels)
-
-
 def match_gold(labels: Sequence[str], declared: Sequence[str] = ()) -> Matching:
     """Match gold's labels to the declared classes in their order, or else to gold's own, sorted."""
     if declared:
         names = tuple(map(exact_key, declared))
+        names = names if len(set(names)) == len(names) else tuple(map(_as_written, declared))
         if len(set(names)) < len(names):
             raise InputError(f"`labels` names a class twice: {listed(declared)}. Keep one.")
         return match_predicted(labels, Classes(names, are_declared=True))
-    keys = [exact_key(label) for label in labels]
-    trimmed = [exact_key(key.strip()) for key in keys]
-    keys = trimmed if len(set(trimmed)) == len(set(keys)) else keys
+    written, trimmed = [*map(_as_written, labels)], [*map(_trimmed, labels)]
+    written = trimmed if len(set(trimmed)) == len(set(written)) else written
+    keys, warnings = [*map(exact_key, written)], []
+    if len(set(keys)) < len(set(written)):
+        alike = Vocabulary(in_order(set(written))).lookalikes()
+        if all(map(_differ_by_a_float, alike)) and None not in map(as_number, written):
+            warnings.append(
+                f"the labels {listed(alike[0])} are one number, and were scored as one class. If they are different "
+                "classes, list all classes in `labels`."
+            )
+        else:
+            keys = written  # they are codes, in which every digit counts
     codes = {name: code for code, name in enumerate(in_order(set(keys)))}
-    warnings = [
-        f"the labels {listed(alike)} differ only in case or spaces, and are scored as different classes. "
-        "If they are one class, list the right spellings in `labels`."
+    warnings += [
+        f"the labels {listed(alike)} differ only in "
+        f"{'case or spaces' if as_number(alike[0]) is None else 'how a number is written'}, and are scored as "
+        "different classes. If they are one class, list the right spellings in `labels`."
         for alike in Vocabulary(list(codes)).lookalikes()[:1]
     ]
-    if {"-1", "0", "1", "2"} <= codes.keys() and "-2" not in codes:
-        warnings.append(
-            "the label -1 is scored as a class. If it marks unlabelled rows, leave them out with `exclude`."
-        )
     return Matching(tuple(codes), [codes[key] for key in keys], warnings)
+
+
+def _differ_by_a_float(spellings: Sequence[str]) -> bool:
+    return list(spellings) == [spellings[0], f"{spellings[0]}.0"]
 
 
 def with_positive(classes: Classes, positive: str | None) -> tuple[Classes, int | None]:
@@ -169,41 +192,90 @@ def with_positive(classes: Classes, positive: str | None) -> tuple[Classes, int 
     raise InputError(f"`positive` is {quoted(wanted)}, which is no label of gold. {suggestion(wanted, classes.names)}")
 
 
-def match_predicted(labels: Sequence[str], classes: Classes) -> Matching:
+def match_predicted(
+    labels: Sequence[str],
+    classes: Classes,
+    *,
+    decimal: str | None = None,
+    counts: Callable[[], Sequence[int]] | None = None,
+) -> Matching:
+    """Match labels to classes. `decimal` is their file's declared mark, and `counts` gives each label's rows."""
     vocabulary = Vocabulary(classes.names)
-    pairs = [(label, vocabulary.find(label)) for label in labels]
+    known = set(classes.names)
+    pairs = [(label, vocabulary.find(label if label in known else _by_mark(label, decimal))) for label in labels]
+    is_formatted = _have_one_format(labels)
+    respelled = sorted(
+        (label, code)
+        for label, code in pairs
+        if code is not None and vocabulary.is_respelled(label, code, is_formatted=is_formatted)
+    )
     warnings = []
-    if respelled := sorted(
-        (label, code) for label, code in pairs if code is not None and vocabulary.is_respelled(label, code)
-    ):
+    if respelled:
         shown = ", ".join(f"{quoted(label)} as {quoted(classes.names[code])}" for label, code in respelled[:5])
         warnings.append(f"labels were matched although they are written differently: {shown}.")
     unknown = [position for position, (_, code) in enumerate(pairs) if code is None]
-    others = in_order({exact_key(labels[position]) for position in unknown})
-    refusal = _refusal(unknown, others, classes, are_all=len(unknown) == len(labels)) if unknown else None
+    names = {at: labels[at] if exact_key(labels[at]) in known else exact_key(labels[at]) for at in unknown}
+    others = in_order(set(names.values()))
+    refusal = None if decimal else _refusal_of_marks(labels, {label for label, _ in respelled}, vocabulary)
+    if unknown and not refusal:
+        refusal = _refusal(labels, unknown, others, classes, counts() if counts else [1] * len(labels))
     if unknown and not refusal:
         warnings.append(
             f"the predicted labels {listed(others, 5)} are not among the scored gold labels, and count as wrong."
         )
     added = {name: len(classes.names) + offset for offset, name in enumerate(others)}
-    codes = [added[exact_key(label)] if code is None else code for label, code in pairs]
+    codes = [added[names[at]] if code is None else code for at, (_, code) in enumerate(pairs)]
     return Matching((*classes.names, *others), codes, warnings, refusal)
 
 
-def _refusal(unknown: list[int], others: list[str], classes: Classes, *, are_all: bool) -> Refusal | None:
+def _by_mark(label: str, decimal: str | None) -> str:
+    """Respell 1.500 or 1,500 as the declared decimal mark has it."""
+    if decimal is None or not (found := _EITHER_MARK.fullmatch(label)):
+        return label
+    return label.replace(found[1], "." if found[1] == decimal else "")
+
+
+def _have_one_format(labels: Sequence[str]) -> bool:
+    """Tell whether all numbers have as many decimals, as after `%.2f`."""
+    found = [parts for parts in map(_FORMATTED.fullmatch, labels) if parts]
+    return len({len(parts[1] or "") for parts in found}) == 1
+
+
+def _refusal_of_marks(labels: Sequence[str], respelled: set[str], vocabulary: Vocabulary) -> Refusal | None:
+    """Refuse a 10.000 among plain numbers, where gold has both ten and ten thousand."""
+    either = [
+        position
+        for position, label in enumerate(labels)
+        if label in respelled and "." in label and _EITHER_MARK.fullmatch(label)
+        if vocabulary.find(label.replace(".", "")) is not None
+    ]
+    fix = 'Say which is the decimal mark, in the plan: `{path: FILE, decimal: ","}` or `decimal: "."`.'
+    return Refusal(either, "has a point that may be a decimal mark or may group thousands", fix) if either else None
+
+
+def _refusal(
+    labels: Sequence[str], unknown: list[int], others: list[str], classes: Classes, counts: Sequence[int]
+) -> Refusal | None:
     """Refuse labels in another code altogether, which would score a silent 0.
 
-    A model may name a class that gold lacks.
+    A model may name a class that gold lacks, and may give an odd answer now and then.
     """
-    expected = listed(classes.names)
+    expected, are_all = listed(classes.names), len(unknown) == len(labels)
     if classes.are_declared:
         return Refusal(
             unknown, "has a label that `labels` does not list", f"Use one of {expected}, or add it to `labels`."
         )
-    are_numbers = all(as_number(label) is not None for label in others)
-    if are_numbers and any(map(_is_fraction, others)) and not any(map(_is_fraction, classes.names)):
-        fix = f"Use the labels {expected}. Put probabilities in `prob_LABEL` columns, and the likeliest class is taken."
-        return Refusal(unknown, "holds fractions, which are not labels", fix)
+    fractions = [position for position in unknown if _is_fraction(labels[position])]
+    if fractions and not any(map(_is_fraction, classes.names)):
+        # A tree's probabilities are mostly 0 and 1, so there a few fractions are enough.
+        could_be_chances = all((number := as_number(label)) is not None and 0 <= number <= 1 for label in labels)
+        share = sum(counts[position] for position in fractions) / max(sum(counts), 1)
+        if share > _MOST_ODD_CHANCES if could_be_chances else share >= _MOST_ODD_ANSWERS:
+            fix = (
+                f"Use the labels {expected}. Put probabilities in `prob_LABEL` columns, and the likeliest class is "
+                "taken."
+            )
+            return Refusal(fractions, "holds fractions, which are not labels", fix)
     if are_all and not _are_plausible(others, classes):
         fix = (
             f"Gold's labels are {expected}. Write the same, not class numbers for names or names for numbers, and "
@@ -220,5 +292,5 @@ def _are_plausible(others: list[str], classes: Classes) -> bool:
 
 
 def _is_fraction(label: str) -> bool:
-    number = as_number(label)
+    number = as_number(unwrapped(label))
     return number is not None and number != number.to_integral_value()

@@ -14,11 +14,12 @@ import pyarrow as pa
 
 from benchgate.arrays import Codes, Flags, Rows, dense
 from benchgate.core.errors import InputError, quoted
-from benchgate.tables import arrow, cells
+from benchgate.tables import arrow, cells, lists, printed
 from benchgate.tables.origin import INDEX, Origin
 from benchgate.tables.table import Table
 
 NESTED = (list, tuple, Set, Mapping, np.ndarray)
+BATCHES = "If these are batches, concatenate them."
 _NUMBERS = (int, float, np.bool_, np.integer, np.floating)
 
 
@@ -30,6 +31,7 @@ class Argument:
     values: np.ndarray
     headers: tuple[Any, ...] | None = None  # of a data frame
     is_table: bool = False  # its rows came as a matrix, not as lists that happen to be equally long
+    title: str | None = None  # the name of a series, or of a data frame's only column
 
     @classmethod
     def of(cls, name: str, given: Any) -> "Argument":
@@ -39,9 +41,15 @@ class Argument:
             given = np.where(given.mask, np.array(None), given.data)
         values = _array(given.toarray() if hasattr(given, "toarray") else given)
         if values.ndim not in (1, 2):
-            raise InputError(f"{name} has the shape {values.shape}. Pass one value or one row of values per item.")
+            raise InputError(
+                f"{name} has the shape {values.shape}. Pass one value or one row of values per item. {BATCHES}"
+            )
         if not len(values):
             raise InputError(f"{name} is empty. There must be at least one item to score.")
+        headers = getattr(given, "column_names", getattr(given, "columns", None))
+        title = getattr(given, "name", None) if headers is None or len(headers) != 1 else next(iter(headers))
+        if headers is not None and values.shape[1:] == (1,) and isinstance(values[0, 0], NESTED):
+            values, headers = values[:, 0], None  # a data frame's only column holds lists
         is_table = values.ndim == 2 and not isinstance(given, Sequence | Iterator)
         if values.ndim == 1 and values.dtype == object and isinstance(values[0], NESTED):
             values = _array(values.tolist())  # a column of lists, which may form a table
@@ -49,8 +57,13 @@ class Argument:
             if is_table:
                 raise InputError(f"{name} has the shape {values.shape}, with no columns. Pass the values to score.")
             values = objects([] for _ in values)
-        headers = getattr(given, "column_names", getattr(given, "columns", None))
-        return cls(name, values, None if headers is None else tuple(headers), is_table)
+        return cls(
+            name,
+            values,
+            None if headers is None else tuple(headers),
+            is_table,
+            title if isinstance(title, str) else None,
+        )
 
     def __len__(self) -> int:
         return len(self.values)
@@ -68,11 +81,19 @@ class Argument:
     def holds_lists(self) -> bool:
         return self.is_nested and not (self.is_table and self.width == 1)
 
+    @cached_property
+    def holds_printed_sets(self) -> bool:
+        """Tell whether the entries are lists that went through a text file, such as "['a', 'b']"."""
+        first = self.values.flat[0]
+        if self.holds_lists or not isinstance(first, str) or printed.items_of(first) is None:
+            return False
+        return lists.holds_printed_sets(to_arrow(self.flat().values, self.name, plain=True))
+
     def flat(self) -> "Argument":
         """Insist on one value for each item. A table of one column counts as that."""
         flat = Argument(self.name, self.values[:, 0]) if self.values.shape[1:] == (1,) else self
         if flat.is_nested:
-            raise InputError(f"{self.name} holds rows or collections of values. Pass one value per item.")
+            raise InputError(f"{self.name} holds rows or collections of values. Pass one value per item. {BATCHES}")
         return flat
 
     def encoded(self) -> tuple[list[Any], Codes]:
@@ -141,7 +162,7 @@ def text_of(value: Any) -> str:
     """Spell a value as a file would."""
     if isinstance(value, float | np.floating | Fraction):
         return str(int(value)) if float(value).is_integer() else repr(float(value))
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def objects(entries: Iterable[Any]) -> np.ndarray:
@@ -157,11 +178,26 @@ def _array(given: Any) -> np.ndarray:
     try:
         values = np.asarray(given)
     except ValueError:  # lists of unequal lengths
-        return objects(given)
+        return objects(map(_without_tensors, given))
     except (TypeError, RuntimeError) as error:
         raise InputError(f"An argument cannot be read as an array: {error}") from None
     # NumPy would turn a NaN among words into the word "nan".
-    return np.array(given, object) if values.dtype.kind in "US" and isinstance(given, list) else values
+    if values.dtype.kind in "US" and isinstance(given, list):
+        return np.array(given, object)
+    if values.dtype == object and values.ndim == 1 and len(values) and _is_tensor(values[0]):
+        return objects(map(_without_tensors, values))
+    return values
+
+
+def _is_tensor(entry: Any) -> bool:
+    return hasattr(entry, "__array__") and not isinstance(entry, np.ndarray | np.generic)
+
+
+def _without_tensors(entry: Any) -> Any:
+    """Turn another library's array into NumPy's, or into a number: tensors do not compare or hash by value."""
+    if isinstance(entry, list | tuple) and entry and _is_tensor(entry[0]):
+        return [*map(_without_tensors, entry)]
+    return _array(entry)[()] if _is_tensor(entry) else entry
 
 
 def _ascending(values: set[Any]) -> list[Any]:

@@ -6,13 +6,14 @@ import pyarrow.compute as pc
 
 from benchgate.arrays import Flags, Floats, Rows
 from benchgate.core.errors import Problems, quoted
-from benchgate.tables import arrow, durations
-from benchgate.tables.cells import TableColumn, as_text
+from benchgate.tables import arrow, durations, printed
+from benchgate.tables.cells import TableColumn, as_text, single_values
 from benchgate.tables.origin import Origin
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NOT_FINITE = r"(?i)^\s*[-+]?(?:nan|inf|infinity)\s*$"
 _RESPELLINGS = (
+    (printed.CALL, r"\1"),
     (r"^\(([\d.,' ]+)\)$", r"-\1"),  # accountants' negatives
     (r"^([\d.,' ]+)-$", r"-\1"),
     (r"^\[\s*([^\s,]+)\s*\]$", r"\1"),  # a list of one, as a model with one output gives
@@ -28,9 +29,10 @@ def parse_numbers(column: TableColumn, rows: Rows | None, problems: Problems) ->
     """Parse a column, with NaN for whatever is not a number. Durations are read as seconds."""
     if pa.types.is_duration(column.values.type):
         return durations.seconds(arrow.take(column.values, rows))
-    if arrow.is_number(column.values.type):
-        return arrow.to_numpy(arrow.take(column.values, rows).cast(pa.float64(), safe=False), np.nan).copy()
-    text = as_text(column.values)
+    single = single_values(column.values)
+    if arrow.is_number(single.type):
+        return arrow.to_numpy(arrow.take(single, rows).cast(pa.float64(), safe=False), np.nan).copy()
+    text = as_text(single)
     if not any(origin.decimal == "," or origin.delimiter == ";" for origin in column.origins):
         try:
             return arrow.to_numpy(arrow.take(text, rows).cast(pa.float64()), np.nan).copy()
@@ -89,7 +91,7 @@ def _normalise(text: pa.Array) -> pa.Array:
         for wide, narrow in zip("−–－．，’\u00a0\u202f\u2009０１２３４５６７８９", "---.,'   0123456789", strict=True):
             text = pc.replace_substring(text, wide, narrow)
     text = pc.utf8_trim_whitespace(text)
-    if arrow.matches(text, r"^[(\[+]|-$").any():
+    if arrow.matches(text, r"^[(\[+]|[-)]$").any():
         for pattern, replacement in _RESPELLINGS:
             text = pc.replace_substring_regex(text, pattern, replacement)
     return text

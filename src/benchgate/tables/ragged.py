@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from benchgate.arrays import Floats, Rows
 from benchgate.core.errors import Problems, quoted
-from benchgate.tables import arrow
+from benchgate.tables import arrow, printed
 from benchgate.tables.cells import TableColumn, as_text, plain
 from benchgate.tables.numerals import plain_numbers
 from benchgate.tables.origin import locate
@@ -82,6 +82,9 @@ def _from_lists(column: pa.Array) -> tuple[NDArray[Any], Rows]:
 
 
 def _from_text(text: pa.Array) -> tuple[NDArray[Any], Rows]:
+    if arrow.to_numpy(pc.ends_with(text, ")")).any():
+        text = pc.replace_substring_regex(text, f"(?s){printed.CALL}", r"\1")
+        text = pc.replace_substring_regex(text, r"np\.\w+\(([^()]*)\)", r"\1")
     text = pc.utf8_trim(text, "[](){} \t\r\n")
     text = arrow.null_unless(text, arrow.to_numpy(pc.binary_length(text)) > 0)
     # "1,5;2,5" and "1,5 2,5" have decimal commas, and must not be read as four numbers.

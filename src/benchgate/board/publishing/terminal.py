@@ -13,6 +13,8 @@ from benchgate.core.errors import listed, quoted
 from benchgate.report.numbers import MISSING, estimate_text, exact, fixed, p_text
 from benchgate.report.terminal import table
 from benchgate.report.text import counted, one_line
+from benchgate.scoring.perfect import perfect_remarks
+from benchgate.tasks.registry import lookup, types_offering
 
 if TYPE_CHECKING:
     from benchgate.board.releases.capacity import Capacity
@@ -53,6 +55,11 @@ def receipt_lines(board: ResultsOnlyBoard, posted: LeaderboardRow) -> Iterator[s
             lines += [(f"{name} {metric}{side}", estimate_text(scores[name][metric])) for metric in metrics]
     yield from table(lines[0], lines[1:])
     yield from (one_line(f"In OOD-avg, {clipping}.") for clipping in clippings_of(board, standing))
+    for name, estimates in row.task_scores.items():
+        values = [
+            (metric, lookup(metric), found.value) for metric, found in estimates.items() if types_offering(metric)
+        ]
+        yield from (one_line(f"{name}: {remark}") for remark in perfect_remarks(values))
 
 
 def release_lines(made: "NewRelease") -> Iterator[str]:

@@ -21,6 +21,7 @@ _WORDING = {
     "empty_values": "Some cells are empty. Fill them in.",
     "not_a_number": "Some cells hold text where a number belongs. Write plain numbers.",
     "non_finite": "Some values are NaN or infinite. Give finite numbers.",
+    "placeholders": "Some values are marks for a missing value, such as -9999. Give real predictions.",
     "bad_probabilities": "Some probabilities are outside 0 to 1, or do not sum to one over a row. Normalise them.",
     "out_of_range": "Some values are outside the range that they can have. Check their unit and their columns.",
     "unknown_labels": "Some labels are none of the task's classes. Spell them as the training data do.",

@@ -8,8 +8,9 @@ from benchgate.scoring.aggregate.normalised import UnavailableError
 from benchgate.scoring.aggregate.quality import Quality, baseline_quality, weights_of
 from benchgate.scoring.decision.gates import check_gate
 from benchgate.scoring.decision.outcome import at_least, format_beside
+from benchgate.scoring.perfect import perfect_remarks
 from benchgate.scoring.results import Decision, GateResult, MappedEstimate, Scorecard, Stability, Standing, Validation
-from benchgate.scoring.samples import TaskSamples, absent
+from benchgate.scoring.samples import SampleKey, TaskSamples, absent
 from benchgate.stats.estimate import Estimate
 
 _SATURATED = 0.01
@@ -36,7 +37,7 @@ def build_scorecard(plan: Plan, samples: TaskSamples, validation: Validation, mo
         version=plan.version,
         decision=decision,
         reasons=reasons,
-        warnings=list(_warnings(plan, model, validation, weighted, gain, gates)),
+        warnings=[*_perfect_scores(plan, samples, model), *_warnings(plan, model, validation, weighted, gain, gates)],
         baseline=Standing(id=plan.baseline.id, Q=base, version=plan.baseline.version) if plan.baseline else None,
         method=Standing(id=model, Q=overall.value, estimate=overall),
         gain=gain,
@@ -132,6 +133,13 @@ def _shortfall(gate: GateResult) -> str:
     what = "it" if gate.margin is None else f"the difference's {gate.bound} bound"
     why = gate.reason if gate.observed is None else f"{what} is {format_beside(gate.observed, gate.min, gate.max)}"
     return f"Gate {gate.status.replace('_', ' ')}: {gate.name} ({why})."
+
+
+def _perfect_scores(plan: Plan, samples: TaskSamples, model: str) -> Iterator[str]:
+    for task in plan.tasks:
+        found = ((spec, samples[task.id].get(SampleKey(task.split, model, spec.key))) for spec in task.metrics)
+        values = [(spec.key, spec.info, sample.estimate.value) for spec, sample in found if sample]
+        yield from (f"{task.id}: {remark}" for remark in perfect_remarks(values))
 
 
 def _warnings(

@@ -2,9 +2,10 @@
 
 from benchgate.api.arguments import Arguments, Reading
 from benchgate.core.errors import InputError, listed
-from benchgate.tables.matching import Classes, Vocabulary
-from benchgate.tables.memory import Argument, table_of, text_of
-from benchgate.tasks.classification.class_scores import per_class
+from benchgate.tables.matching import Classes, Vocabulary, as_number, in_order
+from benchgate.tables.memory import BATCHES, Argument, table_of, text_of
+from benchgate.tasks.classification.score_columns import hinted_class, named_class, per_class
+from benchgate.tasks.classification.score_order import order_warning
 
 
 class ClassificationArguments(Arguments):
@@ -14,25 +15,48 @@ class ClassificationArguments(Arguments):
     }
 
     def read(self, prediction: Argument) -> Reading:
-        if self.gold.holds_lists:
-            raise InputError(f"{self.spec.name} needs one gold class per item. For one-hot gold, pass its argmax.")
+        if self.gold.holds_lists and self.gold.values.shape[1:] != (1,):
+            raise InputError(
+                f"{self.spec.name} needs one gold class per item. For one-hot gold, pass its argmax. {BATCHES}"
+            )
+        classes = self.truth.splits[self.truth.task.split].truth.classes
+        warnings = []
         if prediction.width > 1:
-            labels = self._labels_of(prediction, self.truth.splits[self.truth.task.split].truth.classes)
+            labels = self._labels_of(prediction, classes)
+            are_digits = (
+                not classes.are_declared
+                and prediction.headers in (None, (*range(prediction.width),))
+                and all(map(str.isdecimal, labels))
+            )
+            if are_digits and labels != in_order(labels):
+                warnings.append(f"{prediction.name}: {order_warning(labels, in_order(labels))}")
             if len(set(labels)) < len(labels):
                 raise InputError(
                     f"Two columns of {prediction.name} are for the same class: {listed(labels)}. Keep one."
                 )
             columns = {f"score_{label}": column for label, column in zip(labels, prediction.values.T, strict=True)}
         else:
-            columns = {"score" if self.spec.info.needs else "prediction": prediction.flat().values}
-        return self.join(self.truth, table_of(prediction.name, columns))
+            columns = {self._name_of(prediction, Vocabulary(classes.names)): prediction.flat().values}
+        reading = self.join(self.truth, table_of(prediction.name, columns))
+        return reading._replace(warnings=(*reading.warnings, *warnings))
+
+    def _name_of(self, prediction: Argument, classes: Vocabulary) -> str:
+        """Name a lone column. It keeps a name of its own that speaks of a class, as it would in a file."""
+        if not self.spec.info.needs:
+            return "prediction"
+        title = prediction.title or ""
+        is_a_class = as_number(title) is None and classes.find(title) is not None
+        return (
+            title if is_a_class or named_class(title, classes) or hinted_class(title, classes) is not None else "score"
+        )
 
     def _labels_of(self, scores: Argument, classes: Classes) -> list[str]:
         """Name the class of each column."""
         numbered = [str(number) for number in range(scores.width)]
         if (headers := [text_of(header) for header in scores.headers or numbered]) != numbered:
-            find = Vocabulary(classes.names).find
-            return [parts[1] if find(name) is None and (parts := per_class(name)) else name for name in headers]
+            known = Vocabulary(classes.names)
+            found = (known.find(name) is None and (named_class(name, known) or per_class(name)) for name in headers)
+            return [parts[1] if parts else name for name, parts in zip(headers, found, strict=True)]
         if classes.are_declared and len(classes.names) == scores.width:
             return list(classes.names)
         if not classes.are_declared and len(ascending := self.gold.flat().encoded()[0]) == scores.width:

@@ -1,6 +1,5 @@
 """Read class scores: a column for each class, a list in each row, or one score for `positive`."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,17 +7,14 @@ import numpy as np
 
 from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.core.errors import listed, quoted
-from benchgate.datasets.columns import other_columns
 from benchgate.datasets.join import Join
-from benchgate.tables import arrow
-from benchgate.tables.cells import as_text, plain
 from benchgate.tables.matching import Classes, Vocabulary, exact_key, in_order
+from benchgate.tasks.classification.score_columns import ScoreColumns, hinted_class, holds_lists
+from benchgate.tasks.classification.score_order import check_not_ranked, in_one_order
 
 SUM_TOLERANCE = 0.02  # room for probabilities that were rounded to two decimals, or computed in half precision
-_PROBABILITY_NAMES = ("prob", "probability", "proba", "probs", "probabilities", "y_prob", "y_proba", "y_pred_proba")
-_SCORE_NAMES = ("score", "scores", "logit", "logits", "y_score")
-_PER_CLASS = re.compile(r"(?i)(prob|score)(?:s|a|as|ability|abilities)?[_ .-](.+)", re.DOTALL)
-_LIST_OF_NUMBERS = r"^\s*\[\s*[-+.\d][^,\s]*[,\s]+[-+.\d].*\]\s*$"
+RANGE_TOLERANCE = 0.001  # room for an epsilon that was added, or for one step of half precision
+_CLEARLY = 2.5  # standard errors
 
 
 @dataclass(frozen=True)
@@ -29,51 +25,11 @@ class GoldLabels:
 
 
 @dataclass(frozen=True)
-class ScoreColumns:
-    columns: tuple[str, ...]
-    labels: tuple[str, ...] = ()  # one for each column; none for a lone score or a list
-    are_probabilities: bool = False  # by their names
-
-
-@dataclass(frozen=True)
 class Scores:
     classes: tuple[str, ...]  # gold's, then any that only the columns name
     values: Floats  # (items, classes), or (items,) for the positive class
     are_probabilities: bool
     picks_a_label: bool  # a lone score has no threshold that we could know
-
-
-def per_class(column: str) -> tuple[str, str] | None:
-    """Split a column name such as prob_cat into `prob` or `score`, and the label."""
-    found = _PER_CLASS.fullmatch(column)
-    return (found[1].lower(), found[2]) if found else None
-
-
-def find_score_columns(join: Join, truth: GoldLabels) -> ScoreColumns | None:
-    table, task = join.table, join.gold.task
-    others = [column for column in other_columns(join) if not task.prediction or column != table.find(task.prediction)]
-    vocabulary = Vocabulary(truth.classes.names)
-    for kind in ("prob", "score"):
-        found = {column: parts[1] for column in others if (parts := per_class(column)) and parts[0] == kind}
-        if len(found) > 1 or any(vocabulary.find(label) is not None for label in found.values()):
-            return ScoreColumns(tuple(found), tuple(found.values()), kind == "prob")
-    if column := table.find_any((*_PROBABILITY_NAMES, *_SCORE_NAMES)):
-        return ScoreColumns((column,), are_probabilities=table.find_any(_PROBABILITY_NAMES) is not None)
-    if len(others) < len(truth.classes.names):
-        return None
-    by_class = tuple(column for column in others if vocabulary.find(column) is not None)  # as Kaggle asks for them
-    if len(by_class) == len(truth.classes.names) > 1:
-        return ScoreColumns(by_class, by_class)
-    return None
-
-
-def holds_lists(join: Join, column: str) -> bool:
-    if arrow.is_number(join.table.cells[column].type):
-        return False
-    top = plain(join.table.cells[column][:20])
-    if arrow.is_list(top.type):
-        return arrow.is_number(top.type.value_type)
-    return len(top) > 0 and bool(arrow.matches(as_text(top), _LIST_OF_NUMBERS).all())
 
 
 def read_scores(join: Join, found: ScoreColumns, truth: GoldLabels, rows: Rows) -> Scores | None:
@@ -82,13 +38,16 @@ def read_scores(join: Join, found: ScoreColumns, truth: GoldLabels, rows: Rows) 
     labels = found.labels
     if not labels and holds_lists(join, found.columns[0]):
         matrix = table.matrix(found.columns[0], rows, problems)
-        if matrix is None or (labels := _order_of_list(join, found.columns[0], truth, matrix.shape[1])) == ():
+        if matrix is None or not (ordered := in_one_order(join, found, truth.classes, rows, matrix.astype(np.float64))):
             return None
-        values = matrix.astype(np.float64)
+        labels, values = ordered
     else:
         values = np.column_stack([table.numbers(column, rows, problems) for column in found.columns])
-    in_range = np.logical_not(((values < 0) | (values > 1 + 1e-6)).any(axis=1))
-    sums_to_one = in_range if values.shape[1] == 1 else ~(np.abs(values.sum(axis=1) - 1) > SUM_TOLERANCE + 1e-9)
+    check_not_ranked(join, found, values)
+    in_range = np.logical_not(((values < -RANGE_TOLERANCE) | (values > 1 + RANGE_TOLERANCE)).any(axis=1))
+    # A row that lists only its best classes has no score for the others.
+    totals = values.sum(axis=1) if found.labels else np.nansum(values, axis=1)
+    sums_to_one = in_range if values.shape[1] == 1 else ~(np.abs(totals - 1) > SUM_TOLERANCE + 1e-9)
     must_be = found.are_probabilities or "probabilities" in join.gold.task.needs
     if must_be:
         _report_probabilities(join, found, rows, values, ~in_range, in_range & ~sums_to_one)
@@ -119,22 +78,7 @@ def _report_probabilities(
         join.remarks.problems.add("bad_probabilities", what, fix=fix.strip(), examples=examples, count=len(faulty))
 
     report(outside, f"A probability in {name} is below 0 or above 1", lambda row: listed(row[(row < 0) | (row > 1)], 3))
-    report(unsummed, f"The probabilities in {name} do not sum to 1", lambda row: f"they sum to {row.sum():.6g}")
-
-
-def _order_of_list(join: Join, column: str, truth: GoldLabels, width: int) -> tuple[str, ...]:
-    """Find which class each place in a list of scores is for. Alphabetical order would be a guess."""
-    classes = truth.classes
-    numbered = tuple(map(str, range(width)))
-    if width == 1 or (classes.are_declared and len(classes.names) == width):
-        return classes.names[:width]
-    if not classes.are_declared and all(Vocabulary(numbered).find(name) is not None for name in classes.names):
-        return numbered
-    fix = f"List the {width} classes in the task's `labels`, in the order of the numbers, or use `prob_LABEL` columns."
-    join.remarks.problems.add(
-        "shape", f"{quoted(column)} has {width} numbers a row, and it is not known which class each is for", fix=fix
-    )
-    return ()
+    report(unsummed, f"The probabilities in {name} do not sum to 1", lambda row: f"they sum to {np.nansum(row):.6g}")
 
 
 def _place(join: Join, labels: tuple[str, ...], truth: GoldLabels) -> tuple[tuple[str, ...], list[int]] | None:
@@ -168,6 +112,12 @@ def _single_score(join: Join, found: ScoreColumns, truth: GoldLabels, values: Fl
     """Read one score a row: for the class that its column names, or else for `positive`."""
     classes = truth.classes.names
     about = Vocabulary(classes).find(found.labels[0]) if found.labels else truth.positive
+    if not found.labels and about is not None and not _is_surely_for(join, found.columns[0], truth):
+        return None
+    if found.labels and len(classes) == 2 and truth.positive not in (None, about) and not found.are_probabilities:
+        join.remarks.warn(
+            f"{quoted(found.columns[0])} was read as the score of {quoted(found.labels[0])}, as it is named."
+        )
     if about is not None and len(classes) == 2 and (found.are_probabilities or about != truth.positive):
         is_probability = found.are_probabilities or "probabilities" in join.gold.task.needs
         both = np.empty((len(values), 2))
@@ -182,3 +132,35 @@ def _single_score(join: Join, found: ScoreColumns, truth: GoldLabels, values: Fl
         join.report_columns(f"{quoted(found.columns[0])} is one score, and it is not known for which class", fix, kind)
         return None
     return Scores(classes, values, in_range, picks_a_label=False)
+
+
+def _is_surely_for(join: Join, column: str, truth: GoldLabels) -> bool:
+    """Check a lone score whose name hints at another class than the positive one."""
+    classes = truth.classes.names
+    if (hinted := hinted_class(column, Vocabulary(classes))) is None or truth.positive in (None, hinted):
+        return True
+    what = f"{quoted(column)} may be the score of {quoted(classes[hinted])}"
+    positive = quoted(classes[truth.positive or 0])
+    if getattr(join.gold.task, "positive", None) is not None:
+        join.remarks.warn(f"{what}, and was read as that of {positive}, which `positive` names.")
+        return True
+    join.report_columns(f"{what}, or of {positive}", "Say which it is for, with `positive` (or --positive).")
+    return False
+
+
+def check_direction(join: Join, values: Floats, truth: GoldLabels, gold: Codes) -> None:
+    """Warn of a score that is clearly lower in the rows of its own class, whatever its column is called."""
+    if values.ndim == 2 and values.shape[1] != 2:
+        return
+    about = 1 if truth.positive is None else truth.positive
+    step = max(1, len(gold) // 10_000)
+    score, is_own = (values if values.ndim == 1 else values[:, about])[::step], gold[::step] == about
+    own, rest = score[is_own], np.sort(score[~is_own])
+    if not len(own) or not len(rest) or np.isnan(score).any():
+        return
+    area = np.mean(np.searchsorted(rest, own, "left") + np.searchsorted(rest, own, "right")) / 2 / len(rest)
+    if area < 0.5 - _CLEARLY * np.sqrt((len(score) + 1) / (12 * len(own) * len(rest))):  # Mann and Whitney's test
+        join.remarks.warn(
+            f"the score taken for {quoted(truth.classes.names[about])} is clearly lower where gold has that class. If "
+            "it is another class's, name its column `score_LABEL`, or set `positive` or `labels`."
+        )

@@ -6,10 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from benchgate.arrays import UNANSWERED, Codes, Rows
+from benchgate.arrays import UNANSWERED, Codes, Rows, dense
 from benchgate.core import limits
 from benchgate.core.errors import InputError, Problems, Remarks, listed, quoted
 from benchgate.datasets.columns import (
+    LIKE_A_PREDICTION,
     answer_column,
     check_not_gold,
     may_be_gold,
@@ -20,20 +21,20 @@ from benchgate.datasets.columns import (
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Clues, Guess, Reader
-from benchgate.tables import arrow
-from benchgate.tables.labels import Cells, gold_classes, joining_mark, placeholders, predicted_labels
-from benchgate.tables.matching import Classes, Vocabulary, are_placeholders, with_positive
+from benchgate.tables import arrow, printed
+from benchgate.tables.cells import as_text, single_values
+from benchgate.tables.labels import Cells, gold_classes, joining_mark, predicted_labels, warn_of_marks
+from benchgate.tables.lists import flag_lists, printed_lists
+from benchgate.tables.matching import Classes, Vocabulary, with_positive
+from benchgate.tables.placeholders import are_placeholders, withheld
+from benchgate.tables.table import Table
 from benchgate.tasks.classification.answers import LabelAnswers
-from benchgate.tasks.classification.class_scores import (
-    GoldLabels,
-    ScoreColumns,
-    Scores,
-    find_score_columns,
-    holds_lists,
-    read_scores,
-)
+from benchgate.tasks.classification.class_scores import GoldLabels, Scores, check_direction, read_scores
+from benchgate.tasks.classification.score_columns import ScoreColumns, find_score_columns, holds_lists, lone_score
+from benchgate.tasks.classification.score_order import class_lists
 from benchgate.tasks.classification.spec import OF_THE_POSITIVE_CLASS, ClassificationTask
 
+_MOST_ODD_ANSWERS = 0.05  # as a share of the rows
 _SCORES_HINT = "Give a `prob_LABEL` or `score_LABEL` column for each class, or one `score` with `positive`."
 
 
@@ -41,13 +42,9 @@ class ClassificationReader(Reader[ClassificationTask, GoldLabels]):
     def read_gold(self, dataset: Dataset, rows: Rows, remarks: Remarks) -> GoldLabels:
         task, table = self.task, dataset.table
         column = table.require(task.target[0], "target")
-        if arrow.is_list(table.cells[column].type):
-            raise InputError(
-                f"{table.name}: {quoted(column)} holds lists. For several labels a row, set `type: multilabel`."
-            )
-        cells = Cells.of(table, column, rows)
+        cells = self._one_hot(table, column, rows) or self._labels(table, column, rows, remarks)
         if are_placeholders(cells.spellings):
-            raise placeholders(table, column)
+            raise withheld(table, column)
         fix = 'Give every scored row a label, or leave these out: `exclude: [{labels: [""], reason: unlabelled}]`.'
         cells.report(remarks.problems, "empty_values", [-1], "is empty", fix)
         names, codes = gold_classes(cells, remarks, task.labels)
@@ -59,12 +56,45 @@ class ClassificationReader(Reader[ClassificationTask, GoldLabels]):
             raise InputError(_no_positive(one_class[0], classes.names))
         if task.positive is not None and not one_class and task.needs.isdisjoint({"scores", "probabilities"}):
             remarks.warn("the task's metrics treat all classes alike, so `positive` has no effect on them.")
-        if task.declared_type is None and (separator := joining_mark(cells.spellings)):
+        if (
+            task.declared_type is None
+            and not printed_lists(cells.spellings)
+            and (separator := joining_mark(cells.spellings))
+        ):
             remarks.warn(
                 f"{quoted(column)} seems to join several labels with {quoted(separator)}, yet each cell was scored "
                 "as one class. Set `separator` to score them apart, or `type: classification` if this is right."
             )
         return GoldLabels(classes, codes, positive)
+
+    def _one_hot(self, table: Table, column: str, rows: Rows) -> Cells | None:
+        """Read rows such as [0, 1, 0] as the class in that place."""
+        flags = flag_lists(table, column, rows, Problems(table.name))
+        if flags is None or (flags.sum(axis=1) != 1).any() or any(map(printed.items_of, self.task.labels)):
+            return None
+        classes = self.task.labels or [*map(str, range(flags.shape[1]))]
+        if len(classes) != flags.shape[1]:
+            raise InputError(f"{table.name}: {quoted(column)} has {flags.shape[1]} flags a row. Give `labels` as many.")
+        places, codes = dense(flags.argmax(axis=1))
+        return Cells(table, column, rows, codes, [classes[place] for place in places])
+
+    def _labels(self, table: Table, column: str, rows: Rows, remarks: Remarks) -> Cells:
+        lists = f"{quoted(column)} holds lists"
+        is_typed = arrow.is_list(table.cells[column].type)
+        if is_typed and arrow.is_list(single_values(arrow.take(table.raw(column), rows)).type):
+            raise InputError(f"{table.name}: {lists}. For several labels a row, set `type: multilabel`.")
+        cells = Cells.of(table, column, rows)
+        is_meant = self.task.labels or (self.task.declared_type and not table.from_python)
+        if not is_meant and printed_lists(cells.spellings):
+            fix = (
+                "For several labels an item, pass real lists. If each text is one class, list them all in `labels`."
+                if table.from_python
+                else "For several labels a row, set `type: multilabel`. For one class, set `type: classification`."
+            )
+            if any(spec.name != "accuracy" for spec in self.task.metrics):
+                raise InputError(f"{table.name}: {lists}, printed as text. {fix}")
+            remarks.warn(f"{lists}, which were compared as text. {fix}")
+        return cells
 
     def read_predictions(self, join: Join, split: str, rows: Rows, gold: GoldLabels) -> LabelAnswers | None:
         return _read_answers(join, split, rows, gold, is_default_positive=self.task.positive is None)
@@ -105,7 +135,7 @@ def _read_answers(
     if needs_scores and found is None:
         join.report_columns("There are no scores, which the task's metrics need", _SCORES_HINT)
     given = rows if rows.min(initial=0) >= 0 else rows[rows >= 0]
-    if needs_scores and found and found.columns == (target_column(join),):
+    if found and found.columns == (target_column(join),) and (needs_scores or not column):
         check_not_gold(join, found.columns[0], split, rows, numeric=True)
     scores = (
         read_scores(join, found, truth, given) if found and (needs_scores or (needs_labels and not column)) else None
@@ -125,8 +155,13 @@ def _read_answers(
         classes, codes = predicted_labels(cells, replace(truth.classes, names=classes), join.remarks)
     elif scores and needs_labels:
         codes = _likeliest(join, scores)
-    if column and scores and found and not found.labels and not holds_lists(join, found.columns[0]):
-        _check_not_confidence(join, column, found.columns[0], scores, truth, given)
+    gold = truth.codes if len(given) == len(rows) else truth.codes[rows >= 0]
+    if scores and found:
+        check_direction(join, scores.values, truth, gold)
+        is_lone = not found.labels and not holds_lists(join, found.columns[0])
+        if is_lone and (picks := column or _picked_labels(join, found)):
+            _check_not_confidence(join, picks, found.columns[0], scores, truth, given)
+    _check_unlabelled(join, truth, codes)
     predicted = codes
     if codes is not None and len(given) < len(rows):
         predicted = np.full(len(rows), UNANSWERED, np.int32)
@@ -135,7 +170,7 @@ def _read_answers(
     if values is not None and values.ndim == 2 and values.shape[1] < len(classes):
         values = np.pad(values, ((0, 0), (0, len(classes) - values.shape[1])), constant_values=np.nan)
     # scikit-learn scores a table of three or more columns on all its classes, even where gold has only 0 and 1.
-    is_for_all = join.table.from_python and is_default_positive and len(classes) > 2
+    is_for_all = join.table.from_python and is_default_positive and values is not None and len(classes) > 2
     return LabelAnswers(
         classes=classes,
         are_declared=truth.classes.are_declared,
@@ -151,8 +186,12 @@ def _choose_columns(
     join: Join, truth: GoldLabels, needs_labels: bool, needs_scores: bool
 ) -> tuple[str | None, ScoreColumns | None]:
     """Choose the column of labels, and those of scores."""
-    found = find_score_columns(join, truth)
-    column = answer_column(join, frozenset(found.columns if found else ()))
+    vocabulary = Vocabulary(truth.classes.names)
+    found = find_score_columns(join, vocabulary)
+    taken = found.columns if found else ()
+    column = answer_column(join, frozenset(taken))
+    if found and holds_lists(join, taken[0]) and column in class_lists(join, found, vocabulary):
+        return None, found
     if column is None and join.gold.task.prediction:
         return None, None
     if column is None:
@@ -165,6 +204,9 @@ def _choose_columns(
         return (column, None) if needs_labels and not holds_lists(join, column) else (None, found)
     if holds_lists(join, column):
         return None, ScoreColumns((column,))
+    named = lone_score(join, column, vocabulary)
+    if named.labels and _has_numbers(join, column) and not (needs_labels and _are_classes(join, column, truth)):
+        return None, named
     if needs_scores and not needs_labels and _has_numbers(join, column):
         if not _are_classes(join, column, truth):
             if found is None or join.gold.task.prediction or _are_for_another_task(found, truth):
@@ -184,10 +226,18 @@ def _are_for_another_task(found: ScoreColumns, truth: GoldLabels) -> bool:
 
 
 def _are_classes(join: Join, column: str, truth: GoldLabels) -> bool:
-    if arrow.is_list(join.table.raw(column).type):
+    """Tell whether a column holds gold's labels. A few odd answers do not count."""
+    if arrow.is_list((cells := single_values(join.table.raw(column))).type):
         return False
     vocabulary = Vocabulary(truth.classes.names)
-    return all(vocabulary.find(label.as_py()) is not None for label in join.table.text(column).unique().drop_null())
+    codes, labels = arrow.encode(as_text(cells))
+    odd = 0
+    for label, count in zip(labels, np.bincount(codes + 1)[1:], strict=True):
+        if vocabulary.find(label.as_py()) is None:
+            odd += count
+            if odd > _MOST_ODD_ANSWERS * len(codes):
+                return False
+    return True
 
 
 def _has_numbers(join: Join, column: str) -> bool:
@@ -225,16 +275,33 @@ def _disagree(join: Join, column: str, found: ScoreColumns, truth: GoldLabels, r
     return bool((codes != _likeliest(join, scores)).any())
 
 
+def _check_unlabelled(join: Join, truth: GoldLabels, predicted: Codes | None) -> None:
+    """Beside 0 and 1, a gold -1 may be a class or a mark. A model that never names it suggests a mark."""
+    classes = truth.classes
+    if classes.names == ("-1", "0", "1") and not classes.are_declared and predicted is not None and predicted.all():
+        warn_of_marks(join.gold.dataset.table, ["-1"], join.remarks, " of gold, yet is never predicted")
+
+
+def _picked_labels(join: Join, found: ScoreColumns) -> str | None:
+    """Find the model's own labels, beside a column that the task names as its scores."""
+    others = (column for column in other_columns(join) if column not in found.columns)
+    likely = (column for column in others if LIKE_A_PREDICTION.search(column) or column == target_column(join))
+    return next((column for column in likely if len(join.table.text(column).unique()) == 2), None)
+
+
 def _check_not_confidence(join: Join, column: str, name: str, scores: Scores, truth: GoldLabels, rows: Rows) -> None:
     """Many libraries write `label, score`, where the score is for whichever label was picked."""
     values = scores.values if scores.values.ndim == 1 else scores.values[:, truth.positive or 0]
-    _, codes = predicted_labels(
-        Cells.of(join.table, column, rows), Classes(truth.classes.names), _without_remarks(join).remarks
-    )
+    chance = 1 / len(truth.classes.names)
+    if not any(((values >= chance * whole) & (values <= whole)).all() for whole in (1, 100)):
+        return
+    cells = Cells.of(join.table, column, rows)
+    _, codes = predicted_labels(cells, Classes(truth.classes.names), _without_remarks(join).remarks)
     picked = codes == truth.positive
-    is_high = bool(((values >= 1 / len(truth.classes.names)) & (values <= 1)).all())
-    is_copy = np.array_equal(codes, truth.codes)
-    if is_high and not is_copy and picked.any() and not picked.all() and values[~picked].max() > values[picked].min():
+    if not picked.any() and len(cells.spellings) == 2 and cells.codes.min() >= 0:  # such as LABEL_0 and LABEL_1
+        picked = cells.codes == cells.codes[values.argmax()]
+    is_copy = np.array_equal(codes, truth.codes) and not LIKE_A_PREDICTION.search(column)
+    if not is_copy and picked.any() and not picked.all() and values[~picked].max() > values[picked].min():
         fix = "Give the score of the positive class in every row, and name its column `prob_LABEL` or `score_LABEL`."
         what = f"{quoted(name)} is high whichever label is picked, so it seems to be the confidence in that label"
         join.remarks.problems.add("bad_probabilities", what, fix=fix)

@@ -13,6 +13,7 @@ from benchgate.metrics.outcomes import counted_classes
 from benchgate.metrics.sensitivity import Sensitivity, threshold_at
 from benchgate.stats.statistic import ClassMean, Inflated, Statistic, Weights
 from benchgate.tasks.classification.answers import LabelAnswers
+from benchgate.tasks.classification.class_scores import RANGE_TOLERANCE
 
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 _FEWEST_ALARMS = 2
@@ -109,7 +110,7 @@ def _logit_warnings(scores: Floats, label: int) -> list[str]:
     A softmax ignores what a row's logits share, and a column of them does not.
     """
     sample = scores[:: max(1, len(scores) // 1000)]
-    if scores.ndim == 1 or (np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1 + 1e-6):
+    if scores.ndim == 1 or (np.nanmin(scores) >= -RANGE_TOLERANCE and np.nanmax(scores) <= 1 + RANGE_TOLERANCE):
         return []
     own = sample[:, label]
     log_softmax = own - np.logaddexp.reduce(np.nan_to_num(sample, nan=-np.inf), axis=1)

@@ -11,15 +11,42 @@ from benchgate.core.errors import InputError, listed
 from benchgate.datasets.gold import TaskGold
 from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
-from benchgate.tables.memory import NESTED, Argument, is_missing, objects, table_of, text_of, to_arrow
+from benchgate.tables.memory import BATCHES, NESTED, Argument, is_missing, objects, table_of, text_of, to_arrow
+
+_SMALLEST_BATCH = 4
 
 
 class MultilabelArguments(Arguments):
+    fixes = Arguments.fixes | {
+        "repeats": f"{BATCHES} If they are sequences of tags, concatenate them too, or use span_f1. If they are sets "
+        "after all, pass repeats='ignore'."
+    }
+
     def read(self, prediction: Argument) -> Reading:
-        gold, shape = self.gold, self.gold.values.shape
-        if not (gold.is_table or prediction.is_table or (_is_flags(gold) and _is_flags(prediction))):
+        gold = self.gold
+        are_tables = gold.is_table or prediction.is_table or (_is_flags(gold) and _is_flags(prediction))
+        reading = (
+            self._read_flags(prediction) if are_tables and not gold.holds_printed_sets else self._read_sets(prediction)
+        )
+        if not _are_like_batches(gold, prediction):
+            return reading
+        warning = f"gold's {len(gold):,} lists were each read as the labels of one item. {BATCHES}"
+        return reading._replace(warnings=(*reading.warnings, warning))
+
+    def _read_sets(self, prediction: Argument) -> Reading:
+        if _is_flags(self.gold) and self.gold.width > 2:
+            raise InputError(
+                f"gold[0] repeats a label, or is a row of 0/1 flags, and {prediction.name} is not. Pass flags for "
+                "both, or for neither. For one-hot gold, pass its argmax."
+            )
+        if self.gold.holds_printed_sets and not prediction.holds_lists:
+            lists = to_arrow(prediction.flat().values, prediction.name, plain=True)
+        else:
             lists = _answered_lists(prediction) if self.keys.get("missing") == "wrong" else _label_lists(prediction)
-            return self.join(self._sets, table_of(prediction.name, {names.PREDICTION: lists}))
+        return self.join(self._sets, table_of(prediction.name, {names.PREDICTION: lists}))
+
+    def _read_flags(self, prediction: Argument) -> Reading:
+        gold, shape = self.gold, self.gold.values.shape
         if prediction.values.shape != shape or gold.width < 2:
             raise InputError(
                 f"gold has the shape {shape} and {prediction.name} has {prediction.values.shape}. Pass two 0/1 tables "
@@ -34,7 +61,9 @@ class MultilabelArguments(Arguments):
 
     @cached_property
     def _sets(self) -> TaskGold:
-        return self.read_gold(table_of(GOLD, {GOLD: _label_lists(self.gold)}))
+        gold = self.gold
+        lists = to_arrow(gold.flat().values, GOLD, plain=True) if gold.holds_printed_sets else _label_lists(gold)
+        return self.read_gold(table_of(GOLD, {GOLD: lists}))
 
     @cached_property
     def _flags(self) -> TaskGold:
@@ -55,10 +84,17 @@ def _answered_lists(side: Argument) -> pa.Array:
 def _label_lists(side: Argument) -> pa.Array:
     single = np.array([not isinstance(entry, NESTED) or isinstance(entry, dict) for entry in side.values])
     side.refuse(single, "not a list or set of labels", "With several labels to an item, pass one for every item.")
-    repeats = np.array([len({text_of(label) for label in entry}) < len(entry) for entry in side.values])
-    side.refuse(repeats, "a list that repeats a label", "Pass 0/1 flags for gold and predictions, or for neither.")
     labels = as_text(to_arrow(objects(label for entry in side.values for label in entry)))
     return arrow.lists(labels, np.array([len(entry) for entry in side.values]))
+
+
+def _are_like_batches(gold: Argument, prediction: Argument) -> bool:
+    """Tell whether lists are shaped like a data loader's batches: full but for the last, or few and long."""
+    if gold.is_table or not gold.holds_lists or not prediction.holds_lists or len(gold.values[0]) < _SMALLEST_BATCH:
+        return False
+    *full, last = sizes = [len(entry) for entry in gold.values]
+    is_even = len(set(full)) == 1 and sizes == [isinstance(entry, NESTED) and len(entry) for entry in prediction.values]
+    return is_even and (last < full[0] or len(sizes) < last == full[0])
 
 
 def _is_flags(side: Argument) -> bool:

@@ -1,13 +1,11 @@
 """Read sets of labels: joined by a separator, as lists, or as a 0/1 column for each class."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from benchgate.arrays import Codes, Flags, Rows
 from benchgate.core import limits
@@ -22,18 +20,18 @@ from benchgate.datasets.columns import (
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Clues, Guess, Labelling, Reader
-from benchgate.tables import arrow, names
+from benchgate.tables import arrow, names, printed
 from benchgate.tables.cells import as_text
-from benchgate.tables.labels import Cells, gold_classes, joining_mark, placeholders, predicted_labels
-from benchgate.tables.matching import Classes, loose_key
+from benchgate.tables.labels import Cells, gold_classes, joining_mark, predicted_labels
+from benchgate.tables.lists import as_lists, flag_lists, holds_lists, owners, trailing
+from benchgate.tables.matching import Classes, as_number, exact_key, loose_key
+from benchgate.tables.placeholders import PADDING, are_placeholders, withheld
 from benchgate.tables.table import Table
 from benchgate.tasks.multilabel.answers import MultilabelAnswers
 from benchgate.tasks.multilabel.spec import MultilabelTask
 
 _SEPARATORS = "|;,"
 _CELLS_SAMPLED = 10_000
-_BRACKETED = r"^\s*(?:\[.*\]|\{.*\}|set\(\))\s*$"
-_ITEM = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s,][^,]*)""")
 _FLAGS = {
     loose_key(spelling): value
     for value, spellings in ((True, ("1", "yes")), (False, ("0", "no")))
@@ -46,6 +44,7 @@ class GoldSets:
     classes: Classes
     flags: Flags  # (items, classes)
     separator: str | None
+    is_printed: bool = False  # as lists in cells of text
 
 
 class MultilabelReader(Reader[MultilabelTask, GoldSets]):
@@ -55,22 +54,32 @@ class MultilabelReader(Reader[MultilabelTask, GoldSets]):
         table, declared, separator = dataset.table, self.task.labels, self.task.separator
         columns = self._columns(table)
         if len(columns) > 1:
-            if all(set(Cells.of(table, column, rows).spellings) <= {"-1"} for column in columns):
-                raise placeholders(table, columns[0])
+            if all(are_placeholders(Cells.of(table, column, rows).spellings) for column in columns):
+                raise withheld(table, columns[0])
             classes = Classes(tuple(columns), are_declared=True)
             return GoldSets(classes, _flag_columns(table, columns, rows, remarks), separator)
         separator = separator or _find_separator(table, columns[0], remarks)
-        if (flags := _flag_lists(table, columns[0], rows, remarks)) is not None:
+        if (flags := flag_lists(table, columns[0], rows, remarks.problems)) is not None:
             width = flags.shape[1]
             if declared and len(declared) != width:
                 raise InputError(f"{table.name}: {quoted(columns[0])} has {width} flags a row. Give `labels` as many.")
             return GoldSets(Classes(tuple(declared or map(str, range(width))), are_declared=True), flags, separator)
         items, cells = _split_cells(table, columns[0], rows, separator)
-        if set(cells.spellings) <= {"-1"}:
-            raise placeholders(table, columns[0])
+        if are_placeholders(cells.spellings):
+            raise withheld(table, columns[0])
+        items, cells = _without_padding(items, cells, declared, remarks)
         found, codes = gold_classes(cells, remarks, declared)
         flags = _indicators(table, items, codes, (len(rows), len(found)))
-        return GoldSets(Classes(found, bool(declared)), flags, separator)
+        if self.task.repeats == "error":
+            fix = (
+                "Lists that repeat a label are sequences, not sets. Give each token a row of its own, or score tags "
+                "with span_f1. If they are sets after all, set `repeats: ignore`."
+            )
+            twice = np.sort(rows[_repeating(items, codes, flags)])
+            what = f"{quoted(columns[0])} repeats a label"
+            remarks.problems.add("repeats", what, fix=fix, examples=table.cite(columns[0], twice), count=len(twice))
+        is_printed = table.raw(columns[0]).type == arrow.TEXT and holds_lists(table.raw(columns[0]))
+        return GoldSets(Classes(found, bool(declared)), flags, separator, is_printed)
 
     def read_predictions(self, join: Join, split: str, rows: Rows, gold: GoldSets) -> MultilabelAnswers | None:
         return _read_answers(join, split, rows, gold)
@@ -127,7 +136,7 @@ def _read_answers(join: Join, split: str, rows: Rows, truth: GoldSets) -> Multil
     if not task.prediction and len(columns) == len(classes) > 1:
         flags = _flag_columns(table, columns, given, remarks)
         if np.array_equal(flags, truth.flags[rows >= 0]):
-            check_flags_not_gold(join, columns)
+            check_flags_not_gold(join, columns, split, rows)
     elif columns and len(task.target) > 1 and not task.prediction and not table.find(names.PREDICTION):
         join.report_columns(
             f"There is no column for {listed(name for name in classes if not table.find(name))}",
@@ -137,7 +146,7 @@ def _read_answers(join: Join, split: str, rows: Rows, truth: GoldSets) -> Multil
     elif (column := answer_column(join)) is None:
         report_no_answer(join)
         return None
-    elif (marked := _flag_lists(table, column, given, remarks)) is not None:
+    elif (marked := flag_lists(table, column, given, remarks.problems)) is not None:
         if marked.shape[1] != len(classes) or not (
             truth.classes.are_declared or classes == tuple(map(str, range(len(classes))))
         ):
@@ -148,19 +157,43 @@ def _read_answers(join: Join, split: str, rows: Rows, truth: GoldSets) -> Multil
                 fix=fix,
             )
             return None
+        check_not_gold(join, column, split, rows)
         flags = marked
+    elif _are_class_scores(table, column, given, truth):
+        fix = (
+            "If each row has one class, set `type: classification`, and the highest score is taken; for one-hot gold, "
+            "you may also pass its argmax. If a row may have several, apply your threshold and write 0 or 1."
+        )
+        join.report_columns(f"{quoted(column)} holds a score for each class, and gold has 0/1 flags", fix)
+        return None
     else:
         check_not_gold(join, column, split, rows)
         items, cells = _split_cells(table, column, given, truth.separator or _find_separator(table, column, remarks))
         _check_separator(join, cells, truth)
+        items, cells = _without_padding(items, cells, classes, remarks)
         classes, codes = predicted_labels(cells, truth.classes, remarks)
         flags = _indicators(table, items, codes, (len(given), len(classes)))
+        if twice := int(_repeating(items, codes, flags).sum()):
+            remarks.warn(f"a label that a row repeats was counted once ({twice:,} rows).")
+        if truth.is_printed and any(spec.name == "accuracy" for spec in task.metrics):
+            remarks.warn(
+                "gold's printed lists were read as sets, in which order does not count. To compare them as text, set "
+                "`type: classification`."
+            )
     predicted = np.zeros((len(rows), len(classes)), bool)
     predicted[rows >= 0] = flags
     gold = np.pad(truth.flags, ((0, 0), (0, len(classes) - truth.flags.shape[1])))
     return MultilabelAnswers(
         classes=classes, gold=gold, predicted=predicted, answered=None if len(given) == len(rows) else rows >= 0
     )
+
+
+def _are_class_scores(table: Table, column: str, rows: Rows, truth: GoldSets) -> bool:
+    if not truth.classes.are_declared or not len(rows) or not holds_lists(table.raw(column)):
+        return False
+    matrix = table.matrix(column, rows[:_CELLS_SAMPLED], Problems(table.name))
+    are_whole = all(exact_key(name).isdigit() or as_number(name) is None for name in truth.classes.names)
+    return matrix is not None and matrix.shape[1] == truth.flags.shape[1] and are_whole and bool((matrix % 1).any())
 
 
 def _check_separator(join: Join, cells: Cells, truth: GoldSets) -> None:
@@ -180,7 +213,7 @@ def _find_separator(table: Table, column: str, remarks: Remarks) -> str | None:
     if arrow.is_list(table.raw(column).type):
         return None
     cells = table.text(column).unique()
-    cells = arrow.null_unless(cells, ~arrow.matches(cells, _BRACKETED))
+    cells = arrow.null_unless(cells, ~arrow.matches(cells, printed.LIST))
     used = [mark for mark in _SEPARATORS if arrow.matches(cells, re.escape(mark)).any()]
     if len(used) > 1:
         raise InputError(
@@ -197,19 +230,39 @@ def _find_separator(table: Table, column: str, remarks: Remarks) -> str | None:
 
 def _split_cells(table: Table, column: str, rows: Rows, separator: str | None) -> tuple[Rows, Cells]:
     """List every label of the given rows, each with the position of its row among them."""
-    joined = arrow.take(table.raw(column), rows)
-    if not arrow.is_list(joined.type):
-        codes, distinct = arrow.encode(as_text(joined))
-        bracketed = arrow.matches(distinct, _BRACKETED)
-        parts = [
-            _items(cell) if is_list else cell.split(separator) if separator else [cell]
-            for cell, is_list in zip(distinct.to_pylist(), bracketed, strict=True)
-        ]
-        labels = arrow.strings([label.strip() for part in parts for label in part])
-        joined = arrow.take(arrow.lists(labels, np.array([len(part) for part in parts], np.int64)), codes)
-    items = np.repeat(np.arange(len(rows)), arrow.to_numpy(pc.list_value_length(joined)))
-    flat = Table.from_arrow(pa.Table.from_arrays([as_text(joined.flatten())], [column]), table.name)
-    return items, replace(Cells.of(flat, column, np.arange(len(items))), table=table, rows=rows[items])
+    lists = as_lists(arrow.take(table.raw(column), rows), separator)
+    items = owners(lists)
+    flat = Table.from_arrow(pa.Table.from_arrays([as_text(lists.flatten())], [column]), table.name)
+    cells = replace(Cells.of(flat, column, np.arange(len(items))), table=table, rows=rows[items])
+    is_suspect = table.raw(column).type == arrow.TEXT and any("..." in label for label in cells.spellings)
+    if is_suspect and len(cut := rows[arrow.matches(table.raw(column), printed.CUT_SHORT)[rows]]):
+        raise InputError(
+            f"{table.place(cut.min())}: {quoted(column)} was cut short in printing. Save its lists in full."
+        )
+    return items, cells
+
+
+def _without_padding(items: Rows, cells: Cells, classes: Sequence[str], remarks: Remarks) -> tuple[Rows, Cells]:
+    """Drop a mark that is no known class, and that only ever fills the ends of lists."""
+    pads = np.array(
+        [exact_key(label) in PADDING and exact_key(label) not in classes for label in cells.spellings], bool
+    )
+    marked = np.append(pads, False)[cells.codes]
+    if not marked.any() or not np.array_equal(trailing(items, marked | (cells.codes < 0)) & marked, marked):
+        return items, cells
+    spellings = np.array(cells.spellings, object)
+    remarks.warn(
+        f"{listed(spellings[pads])} was taken for padding at the ends of lists. If it is a class, list all classes in "
+        "`labels`."
+    )
+    codes = cells.recoded(np.cumsum(~pads) - 1)[~marked]
+    return items[~marked], replace(cells, rows=cells.rows[~marked], codes=codes, spellings=[*spellings[~pads]])
+
+
+def _repeating(items: Rows, codes: Codes, flags: Flags) -> Flags:
+    """Flag the items that name more labels than they have different ones."""
+    named = np.bincount(items[codes >= 0], minlength=len(flags))
+    return named > flags.sum(axis=1) if named.sum() > np.count_nonzero(flags) else np.zeros(len(flags), bool)
 
 
 def _indicators(table: Table, items: Rows, codes: Codes, shape: tuple[int, int]) -> Flags:
@@ -239,38 +292,3 @@ def _flag_columns(table: Table, columns: Sequence[str], rows: Rows, remarks: Rem
         )
         flags[:, position] = cells.recoded(map(bool, values)) == 1
     return flags
-
-
-def _flag_lists(table: Table, column: str, rows: Rows, remarks: Remarks) -> Flags | None:
-    """Lists such as [0, 1, 0], which mark classes by position. None for any other column."""
-    cells = arrow.take(table.raw(column), rows)
-    if arrow.is_list(cells.type):
-        lengths = np.unique(arrow.to_numpy(pc.list_value_length(cells)))
-        if not arrow.is_number(cells.type.value_type) or len(lengths) != 1 or lengths[0] < 2:
-            return None
-        if not np.isin(arrow.to_numpy(cells.flatten().cast(pa.float64(), safe=False), -1), (0, 1)).all():
-            return None
-    elif (
-        not len(rows)
-        or not arrow.matches(as_text(cells), r"^\s*\[\s*[01](?:\.0*)?(?:[,\s]+[01](?:\.0*)?)+\s*\]\s*$").all()
-    ):
-        return None
-    matrix = table.matrix(column, rows, remarks.problems)
-    return None if matrix is None else matrix == 1
-
-
-def _items(cell: str) -> list[str]:
-    """Parse the items of a list as JSON, Python or NumPy prints it."""
-    inner = cell.strip().removeprefix("set")[1:-1]
-    if re.fullmatch(r"[\d\s]*", inner):
-        return inner.split()
-    return [bare or _unescaped(double or single) for double, single, bare in _ITEM.findall(inner)]
-
-
-def _unescaped(text: str) -> str:
-    try:
-        return str(
-            json.loads('"' + re.sub(r"""\\'|(?<!\\)\"""", lambda found: "'" if found[0] != '"' else '\\"', text) + '"')
-        )
-    except ValueError:
-        return text

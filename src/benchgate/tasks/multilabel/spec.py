@@ -1,7 +1,7 @@
 """Declare the keys and metrics of multilabel tasks."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -18,6 +18,8 @@ class MultilabelTask(Task):
     """What joins the labels in one cell of a multilabel task."""
     labels: Texts = ()
     """All the classes there are. Any other is an error."""
+    repeats: Literal["error", "ignore"] = "error"
+    """A row of gold that names a label twice may be a sequence of tags. With `ignore` it is a set all the same."""
 
     @classmethod
     def is_implied_by(cls, keys: Mapping[str, Any]) -> bool:
@@ -27,6 +29,7 @@ class MultilabelTask(Task):
 TYPE = TaskType(
     name="multilabel",
     keys=MultilabelTask,
+    python_keys=("repeats",),
     answer="labels",
     gold_is_lists=True,
     allows_missing=True,

@@ -9,6 +9,7 @@ import pyarrow as pa
 from benchgate.arrays import Floats, Rows
 from benchgate.core.errors import Problems, Remarks, listed, quoted
 from benchgate.datasets.answers import Answers
+from benchgate.datasets.columns import check_not_gold_file
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Reader
@@ -67,6 +68,7 @@ class PathReader(Reader[PathTask, None]):
             name: _read_in_si(table, column, rows[given], quantity.prediction_unit, quantity, task, problems)
             for name, quantity in quantities(task).items()
             if (column := _prediction_column(table, quantity, problems))
+            and not check_not_gold_file(join, column, table.find(quantity.target) if quantity.target else None)
         }
         return PathAnswers(
             reference_arrival=references.get("arrival"),

@@ -6,7 +6,7 @@ from functools import cached_property
 from benchgate.api.arguments import GOLD, Arguments, Reading
 from benchgate.core.errors import InputError, listed, quoted
 from benchgate.datasets.gold import TaskGold
-from benchgate.tables.memory import Argument, table_of, text_of
+from benchgate.tables.memory import BATCHES, Argument, table_of, text_of
 from benchgate.tasks.position.space import geographic_axes
 
 _ALSO_OF_SEVERAL_OUTPUTS = ("mae", "rmse")
@@ -36,7 +36,8 @@ class PositionArguments(Arguments):
         if self.spec.name in _ALSO_OF_SEVERAL_OUTPUTS and not self.keys.keys() & {"space", "floor"}:
             raise InputError(
                 "gold holds rows or collections of values. Pass one value per item, or, if each row is a position, "
-                f"say so with space='euclidean' or space='wgs84': {self.spec.name} is then that of the distances."
+                f"say so with space='euclidean' or space='wgs84': {self.spec.name} is then that of the distances. "
+                f"{BATCHES}"
             )
         floor = self.keys.get("floor")
         if isinstance(floor, Mapping) and "column" in floor:

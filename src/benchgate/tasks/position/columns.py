@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from benchgate.core.errors import listed, quoted
-from benchgate.datasets.columns import other_columns
+from benchgate.datasets.columns import check_not_gold_file, other_columns
 from benchgate.datasets.join import Join
 from benchgate.tables import names
 from benchgate.tables.table import Table
@@ -30,7 +30,7 @@ def predicted_columns(join: Join, wanted: Sequence[str]) -> list[str] | None:
         return [lists]
     plain = [column for name in wanted if (column := table.find(name))]
     if len(plain) == len(wanted) and not chosen and not any(marked):
-        return plain
+        return None if check_not_gold_file(join, plain[0], table.find(wanted[0])) else plain
     if not table.has_names and len(others := other_columns(join)) == len(wanted):
         return others
     own = [f"{chosen or 'pred'}_{bare_name(name)}" for name in wanted]

@@ -15,7 +15,7 @@ from benchgate.datasets.reader import Clues, Guess, Reader
 from benchgate.datasets.sketch import Part, measured
 from benchgate.datasets.units import convert_predictions
 from benchgate.tables import numerals
-from benchgate.tables.labels import placeholders
+from benchgate.tables.placeholders import WITHHELD, check_fill_values, withheld
 from benchgate.tables.table import Table
 from benchgate.tasks.position.columns import bare_name, marked_columns, predicted_columns
 from benchgate.tasks.position.space import LATITUDES, LONGITUDES, Ellipsoid, Euclidean, geographic_axes
@@ -56,8 +56,10 @@ class PositionReader(Reader[PositionTask, Floats]):
         task, table = self.task, dataset.table
         columns = [table.require(name, "target" if name in task.target else "floor.column") for name in task.columns]
         points = np.column_stack([table.measurements(column, rows, remarks.problems) for column in columns])
-        if (points == -1).all():
-            raise placeholders(table, columns[0])
+        if np.isin(points, WITHHELD).all():
+            raise withheld(table, columns[0])
+        for column, values in zip(columns[: len(task.target)], points.T, strict=False):
+            check_fill_values(table, column, rows, values, remarks, is_gold=True)
         axes = geographic_axes(task.target)
         if task.space is None and axes and _are_degrees(points, *axes):
             raise InputError(

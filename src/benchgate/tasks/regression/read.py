@@ -15,8 +15,8 @@ from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Clues, Guess, Reader
 from benchgate.datasets.sketch import Part, measured
 from benchgate.tables import arrow
-from benchgate.tables.labels import placeholders
 from benchgate.tables.matching import as_number
+from benchgate.tables.placeholders import WITHHELD, check_fill_values, withheld
 from benchgate.tasks.regression.periods import unit_warning, wrapped
 from benchgate.tasks.regression.spec import RegressionTask
 
@@ -51,11 +51,12 @@ class RegressionReader(Reader[RegressionTask, Floats]):
         table = dataset.table
         column = table.require(self.task.target[0], "target")
         values = gold_values(self.task, table, column, rows, remarks.problems)
-        unset = values == -1
+        unset = np.isin(values, WITHHELD)
         if np.isnan(values).any():
             unset |= ~arrow.present(arrow.take(table.text(column), rows))
         if unset.all():
-            raise placeholders(table, column)
+            raise withheld(table, column)
+        check_fill_values(table, column, rows, values, remarks, is_gold=True)
         self._check_period(values, "the gold values", remarks)
         return values
 

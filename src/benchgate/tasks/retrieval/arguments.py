@@ -14,12 +14,17 @@ from benchgate.datasets.gold import TaskGold
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text
 from benchgate.tables.ids import locate
+from benchgate.tables.lists import trailing
 from benchgate.tables.memory import NESTED, Argument, is_missing, objects, table_of, to_arrow
+from benchgate.tables.placeholders import PADDING
 from benchgate.tasks.retrieval.answers import MatrixAnswers, pair_keys
 
 
 class RetrievalArguments(Arguments):
-    fixes = Arguments.fixes | {"repeated_ids": "Name each once. If these are scores, pass them as floats."}
+    fixes = Arguments.fixes | {
+        "repeated_ids": "Name each once. If these are scores, pass them as floats.",
+        "placeholders": "For a query that has no relevant candidate, pass [].",
+    }
 
     @classmethod
     def align(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -49,7 +54,7 @@ class RetrievalArguments(Arguments):
         else:
             query = np.arange(len(prediction))
             columns = {"query": query, "candidates": arrow.lists(candidates, np.zeros_like(query))}
-        return self.join(self._judged(*_entries(self.gold)), table_of(prediction.name, columns, items=query))
+        return self.join(self._judged(*_relevant(self.gold)), table_of(prediction.name, columns, items=query))
 
     def _read_matrix(self, prediction: Argument) -> Reading:
         gold, scores = self.gold, prediction.values
@@ -63,7 +68,7 @@ class RetrievalArguments(Arguments):
             judged = self._judged(rows, arrow.from_numpy(columns), gold.values[rows, columns])
             headers = np.arange(prediction.width)
         else:
-            judged = self._judged(*_entries(gold))
+            judged = self._judged(*_relevant(gold))
             headers = objects(prediction.headers) if prediction.headers else np.arange(prediction.width)
         truth = judged.splits[judged.task.split].truth
         place = locate(truth.candidates, to_arrow(headers, plain=True))
@@ -89,6 +94,16 @@ class RetrievalArguments(Arguments):
             query, relevance = np.append(query, idle), np.append(relevance, np.zeros_like(idle))
         columns = {"query": query, "candidate": candidates, "relevance": relevance}
         return self.read_gold(table_of(self.gold.name, columns, items=query), target=[], missing="wrong")
+
+
+def _relevant(gold: Argument) -> tuple[Rows, pa.Array, np.ndarray]:
+    """List gold's entries, without the padding that follows a query's candidates."""
+    query, candidates, relevance = _entries(gold)
+    if not gold.is_nested or not len(query):
+        return query, candidates, relevance
+    is_padding = trailing(query, arrow.index_in(as_text(candidates), arrow.strings(PADDING)) >= 0)
+    kept = np.flatnonzero(~is_padding)
+    return query[kept], arrow.take(candidates, kept), relevance[kept]
 
 
 def _entries(side: Argument, *, ranked: bool = False) -> tuple[Rows, pa.Array, np.ndarray]:

@@ -12,6 +12,8 @@ from benchgate.plan.task import Task
 from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
 from benchgate.tables.ids import clean_ids, encode_ids, ids_in
+from benchgate.tables.lists import holds_printed_sets
+from benchgate.tables.placeholders import PADDING
 from benchgate.tables.table import Table
 from benchgate.tasks.retrieval.answers import Judgements, pair_keys
 
@@ -52,6 +54,7 @@ def judged_ranking(dataset: Dataset, task: Task, rows: Rows, remarks: Remarks) -
         _warn_of_grades(table, _groupings(table, task), remarks)
     _warn_of_divided_queries(table, _groupings(table, task), rows, query, remarks)
     relevance = np.ones(len(rows)) if column is None else _relevance(table, column, rows, remarks)
+    _report_padding(table, rows, candidate, candidates, relevance, remarks)
     pairs = pair_keys(query, candidate)
     if (pairs[1:] <= pairs[:-1]).any():
         order = np.lexsort((relevance, pairs))
@@ -75,6 +78,21 @@ def judged_ranking(dataset: Dataset, task: Task, rows: Rows, remarks: Remarks) -
     if not relevant.all():
         query, candidate, relevance = query[relevant], candidate[relevant], relevance[relevant]
     return GoldRanking(queries, candidates, Judgements(len(queries), query, candidate, relevance))
+
+
+def _report_padding(
+    table: Table, rows: Rows, candidate: Codes, candidates: pa.Array, relevance: Floats, remarks: Remarks
+) -> None:
+    """Refuse a mark as a relevant candidate: a run's own padding would find it. Among negative ids it is an id."""
+    candidates = as_text(candidates)
+    marks = arrow.index_in(arrow.strings(PADDING[:2]), candidates)
+    if (marks < 0).all() or arrow.matches(candidates, r"^-\d+$").sum() > (marks >= 0).sum():
+        return
+    marked = np.sort(rows[np.isin(candidate, marks) & (relevance > 0)])
+    column = table.find_any(names.CANDIDATE) or ""
+    fix = "Remove it. A query that has no relevant candidate is kept by any judgement of 0."
+    what = f"{quoted(column)} holds a placeholder, not a candidate"
+    remarks.problems.add("placeholders", what, fix=fix, examples=table.cite(column, marked), count=len(marked))
 
 
 def _groupings(table: Table, task: Task) -> list[str]:
@@ -114,13 +132,18 @@ def _relevance(table: Table, column: str, rows: Rows, remarks: Remarks) -> Float
     return table.numbers(column, rows, remarks.problems)
 
 
+def _are_printed_lists(cells: pa.Array) -> bool:
+    """Tell lists from ids that are written as tuples, such as a document and a page."""
+    return holds_printed_sets(cells) and bool(arrow.matches(cells, r"^\s*\[").any())
+
+
 def _ids(table: Table, column: str | None, role: str) -> pa.Array:
     if column is None:
         raise InputError(
             f"{table.name} has no column `{role}`. Its columns are {listed(table.columns)}. Gold for retrieval is rows "
             "of `query, candidate` and perhaps `relevance`. If each row is its own match, set `paired: true`."
         )
-    if arrow.is_list(table.raw(column).type):
+    if arrow.is_list(table.raw(column).type) or (role == "candidate" and _are_printed_lists(table.raw(column))):
         raise InputError(
             f"{table.name}: {quoted(column)} holds lists. Give each query and candidate a row of their own."
         )

@@ -2,15 +2,17 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from benchgate.arrays import Codes, Floats, Rows
+from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.core.errors import listed, quoted
+from benchgate.datasets.columns import check_not_gold_file
 from benchgate.datasets.join import EXCLUDED, OTHER_SPLITS, SPLIT_HINT, Join, read_latencies
 from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
 from benchgate.tables.ids import clean_ids, encode_ids, ids_in, locate
+from benchgate.tables.lists import as_lists, holds_lists, owners
 from benchgate.tables.numerals import plain_numbers
+from benchgate.tables.placeholders import PADDING
 from benchgate.tasks.retrieval.answers import RunAnswers, pair_keys
 from benchgate.tasks.retrieval.judgements import GoldRanking, query_ids
 from benchgate.tasks.retrieval.spec import RetrievalTask
@@ -18,6 +20,7 @@ from benchgate.tasks.retrieval.spec import RetrievalTask
 _SCORES = ("score", "similarity", "sim", names.PREDICTION)
 _LOWER_IS_BETTER = ("rank", "distance")
 _RANKED_LISTS = ("candidates", "ranking", "doc_ids", names.PREDICTION, names.VALUE)
+_NO_SCORE = 1e38  # FAISS gives padding the largest float of single precision
 _FORMS = "Give rows of `query, candidate, score`, or the columns `query_embedding` and `candidate_embedding`."
 _NO_HEADER = (
     "For a run like MS MARCO's, set `columns: [query, candidate, rank]`; for one like TREC's, `format: trec_run`."
@@ -44,17 +47,22 @@ def run_answers(join: Join, task: RetrievalTask, truths: dict[str, GoldRanking])
             np.unique(rows[~arrow.present(ids)]),
         )
     if score_column:
+        check_not_gold_file(join, score_column, join.gold.dataset.table.find_any(task.target or names.RELEVANCE))
         _check_direction(join, query_column, score_column)
     candidate, candidate_ids = encode_ids(clean_ids(candidates))
     answers = {}
     for split, query_of_row in queries_by_split(join, task, query_column, truths).items():
         truth = truths[split]
         used = np.flatnonzero((query_of_row[rows] >= 0) & (candidate >= 0))
+        is_padding = _padding(
+            join, truth, candidate_ids, candidate[used], query_of_row[rows[used]], rows[used], score_column
+        )
+        padded, used = query_of_row[rows[used[is_padding]]], used[~is_padding]
         codes = _candidate_codes(join, task, truth, candidate_ids, candidate[used], candidate_column, rows[used])
         used, codes = used[codes >= 0], codes[codes >= 0]
         query = query_of_row[rows[used]]
         _report_repeats(join, query, codes, rows[used], query_column, candidate_column)
-        lacking = np.flatnonzero(np.bincount(query, minlength=len(truth.queries)) == 0)
+        lacking = np.flatnonzero(np.bincount(np.append(query, padded), minlength=len(truth.queries)) == 0)
         join.report_missing(
             "A query of gold is missing",
             (quoted(truth.queries[int(at)].as_py()) for at in lacking),
@@ -144,15 +152,36 @@ def _pairs(join: Join) -> tuple[str, Rows, pa.Array, str | None] | None:
     """Find the candidates' column, each pair's row and candidate, and the scores' column. With none, order is rank."""
     table, task = join.table, join.gold.task
     column = table.find_any(names.CANDIDATE)
-    if column is None or arrow.is_list(table.raw(column).type):
+    if column is None or _is_ranking(join, column):
         column = column or table.find_any(filter(None, (task.prediction, *_RANKED_LISTS)))
-        if column is None or not arrow.is_list(table.raw(column).type):
+        if column is None or not holds_lists(table.raw(column)):
             return None
-        ranked = table.raw(column)
-        rows = np.repeat(np.arange(len(table)), arrow.to_numpy(pc.list_value_length(ranked)))
-        return column, rows, as_text(ranked.flatten()), None
+        ranked = as_lists(table.raw(column))
+        return column, owners(ranked), as_text(ranked.flatten()), None
     scores = table.find(task.prediction) if task.prediction else table.find_any((*_SCORES, *_LOWER_IS_BETTER))
     return (column, np.arange(len(table)), ids_in(table, column), scores) if scores else None
+
+
+def _is_ranking(join: Join, column: str) -> bool:
+    """Tell lists of candidates from ids that are written in brackets, which come with a score."""
+    cells = join.table.raw(column)
+    return arrow.is_list(cells.type) or (holds_lists(cells) and not join.table.find_any((*_SCORES, *_LOWER_IS_BETTER)))
+
+
+def _padding(
+    join: Join, truth: GoldRanking, ids: pa.Array, candidate: Codes, query: Codes, rows: Rows, scores: str | None
+) -> Flags:
+    """Flag the marks that fill a short result: no candidate of gold, and ranked below all of their query's others."""
+    marks = arrow.strings(PADDING)
+    codes = arrow.index_in(marks, as_text(ids))
+    if (codes < 0).all():
+        return np.zeros(len(candidate), bool)
+    marked = np.isin(candidate, codes[arrow.index_in(marks, as_text(truth.candidates)) < 0])
+    merit = -np.arange(len(rows), dtype=np.float64) if scores is None else join.table.numbers_or_nan(scores)[rows]
+    merit = -merit if scores and names.folded(scores) in _LOWER_IS_BETTER else merit
+    lowest = np.full(len(truth.queries), np.inf)
+    np.fmin.at(lowest, query[~marked], merit[~marked])
+    return marked & ~((merit > lowest[query]) & (np.abs(merit) < _NO_SCORE))
 
 
 def _check_direction(join: Join, query_column: str, score_column: str) -> None:

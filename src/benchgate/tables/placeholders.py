@@ -1,0 +1,104 @@
+"""Know the marks that frameworks and archives write for an ignored, missing or padded item."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from benchgate.arrays import Floats, Rows
+from benchgate.core.errors import InputError, Remarks, listed, quoted
+from benchgate.tables.matching import as_number
+from benchgate.tables.table import Table
+
+# What fills a short list: -1 (FAISS, PyTorch), the same as an unsigned integer, the ignore index, and pad tokens.
+PADDING = ("-1", "-100", str(2**32 - 1), str(2**64 - 1), "<pad>", "<PAD>", "[PAD]")
+
+WITHHELD = (-1, -100, -999, -9999)  # what a test set has in every row, in place of its labels
+
+_UNLABELLED = -1
+_IGNORED = (-100, -999, -9999, 255, 65535)  # PyTorch's and Transformers' ignore index, survey codes, masks' void
+_PAD_TOKENS = ("<pad>", "[pad]", "<ignore>")
+_PRINTED_GAPS = ("nan", "<na>", "#n/a", "\\n", "?", "-")  # pandas, Excel, MySQL, Weka, SNLI
+_WORDS_FOR_NOTHING = ("na", "n/a", "null", "none", ".")  # among words, these may well be classes
+
+# Station records, rasters and netCDF. Single precision rounds the last three.
+_FILL_VALUES = (-999, -999.9, -9999, -9999.9, -99999, -32768, -(2**31), -(2**63), 9.96921e36, 3.402823e38, -3.402823e38)
+_SUSPECT_VALUES = (-99, -99.9, -100, 999, 999.9, 9999, 9999.9, 99999, 65535, 1e20)
+
+
+def are_placeholders(labels: Sequence[str]) -> bool:
+    """Test sets whose labels are withheld have one mark, or nothing, in every row."""
+    return all(
+        label.strip().lower() in ("", *_PAD_TOKENS, *_PRINTED_GAPS) or as_number(label) in WITHHELD for label in labels
+    )
+
+
+def withheld(table: Table, column: str) -> InputError:
+    fix = (
+        "Pass the real ones."
+        if table.from_python
+        else "Score a split that has labels, with `split: val` or --split val."
+    )
+    return InputError(
+        f"{table.name}: every scored value of {quoted(column)} is -1, empty or a like mark. These are placeholders, "
+        f"as in a test set whose labels are withheld. {fix}"
+    )
+
+
+def ignore_marks(classes: Sequence[str]) -> list[str]:
+    """Find the classes that are surely marks: pad tokens, and an ignore index beside names or class numbers."""
+    numbers = {name: number for name in classes if (number := as_number(name)) is not None}
+    rest = [number for number in numbers.values() if number not in (_UNLABELLED, *_IGNORED)]
+    count_up = all(0 <= number < 2 * len(rest) + 2 for number in rest)
+    after_last = max(rest, default=-1) + 50
+    return [
+        name
+        for name in classes
+        if name.lower() in _PAD_TOKENS
+        or (count_up and numbers.get(name) in _IGNORED and (numbers[name] < 0 or (rest and numbers[name] > after_last)))
+    ]
+
+
+def suspect_marks(classes: Sequence[str]) -> list[str]:
+    """Find the classes that may be marks."""
+    numbers = {name: number for name in classes if (number := as_number(name)) is not None}
+    negative = [name for name, number in numbers.items() if number < 0]
+    words = [name for name in classes if name not in numbers and name.lower() not in ("true", "false")]
+    found = [name for name in words if name.lower() in _PRINTED_GAPS and (name != "-" or "+" not in words)]
+    if len(words) == 1 < len(classes) and words[0].lower() in _WORDS_FOR_NOTHING:
+        found += words
+    is_a_scale = {number for number in numbers.values() if number >= 0} in ({1}, {0, 1})
+    if len(negative) == 1 and (mark := numbers[negative[0]]) in (_UNLABELLED, *_IGNORED):
+        found += [] if mark == _UNLABELLED and is_a_scale else negative
+    return found
+
+
+def how_to_leave_out(table: Table, marks: Sequence[str]) -> str:
+    if table.from_python:
+        return "leave these items out of every argument"
+    return f"leave these rows out: `exclude: [{{labels: [{listed(marks)}], reason: unlabelled}}]`"
+
+
+def check_fill_values(
+    table: Table, column: str, rows: Rows, values: Floats, remarks: Remarks, *, is_gold: bool
+) -> None:
+    """Refuse or warn of a fill value among measurements. It shows by lying far from all other values."""
+    if not len(values) or not np.isfinite(ends := np.array([values.min(), values.max()])).all():
+        return
+    for end in ends[ends != ends[::-1]]:
+        is_fill = np.isclose(end, _FILL_VALUES, rtol=1e-6, atol=0).any()
+        if not (is_fill or end == _UNLABELLED or np.isclose(end, _SUSPECT_VALUES, rtol=1e-6, atol=0).any()):
+            continue
+        marked = values == end
+        rest, found = values[~marked], np.sort(rows[marked])
+        written = table.text(column)[int(found[0])].as_py()
+        fix = f"If so, {how_to_leave_out(table, [written]) if is_gold else 'give a real prediction'}."
+        is_far = np.abs(rest - end).min() > np.ptp(rest)
+        is_lone_negative = end < 0 <= rest.min() and (end < -1 or (is_gold and rest.max() > 1))
+        if is_fill and (is_far or is_lone_negative):
+            what = f"{quoted(column)} seems to hold a placeholder for a missing value"
+            remarks.problems.add("placeholders", what, fix=fix, examples=table.cite(column, found), count=len(found))
+        elif is_lone_negative or (is_far and end != _UNLABELLED):
+            remarks.warn(
+                f"{quoted(column)} is {end:g} in {len(found):,} of its rows, apart from all its other values, and that "
+                f"was scored as a number. It may be a placeholder for a missing value. {fix}"
+            )
