@@ -61,6 +61,7 @@ def test_a_joiner_that_is_spelling_still_counts():
     ("train", "test"),
     [
         (pa.array([300_000]), ["3e+05"]),
+        ([str(GUID)], pa.array([GUID.bytes], pa.binary(16))),
         (pa.array([2**60]), pa.array([2.0**60])),
         (pa.array([date(2022, 5, 1)]), pa.array([datetime(2022, 5, 1)], pa.timestamp("ns"))),
         (pa.array([EPOCH], pa.timestamp("s", "UTC")), pa.array([EPOCH * 10**6], pa.timestamp("us", "Asia/Tokyo"))),
@@ -83,6 +84,11 @@ def test_one_entity_in_two_types_is_a_leak(in_files, train, test):
         ("A&B", "A&amp;B"),
         ("s9", "b's9'"),
         ("4.50", "4.5"),
+        ("48213", "48,213"),
+        ("2022-05-01", "2022/5/1"),
+        ("507", "٥٠٧"),
+        ("a b", "a%20b"),
+        ("u-1", "u_1"),
         (str(GUID), GUID.hex.upper()),
         (str(LONG), repr(float(LONG))),
         (str(LONG), f"{LONG:.14e}"),
@@ -108,6 +114,7 @@ def test_entities_that_differ_are_clean(train, test):
     ("train", "test"),
     [
         ([LONG], pa.array([float(LONG), None])),
+        ([[5, LONG]], [[float(LONG)]]),
         ([123_456_789], pa.array([123_456_789.0], pa.float32())),
         ([LONG], [int(float(LONG + step * 10**9)) for step in range(4)]),
         ([LONG], [(LONG + step * 10**9) // 10**4 * 10**4 for step in range(4)]),
@@ -164,6 +171,19 @@ def test_python_times_keep_their_precision():
 def test_times_counted_in_two_ways_are_a_warning(train, test, says):
     check = checked("time", train, test)
     assert (check.status, says in check.summary) == ("warning", True)
+
+
+def test_times_that_one_file_leaves_open_are_a_warning(in_files):
+    train, test = ["13/01/2022", "20/03/2022"], ["03/10/2022"]
+    assert "does not show which number" in in_files("time", train, test).summary
+    assert in_files("time", train, test, time={"start": "key", "format": "%d/%m/%Y"}).status == "clean"
+    assert "32-bit floats" in in_files("time", [EPOCH + 100], pa.array([EPOCH + 70.0], pa.float32())).summary
+
+
+@pytest.mark.parametrize("kind", ["lexical_unit", "text"])
+@pytest.mark.parametrize(("train", "test"), [("thé", "thÃ©"), ("it's", "it’s"), ("Q&A", "Q&amp;A"), ("7", "7.0")])
+def test_a_text_in_another_encoding_is_a_warning(kind, train, test):
+    assert checked(kind, [train], [test]).status == "warning"
 
 
 def test_a_count_of_steps_is_no_mix_of_units():

@@ -19,7 +19,7 @@ from benchgate.leakage.overlap import Overlap
 from benchgate.leakage.splitting import SplitPair
 from benchgate.leakage.time_units import mixed_units
 from benchgate.leakage.times import read_timelines
-from benchgate.plan.leakage import Leakage
+from benchgate.plan.leakage import Leakage, LeakKind
 from benchgate.tables.arrow import sort_order, strings, take
 from benchgate.tables.table import Table
 
@@ -90,21 +90,24 @@ class _Cutter:
         self.order = np.arange(len(table)) if ids is None else sort_order(ids)
         self.set_aside: dict[str, Flags] = {}
 
-        texts = [read_keys(table, "text", columns, leakage) for columns in leakage.text if not leakage.expects(columns)]
+        named: list[tuple[LeakKind, tuple[str, ...]]] = [("text", columns) for columns in leakage.text]
+        texts = {unit: read_keys(table, *unit, leakage) for unit in named if not leakage.expects(unit[1])}
         units = {unit: read_keys(table, *unit, leakage) for unit in leakage.units if not leakage.expects(unit[1])}
         self.units, self.doubts = list(units.values()), []
-        for (kind, columns), keys in units.items():
-            if kind == "entity" and (alike := lookalikes_of(table, columns, keys).groupings):
+        for (kind, columns), keys in (units | texts).items():
+            if alike := lookalikes_of(table, kind, columns, leakage, keys).groupings:
                 self.units += alike
                 self.doubts.append(
-                    f"Keys of {listed(columns)} that may be one entity were kept together: they differ only in case, "
+                    f"Keys of {listed(columns)} that may be the same were kept together: they differ only in case, "
                     "leading zeros or the like, or have lost digits as floats."
                 )
-        self.units += [*texts, *map(keys_of, together)]
-        self.finders = [NearDuplicateFinder(keys, near) for keys in texts if near.status == "leak"]
+        self.units += [*texts.values(), *map(keys_of, together)]
+        self.finders = [NearDuplicateFinder(keys, near) for keys in texts.values() if near.status == "leak"]
         timelines = read_timelines(table, leakage.time) if leakage.time else {}
         self.timelines = [timeline for columns, timeline in timelines.items() if not leakage.expects(columns)]
-        self.doubts += filter(None, (mixed_units(one, np.ones(len(table), bool)) for one in self.timelines[:1]))
+        self.doubts += filter(
+            None, (one.doubt or mixed_units(one, np.ones(len(table), bool)) for one in self.timelines[:1])
+        )
         self.labels = {
             column: read_keys(table, "entity", (column,), leakage, "stratify").sorted() for column in recipe.stratify
         }

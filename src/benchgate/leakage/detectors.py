@@ -73,7 +73,7 @@ def _times(table: Table, leakage: Leakage) -> Iterator[Detector]:
 def _units(table: Table, leakage: Leakage) -> Iterator[Detector]:
     for kind, columns in leakage.units:
         keys = read_keys(table, kind, columns, leakage)
-        doubt = lookalikes_of(table, columns, keys).doubt if kind == "entity" else None
+        doubt = lookalikes_of(table, kind, columns, leakage, keys).doubt
         warnings = tuple(_separator_warnings(keys, columns, leakage))
         yield Detector(kind, columns, _sharing(keys), warnings=warnings, doubt=doubt)
     declared = {column for columns in (*leakage.entity, *leakage.lexical_unit, *leakage.text) for column in columns}
@@ -103,7 +103,9 @@ def _texts(table: Table, leakage: Leakage) -> Iterator[Detector]:
     near = leakage.near_duplicates
     for columns in dict.fromkeys(leakage.text):
         texts = read_keys(table, "text", columns, leakage)
-        yield Detector("text", columns, _sharing(texts))
+        yield Detector(
+            "text", columns, _sharing(texts), doubt=lookalikes_of(table, "text", columns, leakage, texts).doubt
+        )
         finder = None if near.status == "not_checked" else NearDuplicateFinder(texts, near)
         yield Detector("near_duplicate", columns, finder, near.status)
 

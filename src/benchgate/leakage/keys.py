@@ -79,13 +79,7 @@ def flags_at(positions: Rows | Codes, size: int) -> Flags:
 def read_keys(table: Table, kind: LeakKind, columns: Sequence[str], leakage: Leakage, setting: str = "") -> Keys:
     """Read and pool the keys of some columns. `setting` is the plan key to name if one of them is missing."""
     fold = fold_of(kind, leakage.normalize)
-    parts = []
-    for column in columns:
-        found = table.require(column, setting or f"leakage.{kind}")
-        rows, cells = cells_of(table, found)
-        if kind != "text":
-            rows, cells = _split_cells(rows, cells, leakage.separator_of(column))
-        parts.append(_encoded(rows, cells, len(table), fold))
+    parts = [_encoded(*cells_of(table, kind, column, leakage, setting), len(table), fold) for column in columns]
     keys = pooled(parts, [0] * len(parts), len(table))
     if leakage.ignore and (kind == "text" or (kind, tuple(columns)) in leakage.units):
         keys = keys.only(index_in(keys.names, strings([*map(fold, leakage.ignore)])) < 0)
@@ -111,12 +105,13 @@ def pooled(parts: Sequence[Keys], first_rows: Sequence[int], size: int) -> Keys:
     )
 
 
-def cells_of(table: Table, column: str) -> tuple[Rows, pa.Array]:
-    """Read a column as text, with each cell's row. A list gives a cell for each entry."""
-    rows, cells = np.arange(len(table)), table.raw(column)
+def cells_of(table: Table, kind: LeakKind, column: str, leakage: Leakage, setting: str = "") -> tuple[Rows, pa.Array]:
+    """Read a column's keys as they are written, each with its row."""
+    rows, cells = np.arange(len(table)), table.raw(table.require(column, setting or f"leakage.{kind}"))
     while is_list(cells.type):
         rows, cells = _flattened(rows, cells)
-    return rows, as_marked_text(cells)
+    cells = as_marked_text(cells)
+    return (rows, cells) if kind == "text" else _split_cells(rows, cells, leakage.separator_of(column))
 
 
 def _flattened(rows: Rows, lists: pa.Array) -> tuple[Rows, pa.Array]:

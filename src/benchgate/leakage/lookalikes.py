@@ -1,4 +1,4 @@
-"""Find entities that differ as text and may yet be one: by case, by padding, or by digits that a float has lost."""
+"""Find keys that differ as text and may yet be one: by case, by padding, or by digits that a float has lost."""
 
 import html
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +15,9 @@ import pyarrow.compute as pc
 
 from benchgate.arrays import Codes, Floats
 from benchgate.core.errors import listed, quoted
-from benchgate.leakage.keys import Keys, cells_of
+from benchgate.leakage.keys import Keys, cells_of, fold_entity
 from benchgate.leakage.splitting import SplitPair
+from benchgate.plan.leakage import Leakage, LeakKind
 from benchgate.tables import arrow
 from benchgate.tables.numerals import plain_numbers
 from benchgate.tables.table import Table
@@ -25,12 +27,16 @@ _RESPELLINGS = (
     (r"""^(?:[b=]?["'](.*)["']|'(.*)|\{(.*)\})$""", r"\1\2\3"),  # printed bytes, a spreadsheet's guards, a GUID
     (r"^([\da-f]{8})-([\da-f]{4})-([\da-f]{4})-([\da-f]{4})-([\da-f]{12})$", r"\1\2\3\4\5"),
     (r"^(\d{4}-\d\d-\d\d)(?: 00:00:00|( [\d:.]+))z$", r"\1\2"),  # a time in UTC, beside one with no zone
-    (r"^\+(\d+)$", r"\1"),
+    (r"^(\d{4})[/.](\d\d?)[/.](\d\d?)$", r"\1-\2-\3"),
+    (r"^(\d{1,3}),(\d{3})(?:,(\d{3}))?(?:,(\d{3}))?$", r"\1\2\3\4"),
+    (r"^(?:\+(\d+)|(\d+),0)$", r"\1\2"),
     (r"^(-?\d+\.\d*[1-9])0+$", r"\1"),
-    (r"(^|[^\d.])0+(\d)", r"\1\2"),
-    (r"([^\s_-])[\s_-]+", r"\1 "),
+    (r"[\t\n\r]|[\s_-]{2,}", " "),
 )
-_MARKS = str.maketrans("‘’ʼ‐‑‒–—−", "'''------") | dict.fromkeys([*range(0x300, 0x370), 0x200C, 0x200D])
+_LEADING_ZEROS = (r"(^|[^\d.])0+(\d)", r"\1\2")
+_GARBLED = "[ÃãÂâ‘’“”]|&#?\\w+;"
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_MARKS = str.maketrans("ʼ‐‑‒–—−", "'------") | dict.fromkeys([*range(0x300, 0x370), 0x200C, 0x200D])
 _LONG_NUMBER = r"^-?\d{8,40}$"
 _AS_A_FLOAT = r"^\s*-?(?:\d(?:\.\d+)?[eE]\+\d\d|\d{16,40}\.0+)\s*$"
 _SINGLE, _DOUBLE = 2.0**24, 2.0**53  # from here on, floats skip whole numbers
@@ -41,6 +47,7 @@ _BITS_OF_PROOF = 20  # exact ids look rounded by chance once in a million
 class Lookalikes:
     keys: Keys
     columns: tuple[str, ...]
+    differences: str  # what `spelt` overlooks, in words
     spelt: Codes | None  # for each key, a code that it shares with its other spellings; None if none has any
     rounded: Codes | None  # the same for the keys that round to one float; None if no key went through a float
 
@@ -52,15 +59,12 @@ class Lookalikes:
         return [Keys(keys.rows, codes[keys.codes], keys.names, keys.size) for codes in found]
 
     def doubt(self, pair: SplitPair) -> str:
-        """Say why the two splits may share more entities, or fewer, than equal keys show."""
+        """Say why the two splits may share more keys, or fewer, than equal keys show."""
         return " ".join(self._doubts(pair))
 
     def _doubts(self, pair: SplitPair) -> Iterator[str]:
         if self.spelt is not None and (found := self._matches(self.spelt, pair)):
-            yield (
-                f"{found}: they differ only in case, leading zeros, spacing or the like. "
-                "If they are one entity, that is a leak: spell them alike."
-            )
+            yield f"{found}: they differ only in {self.differences}. If they are one, that is a leak: spell them alike."
         if self.rounded is not None:
             found = self._matches(self.rounded, pair)
             yield (
@@ -82,33 +86,52 @@ class Lookalikes:
         )
 
 
-def lookalikes_of(table: Table, columns: tuple[str, ...], keys: Keys) -> Lookalikes:
-    return Lookalikes(keys, columns, _by_spelling(keys.names), _by_rounding(table, columns, keys))
+def lookalikes_of(table: Table, kind: LeakKind, columns: tuple[str, ...], leakage: Leakage, keys: Keys) -> Lookalikes:
+    """In lexical units and texts, `normalize` says what counts, and only the traces of another encoding do not."""
+    if kind != "entity":
+        mended = arrow.map_matching(keys.names, _GARBLED, _ungarbled)
+        mended = arrow.map_matching(mended, r"^-?\d+\.0$", fold_entity)
+        return Lookalikes(keys, columns, "their encoding or quotes", _shared_codes(keys.names, mended), None)
+    spelt = _shared_codes(keys.names, _loosely(keys.names))
+    rounded = _by_rounding(table, columns, leakage, keys)
+    return Lookalikes(keys, columns, "case, leading zeros, spacing or the like", spelt, rounded)
 
 
-def _by_spelling(names: pa.Array) -> Codes | None:
-    unusual = ~arrow.matches(names, _PLAIN)
-    if not unusual.any():
+def _shared_codes(names: pa.Array, respelt: pa.Array) -> Codes | None:
+    if respelt.equals(names):
         return None
-    loose = pc.ascii_lower(arrow.map_matching(names.filter(arrow.from_numpy(unusual)), r"[^ -~]|&", _in_plain_letters))
-    for pattern, replacement in _RESPELLINGS:
-        if arrow.matches(loose, pattern).any():
-            loose = pc.replace_substring_regex(loose, pattern, replacement)
-    codes, distinct = arrow.encode(pc.replace_with_mask(names, arrow.from_numpy(unusual), loose))
+    codes, distinct = arrow.encode(respelt)
     return codes if len(distinct) < len(names) else None
 
 
+def _loosely(names: pa.Array) -> pa.Array:
+    if arrow.matches(names, _PLAIN).all():
+        return names
+    loose = pc.ascii_lower(arrow.map_matching(names, r"[^ -~]|[&%]", _in_plain_letters))
+    if arrow.matches(loose, "|".join(pattern for pattern, _ in _RESPELLINGS)).any():
+        for pattern, replacement in _RESPELLINGS:
+            loose = pc.replace_substring_regex(loose, pattern, replacement)
+    if np.ptp(arrow.to_numpy(pc.binary_length(loose))):  # keys of one width, such as hashes, are padded alike
+        loose = pc.replace_substring_regex(loose, *_LEADING_ZEROS)
+    return pc.replace_substring(pc.replace_substring(loose, "_", " "), "-", " ")
+
+
+def _ungarbled(key: str) -> str:
+    with suppress(UnicodeError):  # UTF-8 that was read as Windows-1252, and may since have been put in lower case
+        key = key.replace("ã", "Ã").encode("cp1252").decode()
+    return html.unescape(key).translate(_QUOTES)
+
+
 def _in_plain_letters(key: str) -> str:
-    with suppress(UnicodeError):  # UTF-8 that was read as Windows-1252
-        key = key.encode("cp1252").decode()
-    return unicodedata.normalize("NFKD", html.unescape(key).casefold()).translate(_MARKS)
+    key = unicodedata.normalize("NFKD", unquote(_ungarbled(key)).casefold()).translate(_MARKS)
+    return re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), key)
 
 
-def _by_rounding(table: Table, columns: Sequence[str], keys: Keys) -> Codes | None:
+def _by_rounding(table: Table, columns: Sequence[str], leakage: Leakage, keys: Keys) -> Codes | None:
     is_long = arrow.matches(keys.names, _LONG_NUMBER)
     if not is_long.any():
         return None
-    floats = dict(sorted(found for column in columns for found in _rounded_numbers(table, column)))
+    floats = dict(sorted(found for column in columns for found in _rounded_numbers(table, column, leakage)))
     if not floats:
         return None
     centres, errors = np.array(list(floats)), np.array(list(floats.values()))
@@ -122,25 +145,27 @@ def _by_rounding(table: Table, columns: Sequence[str], keys: Keys) -> Codes | No
     return codes
 
 
-def _rounded_numbers(table: Table, column: str) -> Iterator[tuple[float, float]]:
+def _rounded_numbers(table: Table, column: str, leakage: Leakage) -> Iterator[tuple[float, float]]:
     """Yield the keys that show signs of rounding, each with the most by which it may be off, as a share of itself."""
-    rows, cells = cells_of(table, table.require(column, "leakage.entity"))
+    rows, cells = cells_of(table, "entity", column, leakage)
     for written in cells.filter(arrow.from_numpy(arrow.matches(cells, _AS_A_FLOAT))).unique().to_pylist():
         if error := _error_of(written.strip()):
             yield float(written), error
     # Floats that were made integers again show only in that none of a file's keys needs all its digits.
     ends = np.searchsorted(rows, arrow.offsets_of(np.array([origin.rows for origin in table.origins])))
-    for start, end in pairwise(ends):
+    for origin, (start, end) in zip(table.origins, pairwise(ends), strict=True):
+        proof = 1 if origin.file.lower().endswith((".xlsx", ".xlsm")) else _BITS_OF_PROOF  # its numbers are floats
         long = cells[start:end].filter(arrow.from_numpy(arrow.matches(cells[start:end], r"^\d{16,19}$"))).unique()
         exact = arrow.to_numpy(long.cast(pa.uint64()))
         values = exact.astype(np.float64)
         decimal_steps = 10 ** (np.floor(np.log10(np.maximum(values, 1e15))) - 14)  # a spreadsheet keeps 15 digits
-        if any(_all_multiples(exact, steps) for steps in (np.maximum(np.spacing(values), 1), decimal_steps)):
+        if any(_bits_unused(exact, steps) >= proof for steps in (np.maximum(np.spacing(values), 1), decimal_steps)):
             yield from ((value, 1e-14) for value in values.tolist())
 
 
-def _all_multiples(numbers: np.ndarray, steps: Floats) -> bool:
-    return not (numbers % steps.astype(np.uint64)).any() and np.log2(steps).sum() >= _BITS_OF_PROOF
+def _bits_unused(numbers: np.ndarray, steps: Floats) -> float:
+    """Count the bits that the numbers leave at zero, if every one is a multiple of its step."""
+    return 0 if (numbers % steps.astype(np.uint64)).any() else float(np.log2(steps).sum())
 
 
 def _error_of(written: str) -> float:

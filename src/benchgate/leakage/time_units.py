@@ -34,7 +34,7 @@ def mixed_units(timeline: Timeline, rows: Flags) -> str:
 
 
 def doubt(timeline: Timeline, pair: SplitPair) -> str:
-    return mixed_units(timeline, pair.earlier | pair.later) or _same_day(timeline, pair)
+    return timeline.doubt or mixed_units(timeline, pair.earlier | pair.later) or _same_day(timeline, pair)
 
 
 def _ways_of_counting(numbers: Instants) -> dict[str, float]:

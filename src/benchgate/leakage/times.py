@@ -36,6 +36,7 @@ class Timeline:
     may_touch: bool  # a later row may start at the very time at which an earlier one ends
     series: SeriesKeys | None = None  # under `by`
     own: "Timeline | None" = None  # the rows' own windows, if these are their features'
+    doubt: str = ""  # why the times may have been misread
 
     def overlap(self, pair: SplitPair) -> Overlap:
         series = self.series.codes if self.series else np.zeros(len(self.starts), np.int32)
@@ -179,6 +180,7 @@ def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
     start = times[time.start]
     gap = _gap(table, time, start) if time.start in filled else 0
     series = read_series(table, time.by, "leakage.time.by") if time.by else None
+    doubt = next((found.doubt for found in times.values() if found.doubt), "")
 
     def until(column: str | None) -> Timeline:
         ends, has_end = start.values, start.present
@@ -187,7 +189,9 @@ def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
             # A window with no end still reaches as far as its start.
             ends, has_end = np.where(end.present, end.values, start.values), end.present | start.present
         may_touch = time.end_exclusive and column in filled
-        return Timeline(start.values, start.present, ends, has_end, start.is_calendar, gap, may_touch, series)
+        return Timeline(
+            start.values, start.present, ends, has_end, start.is_calendar, gap, may_touch, series, doubt=doubt
+        )
 
     own = until(time.end)
     _refuse_backward_windows(table, time, own)

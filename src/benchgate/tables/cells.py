@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -49,8 +50,13 @@ def as_text(column: pa.Array) -> pa.Array:
 
 
 def as_marked_text(column: pa.Array) -> pa.Array:
-    """Convert as `as_text` does, but give an exponent to floats so large that they may be rounded whole numbers."""
+    """Convert a column that may meet others of another type.
+
+    Floats so large that they may be rounded whole numbers get an exponent, and 16 raw bytes are spelled as a UUID.
+    """
     text, column = as_text(column), plain(column)
+    if column.type == pa.binary(16) and arrow.matches(text, r"\\x").any():
+        return arrow.strings([value and str(UUID(bytes=value)) for value in column.to_pylist()])
     if not pa.types.is_floating(column.type):
         return text
     values = arrow.to_numpy(column)

@@ -66,6 +66,13 @@ def _stacked_column(tables: Sequence[Table], name: str) -> pa.ChunkedArray:
     columns = [table.cells[own] for table, own in zip(tables, found, strict=True) if own]
     filled = [column for column in columns if column.null_count < len(column)]
     kind = _common_type({column.type for column in filled or columns})
+    try:
+        return _chunks_as(kind, tables, found)
+    except pa.ArrowInvalid:  # one file's values are too large for the common type, as long ids are for floats
+        return _chunks_as(None, tables, found)
+
+
+def _chunks_as(kind: pa.DataType | None, tables: Sequence[Table], found: Sequence[str | None]) -> pa.ChunkedArray:
     chunks = []
     for table, own in zip(tables, found, strict=True):
         if own is None or table.cells[own].null_count == len(table):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from benchgate.arrays import Flags, Rows
+from benchgate.arrays import Flags, Floats, Rows
 from benchgate.core.errors import EXAMPLES_SHOWN, FileProblemsError, InputError, Problem, Problems, quoted
 from benchgate.tables import arrow, durations
 from benchgate.tables.cells import TableColumn, as_text
@@ -20,6 +20,7 @@ from benchgate.tables.numerals import parse_numbers
 _NAIVE = pa.timestamp("ns")
 _AWARE = pa.timestamp("ns", "UTC")
 _EXACT_FLOATS = 2.0**53
+_ROUNDED = "Some times were saved as 32-bit floats, which round Unix times to two minutes. Save them as integers."
 _NO_TIME = r"(?i)^\s*(?:nat|nan|n/a|na|null|none)?\s*$"
 _HAS_OFFSET = r"[T ].*(?:Z|[-+]\d\d(?::?\d\d)?)$"
 _MONTHS = (
@@ -59,6 +60,7 @@ class Times:
     is_calendar: bool
     has_zone: bool = False  # false for times that name no zone when the plan names none: they are read as UTC
     is_duration: bool = False  # the plain numbers are seconds, from a column of durations
+    doubt: str = ""  # why these may not be the times that were meant
 
 
 def read_times(column: TableColumn, format: str | None, timezone: str | None, setting: str) -> Times:
@@ -83,7 +85,7 @@ class _TimeParser:
             return quick
         text = pc.utf8_trim_whitespace(arrow.null_unless(text, ~arrow.matches(text, _NO_TIME)))
         if format is None:
-            return self._try_numbers(text) or self._from_iso(self._iso_by_spelling(text))
+            return self._try_numbers(text) or self._by_spelling(text)
         return self._from_iso(self._iso_by_format(text, format))
 
     def _try_iso(self, text: pa.Array) -> Times | None:
@@ -108,9 +110,19 @@ class _TimeParser:
         if np.abs(values).max(initial=0) >= _EXACT_FLOATS and not pa.types.is_floating(self.column.values.type):
             with suppress(pa.ArrowInvalid):  # Unix nanoseconds need all 64 bits
                 return Times(arrow.to_numpy(pc.utf8_trim_whitespace(text).cast(pa.int64())), present, False)
-        return Times(values, present, is_calendar=False)
+        return Times(values, present, is_calendar=False, doubt=_ROUNDED * self._is_single_precision(text, values))
 
-    def _iso_by_spelling(self, text: pa.Array) -> pa.Array:
+    def _is_single_precision(self, text: pa.Array, values: Floats) -> bool:
+        """Tell whether some times are too large for the 32-bit floats that they were saved as."""
+        kind = self.column.values.type
+        if kind == arrow.TEXT:
+            values = values[arrow.matches(text, r"\.\d{6,}e\+")]
+        elif kind != pa.float32():
+            return False
+        large = values[(np.abs(values) > 2**24) & (np.abs(values) < _EXACT_FLOATS)]
+        return bool(len(large) and (large.astype(np.float32) == large).all())
+
+    def _by_spelling(self, text: pa.Array) -> Times:
         codes, distinct = arrow.encode(text)
         distinct = _tidy_dates(distinct)
         day_first, month_first, either = _day_month_order(distinct)
@@ -123,7 +135,16 @@ class _TimeParser:
                 "does not show which of its numbers is the day, the month and the year",
                 f'Give `{self.setting}` a `format`, such as "%d/%m/%Y" or "%m/%d/%Y".',
             )
-        return arrow.take(_as_iso(distinct, day_first=not month_first.any()), codes)
+        times = self._from_iso(arrow.take(_as_iso(distinct, day_first=not month_first.any()), codes))
+        ends = np.cumsum([origin.rows for origin in self.column.origins])
+        for origin, own in zip(self.column.origins, np.split(codes, ends[:-1]), strict=True):
+            if either[own := own[own >= 0]].any() and not (day_first | month_first)[own].any():
+                doubt = (
+                    f"{origin.file} does not show which number of its dates is the day, and was read like the other "
+                    f"files. Give `{self.setting}` a `format` to confirm that."
+                )
+                return replace(times, doubt=doubt)
+        return times
 
     def _iso_by_format(self, text: pa.Array, format: str) -> pa.Array:
         try:
