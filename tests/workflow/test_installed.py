@@ -18,8 +18,9 @@ import os, pathlib
 from cryptography.hazmat.primitives import serialization as forms
 from benchgate.board.guards import keys
 from benchgate.datasets.units import step_size
+from benchgate.plan.task import parse_task
 
-assert step_size("km", "m", None) == 1000
+assert step_size("km", "m", parse_task({"id": "t", "target": "y", "metrics": "mae"})) == 1000
 os.environ[keys.PASSPHRASE_VARIABLE] = "open sesame"
 key, file, lock = keys.Ed25519PrivateKey.generate(), pathlib.Path("key"), forms.BestAvailableEncryption(b"open sesame")
 file.write_bytes(key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.OpenSSH, lock))
