@@ -22,6 +22,9 @@ class WeightedMean(Statistic):
     def leave_one_out(self):
         return (self.values.sum() - self.values) / (len(self.values) - 1) if self.shortcut else None
 
+    def item_values(self):
+        return self.values
+
 
 def mean_of(values, units=None, **facts):
     units = np.arange(len(values)) if units is None else units
@@ -32,8 +35,8 @@ def share_of(hits, units=None):
     return mean_of(hits, units, bounds=(0.0, 1.0), form=Proportion(int(np.sum(hits)), len(hits)))
 
 
-def settings(correction="holm", *, coverage=None, **bootstrap):
-    return Settings(Coverage(**coverage or {}), Bootstrap(**bootstrap), correction)
+def settings(correction="holm", *, coverage=None, test="auto", **bootstrap):
+    return Settings(Coverage(**coverage or {}), Bootstrap(**bootstrap), correction, test)
 
 
 AUTO = settings()

@@ -29,6 +29,24 @@ class FoldMean(Combined):
             result[members] = (others[fold] + without) / len(self.parts)
         return result
 
+    def item_values(self) -> Floats | None:
+        """Weigh each item as its fold does."""
+        result = np.empty(len(self.units))
+        for part, members in zip(self.parts, self.members, strict=True):
+            if (values := part.item_values()) is None:
+                return None
+            result[members] = values * len(result) / (len(members) * len(self.parts))
+        return result
+
+
+@dataclass(kw_only=True)
+class RunMean(Combined):
+    """Each part covers all the items."""
+
+    def item_values(self) -> Floats | None:
+        values = [each for part in self.parts if (each := part.item_values()) is not None]
+        return average(*values) if len(values) == len(self.parts) else None
+
 
 def over_folds(parts: Sequence[Statistic], members: Sequence[Rows], units: Codes) -> Statistic:
     values = [point_value(part) for part in parts]
@@ -36,15 +54,17 @@ def over_folds(parts: Sequence[Statistic], members: Sequence[Rows], units: Codes
     mean = FoldMean(units=units, parts=parts, function=average, members=members, values=values)
     mean.form = replace(forms[0], supports=np.concatenate([form.supports for form in forms])) if forms else None
     mean.form = mean.form or _inflation(parts)
+    mean.trials, mean.credits = sum(part.count_trials() or 0 for part in parts) or None, parts[0].credits
     mean.details = _merged([part.details for part in parts], counts_add=True)
     return _described(mean, values, "fold")
 
 
 def over_runs(parts: Sequence[Statistic], units: Codes) -> Statistic:
-    mean = Combined(units=units, parts=parts, function=average)
+    mean = RunMean(units=units, parts=parts, function=average)
     mean.form = parts[0].form if isinstance(parts[0].form, ClassMean) else _inflation(parts)
     if orders := [part.form for part in parts if isinstance(part.form, OrderStatistics)]:
         mean.form = replace(orders[0], ascending=average(*(order.ascending for order in orders)))
+    mean.trials, mean.credits = min(part.count_trials() or 0 for part in parts) or None, parts[0].credits
     mean.details = _merged([part.details for part in parts], counts_add=False)
     return _described(mean, [point_value(part) for part in parts], "run")
 

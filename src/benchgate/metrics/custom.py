@@ -6,7 +6,9 @@ import numbers
 import threading
 import traceback
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ from benchgate.plan import MetricSpec
 from benchgate.stats.statistic import LANES, Statistic, Weights
 
 _ONE_AT_A_TIME = threading.RLock()  # a user's function need not be safe in threads
+_MOST_LABELS = 20
+_PROBES = 4
 
 
 @dataclass(kw_only=True)
@@ -43,6 +47,38 @@ class Custom(Statistic):
                 f"The function {quoted(self.name)} gave {first:.6g}, and {second:.6g} on the same rows in another "
                 "order. A metric must depend neither on the order of rows nor on chance."
             )
+
+    def declared_trials(self, count: Callable[..., float]) -> float:
+        try:
+            with _ONE_AT_A_TIME:
+                trials = float(count(self.gold.copy(), self.prediction.copy()))
+        except Exception as error:
+            raise InputError(
+                f"`trials` of the metric {quoted(self.name)} failed{self._place(error)}: {type(error).__name__}: "
+                f"{error}\nMake it take gold and prediction, and return a number of rows."
+            ) from error
+        if not 0 <= trials < math.inf:
+            raise InputError(f"`trials` of the metric {quoted(self.name)} returned {trials}. Return a number of rows.")
+        return trials
+
+    def measured_trials(self) -> float | None:
+        """Find how many rows decide a score of labels, from how far it moves when one row gets another's prediction."""
+        golds, predictions = _few_labels(self.gold), _few_labels(self.prediction)
+        if golds is None or predictions is None:
+            return None
+        counts, step = np.ones(len(self.units), np.uint8), 0.0
+        value, span = self._value(counts, slice(None)), self.bounds[1] - self.bounds[0]
+        _, rows, sizes = np.unique(golds * _MOST_LABELS + predictions, return_index=True, return_counts=True)
+        rarest = rows[np.lexsort((sizes, np.bincount(golds)[golds[rows]]))]
+        donors = np.unique(predictions, return_index=True)[1]
+        for row, donor in product(rarest[:_PROBES], donors[:_PROBES]):
+            probe = copy(self)
+            probe.prediction = self.prediction.copy()
+            probe.prediction[row] = self.prediction[donor]
+            step = float(np.fmax(step, abs(probe._value(counts, slice(None)) - value)))
+        if not step or not (math.isfinite(span) or 0 <= value <= 1):
+            return None
+        return min(len(self.units), max(1.0, (span if math.isfinite(span) else 1.0) / step))
 
     def evaluate(self, weights: Weights) -> Floats:
         values = np.full(LANES, np.nan)
@@ -97,11 +133,19 @@ class Custom(Statistic):
         return inside
 
 
+def _few_labels(column: np.ndarray) -> Rows | None:
+    """Number a column's values in their order, if it has so few that they are labels."""
+    if column.ndim != 1 or (column.dtype == object and not all(isinstance(each, str) for each in column)):
+        return None
+    labels, codes = np.unique(column, return_inverse=True)
+    return codes if len(labels) <= min(_MOST_LABELS, len(column) // 2) else None
+
+
 def custom_statistic(spec: MetricSpec, gold: np.ndarray, prediction: np.ndarray, units: Codes) -> Statistic:
     info = spec.info
     if info.function is None:
         raise TypeError(f"{info.name} is not a custom metric")
-    return Custom(
+    statistic = Custom(
         units=units,
         bounds=info.bounds,
         name=info.name,
@@ -110,3 +154,5 @@ def custom_statistic(spec: MetricSpec, gold: np.ndarray, prediction: np.ndarray,
         prediction=prediction,
         options=spec.options,
     )
+    statistic.trials = statistic.declared_trials(info.trials) if info.trials else statistic.measured_trials()
+    return statistic

@@ -63,6 +63,9 @@ class Mean(Statistic):
     def leave_one_out(self) -> Floats:
         return self._origin + ratio(sums_of_others(self._offsets), len(self._offsets) - 1)
 
+    def item_values(self) -> Floats:
+        return self.values
+
 
 @dataclass(kw_only=True)
 class Undefined(Statistic):
@@ -79,7 +82,7 @@ def share(credit: Floats, units: Codes, **facts: Any) -> Statistic:
     """Build the mean of credits between 0 and 1, which is a proportion if none is partial."""
     successes = int(np.count_nonzero(credit == 1))
     form = Proportion(successes, len(credit)) if successes == np.count_nonzero(credit) else None
-    return Mean(units=units, values=credit, form=form, **facts)
+    return Mean(units=units, values=credit, form=form, credits=True, **facts)
 
 
 @dataclass(kw_only=True)

@@ -16,7 +16,8 @@ class Coverage(Section):
     mode: Literal["quantile", "k", "alpha"] = "quantile"
     """`quantile` takes bounds from the replicates, `k` gives value ± k·u_c, and `alpha` gives value ± t·u_c."""
     p: tuple[_Probability, _Probability] = (0.025, 0.975)
-    interval: Literal["auto", "bca", "percentile"] = "auto"
+    interval: Literal["auto", "bca", "percentile", "delong"] = "auto"
+    """`delong` gives a binary AUC the plain DeLong interval and paired test, as in pROC. Other metrics get `auto`."""
     k: Positive = 2.0
     alpha: _Probability = 0.05
 

@@ -97,6 +97,8 @@ class Task(Section):
     block: Annotated[int, Field(ge=1)] | None = None
     """For ordered rows: the length of the moving blocks that are resampled. With `cluster`, the two cross."""
     slices: Texts = ()
+    test: Literal["auto", "sign_flip"] = "auto"
+    """The paired test of metrics that are means. `sign_flip` is exact if the units' differences are symmetric."""
     coverage: Coverage | None = None
     anchors: Anchors | None = None
     ood: bool = True

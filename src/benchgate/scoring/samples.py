@@ -23,7 +23,7 @@ TaskSamples: TypeAlias = dict[str, Samples]  # by task
 def settings_of(plan: Plan, task: Task | None = None) -> Settings:
     """Return a task's settings, or the plan's own for what spans several tasks."""
     coverage = plan.coverage_of(task) if task else plan.coverage
-    return Settings(coverage=coverage, bootstrap=plan.bootstrap, correction=plan.correction)
+    return Settings(coverage, plan.bootstrap, plan.correction, task.test if task else "auto")
 
 
 def absent(plan: Plan, reason: str, task: Task | None = None) -> Estimate:

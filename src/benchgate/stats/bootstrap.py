@@ -15,9 +15,10 @@ from benchgate.stats.estimate import Estimate
 from benchgate.stats.intervals import ConfidenceInterval
 from benchgate.stats.jackknife import Influence, Jackknife, Spread, spread_of
 from benchgate.stats.methods import choose_method, closed_form_interval
+from benchgate.stats.pairing import Pairing, pairing_of
 from benchgate.stats.sample import Sample, exact_sample, finished_sample, withheld_sample
 from benchgate.stats.scheme import Scheme, Settings
-from benchgate.stats.statistic import LANES, Proportion, Statistic
+from benchgate.stats.statistic import LANES, Placements, Proportion, Statistic
 from benchgate.stats.weights import draw
 
 Progress = Callable[[int, int], None]
@@ -35,6 +36,7 @@ class _Estimation:
     point: PointEstimate
     closed: ConfidenceInterval | None  # an interval that needs no jackknife either
     wanted: int  # replicates to keep even if its own interval needs fewer
+    pairing: Pairing
     drawn: Floats = field(default_factory=lambda: np.empty(0))
     reached: int = 0
 
@@ -55,7 +57,8 @@ class _Estimation:
     def set_jackknife(self, influence: Influence, spread: Spread) -> None:
         # A closed form must come out the same whether or not the jackknife was run for the sake of aggregates.
         influences = dict.fromkeys(self.point.influences, influence)
-        self.point = replace(self.point, influences=influences, spread=self.point.spread if self.closed else spread)
+        kept = self.point.spread if self.closed else spread
+        self.point = replace(self.point, influences=influences, spread=kept, bias=spread.bias)
 
     def extend(self, values: Floats, reached: int) -> None:
         self.drawn, self.reached = np.concatenate([self.drawn, values]), reached
@@ -64,6 +67,7 @@ class _Estimation:
 
     def sample(self) -> Sample:
         sample = finished_sample(self.start, self.point, self.outcome, self.drawn[: self.reached])
+        sample = replace(sample, pairing=self.pairing)
         if isinstance(self.outcome, Convergence) and self.wanted and sample.trace:
             return replace(sample, trace=self.outcome.extended_trace(sample.replicates))
         return sample
@@ -127,14 +131,22 @@ def _begin(
         influences=influences,
         spread=spread_of(influences),
         form=form,
+        trials=statistic.count_trials(),
+        grain=statistic.grain(),
+        credits=statistic.credits,
         smooth=statistic.smooth,
     )
     if reason := why_no_interval(point):
         return withheld_sample(start, point, reason)
     independent = not scheme.block and counts.groups == counts.items and not counts.terms
     closed = closed_form_interval(form, value, settings.coverage) if independent else None
+    if settings.coverage.interval == "delong" and isinstance(form, Placements) and not closed:
+        start.warnings.append("DeLong's interval needs independent rows, so this one is from `auto`.")
+    if not shared:
+        return _Estimation(statistic, settings, start, point, closed, 0, {})
+    pairing = pairing_of(statistic, scheme, settings, independent=independent)
     return _Estimation(
-        statistic, settings, start, point, closed, _replicates_to_keep(statistic, scheme, settings) if shared else 0
+        statistic, settings, start, point, closed, _replicates_to_keep(statistic, scheme, settings), pairing
     )
 
 

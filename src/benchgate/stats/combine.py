@@ -14,34 +14,21 @@ import numpy as np
 from benchgate.arrays import Floats
 from benchgate.plan.statistics import Coverage
 from benchgate.stats.convergence import FIRST_REPLICATES, Convergence, schedule
-from benchgate.stats.diagnostics import PointEstimate
+from benchgate.stats.diagnostics import PointEstimate, notable
 from benchgate.stats.distributions import criticals, is_auto, t_critical, tails
 from benchgate.stats.estimate import Estimate
-from benchgate.stats.intervals import ConfidenceInterval, Pair, Replicates, percentile
+from benchgate.stats.intervals import ConfidenceInterval, Pair, Replicates, percentile, t_interval
 from benchgate.stats.jackknife import Influence, spread_of
-from benchgate.stats.methods import declared_interval, paired_interval
+from benchgate.stats.methods import declared_interval, paired_interval, with_bias
 from benchgate.stats.sample import Sample, exact_sample, finished_sample
 from benchgate.stats.scheme import Scheme, Settings
+from benchgate.stats.statistic import Grain
 
 _NOTABLE_EXCESS = 1.1
-_NOTABLE_BIAS = 0.2  # in standard deviations
+_RECENTRED_BIAS = 0.2  # of replicates, in standard deviations of the result
 _UNBOUNDED = (-math.inf, math.inf)
 _NO_VALUE = "a part is undefined: "
 _NO_INTERVAL = "a part has no interval: "
-
-
-@dataclass(frozen=True)
-class Widening:
-    excess: Pair  # added in quadrature to each side
-    shift: float  # how far the value would move if the parts' biases were real. One bound allows for that
-
-    def interval(self, point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
-        plain, value = percentile(replicates, criticals(coverage)), point.value
-        if not any(self.excess) and not self.shift:
-            return plain
-        lower = min(value - math.hypot(max(0.0, value - plain.lower), self.excess[0]), plain.lower + self.shift)
-        upper = max(value + math.hypot(max(0.0, plain.upper - value), self.excess[1]), plain.upper + self.shift)
-        return replace(plain, name="widened_percentile", lower=lower, upper=upper).clipped(point.bounds)
 
 
 class Aggregate:
@@ -79,22 +66,62 @@ class Aggregate:
         rise, run = np.diff(self.effects(ends))[:, 0], np.diff(ends)[:, 0]
         return np.divide(rise, run, out=np.zeros(len(run)), where=run > 0)
 
-    def debiased(self, count: int, coverage: Coverage) -> tuple[Floats, Widening]:
-        """Return the replicates without the parts' biases, which would add up, and how to widen their interval."""
+    def bias(self) -> float:
+        """Return how far the parts' biases move the result. They add up, where their noise averages out."""
+        corrected = [
+            np.clip([value - part.bias], *part.bounds) for part, value in zip(self.parts, self.values, strict=True)
+        ]
+        return float(np.nan_to_num(self.value - self.apply(corrected, 1)[0]))
+
+    def grain(self) -> Grain | None:
+        """Return the coarsest of the parts' grains, on the scale of the result."""
+        if not any(part.grain for part in self.parts):
+            return None
+        grains = [
+            Grain(abs(float(slope)) * part.grain.span, part.grain.trials)
+            for part, slope in zip(self.parts, self.slopes(), strict=True)
+            if part.grain and slope
+        ]
+        return max(grains, key=Grain.reach, default=None)
+
+    def replicates(self, columns: Sequence[Floats | None] | None = None) -> Floats:
+        """Apply the function to as many replicates as all parts have."""
+        count = min(len(part.replicates) for part in self.parts if part.influences)
+        if not count:
+            raise ValueError("Only samples that were drawn with shared=True can be combined.")
+        return self.apply(columns or [part.replicates if part.influences else None for part in self.parts], count)
+
+    def recentred(self) -> list[Floats | None]:
+        """Return each part's replicates, centred on its value if they stray enough to matter once they add up."""
         columns: list[Floats | None] = []
-        corrected = []
         for part, value in zip(self.parts, self.values, strict=True):
             first = Replicates(part.replicates[:FIRST_REPLICATES])
             bias = float(first.ordered.mean()) - value if first.sd else 0.0
-            if abs(bias) <= _NOTABLE_BIAS * first.sd:
-                bias = 0.0
-            replicates = np.clip(part.replicates - bias, *part.bounds) if bias else part.replicates
+            strays = abs(bias) * math.sqrt(len(self.parts)) > _RECENTRED_BIAS * first.sd
+            replicates = np.clip(part.replicates - bias, *part.bounds) if strays else part.replicates
             columns.append(replicates if part.influences else None)
-            corrected.append(np.clip([value - bias], *part.bounds) if bias else None)
-        shift = float(np.nan_to_num(self.apply(corrected, 1)[0] - self.value))
-        return self.apply(columns, count), Widening(self._excess(columns, coverage), shift)
+        return columns
 
-    def _excess(self, columns: Sequence[Floats | None], coverage: Coverage) -> Pair:
+    def excess_over_t(self, dof: float, coverage: Coverage) -> Pair:
+        """Measure the furthest that any one part's interval reaches beyond Student's t, on either side of the result.
+
+        The parts' allowances for few groups are not added up, since their degrees of freedom pool into `dof`.
+        """
+        targets, scales = np.repeat(self.values[:, None], 4, axis=1), np.ones(len(self.parts))
+        tail = min(tails(coverage))
+        for row, part in enumerate(self.parts):
+            if part.influences:
+                own = spread_of(part.influences)
+                plain = t_interval("", self.values[row], own.se or 0.0, own.dof, tails(coverage))
+                targets[row] = (*_own_bounds(part, coverage), plain.lower, plain.upper)
+                if own.se:  # skew moves a bound by the square of the critical value
+                    scales[row] = min(1.0, t_critical(tail, dof) / t_critical(tail, own.dof)) ** 1.5
+        effects = self.effects(targets)
+        below, above = (float((scales * _beyond(effects, side)).max()) for side in (-1, 1))
+        noise = 1e-6 * float(np.abs(effects).max())
+        return below if below > noise else 0.0, above if above > noise else 0.0
+
+    def excess_over_replicates(self, columns: Sequence[Floats | None], coverage: Coverage) -> Pair:
         """Measure how far the parts' intervals reach beyond their replicates, on either side of the result."""
         targets = np.repeat(self.values[:, None], 4, axis=1)
         count = min(FIRST_REPLICATES, *(len(column) for column in columns if column is not None))
@@ -105,28 +132,51 @@ class Aggregate:
                 if first.sd:
                     scores[row] = np.nan_to_num((column[:count] - first.ordered.mean()) / first.sd)
         effects = self.effects(targets)
-        own, raw = effects[:, :2], effects[:, 2:]
-        signs = np.sign(own[:, 1] - own[:, 0])
+        signs = np.sign(effects[:, 1] - effects[:, 0])
         sides = []
         for side in (-1, 1):
-            wanted, reached = (np.maximum(0, (side * each).max(axis=1)) for each in (own, raw))
-            extra = signs * np.sqrt(np.maximum(0, wanted**2 - reached**2))
+            extra = signs * _beyond(effects, side)
             # Excesses are as correlated as the replicates are, and independent where those do not vary.
             linked = np.square((extra[:, None] * scores).sum(axis=0)).mean()
             sides.append(math.sqrt(linked + np.square(extra[~scores.any(axis=1)]).sum()))
         return sides[0], sides[1]
 
 
-def _own_and_percentile_bounds(part: Sample, replicates: Replicates, coverage: Coverage) -> list[float]:
-    """Return the bounds of the part's own interval at this coverage, and then those of its replicates."""
+def _beyond(effects: Floats, side: int) -> Floats:
+    """Return what each part's own bounds (the first two columns) add in quadrature to its plain ones (the others)."""
+    wanted, reached = (np.maximum(0, (side * each).max(axis=1)) for each in (effects[:, :2], effects[:, 2:]))
+    beyond: Floats = np.sqrt(np.maximum(0, wanted**2 - reached**2))
+    return beyond
+
+
+def _own_bounds(part: Sample, coverage: Coverage) -> Pair:
+    """Return the part's own interval at this coverage, less any allowance for bias, which the aggregate makes anew."""
     estimate = part.before_budget or part.estimate
     value, lower, upper = np.array([estimate.value, estimate.lower, estimate.upper], np.float64).tolist()
+    bias = part.bias if (estimate.interval or "").startswith("bias_corrected") else 0.0
     wanted, declared = criticals(coverage), criticals(Coverage(**estimate.coverage))
-    raw = percentile(replicates, wanted)
-    down, up = (value - lower) * wanted[0] / declared[0], (upper - value) * wanted[1] / declared[1]
-    if down <= _NOTABLE_EXCESS * (value - raw.lower) and up <= _NOTABLE_EXCESS * (raw.upper - value):
+    down = max(0.0, value - lower - max(0.0, bias)) * wanted[0] / declared[0]
+    up = max(0.0, upper - value + min(0.0, bias)) * wanted[1] / declared[1]
+    return max(value - down, part.bounds[0]), min(value + up, part.bounds[1])
+
+
+def _own_and_percentile_bounds(part: Sample, replicates: Replicates, coverage: Coverage) -> list[float]:
+    value, raw = part.estimate.value or 0.0, percentile(replicates, criticals(coverage))
+    lower, upper = _own_bounds(part, coverage)
+    if value - lower <= _NOTABLE_EXCESS * (value - raw.lower) and upper - value <= _NOTABLE_EXCESS * (
+        raw.upper - value
+    ):
         return [raw.lower, raw.upper] * 2
-    return [max(value - down, part.bounds[0]), min(value + up, part.bounds[1]), raw.lower, raw.upper]
+    return [lower, upper, raw.lower, raw.upper]
+
+
+@dataclass(frozen=True)
+class Joint:
+    """Hold a function of samples that has a value and sampling error, and awaits its interval."""
+
+    start: Estimate
+    point: PointEstimate
+    aggregate: Aggregate
 
 
 def combine(
@@ -140,8 +190,24 @@ def combine(
     """Return the sample of `function`, which gets one array for each part and works element by element.
 
     `paired` says that like quantities on the same units are set against each other, so that their biases and error
-    budgets cancel. It is found from the function's slopes unless it is given.
+    budgets cancel. It is found from the function's slopes unless it is given. A plain difference between two models
+    belongs to `difference`, which also tests it.
     """
+    joint = joint_of(parts, function, settings, bounds=bounds, paired=paired)
+    sample = _resampled(joint, settings) if isinstance(joint, Joint) else joint
+    budgets = np.array([part.estimate.details.get("budget_se", 0.0) for part in parts])
+    if sample.estimate.lower is None or not budgets.any():
+        return sample
+    aggregate = Aggregate(parts, function)
+    if _is_paired(aggregate) if paired is None else paired:
+        return sample
+    return add_budget(sample, float(np.square(aggregate.slopes() * budgets).sum()), settings)
+
+
+def joint_of(
+    parts: Sequence[Sample], function: Callable[..., Floats], settings: Settings, *, bounds: Pair, paired: bool | None
+) -> Joint | Sample:
+    """Evaluate and jackknife the function. Return a finished sample if it is exact or can have no interval."""
     start = _start(parts, settings)
     if undefined := next((part for part in parts if part.estimate.value is None), None):
         return Sample(estimate=replace(start, reason=_NO_VALUE + _reason(undefined)), bounds=bounds)
@@ -153,17 +219,18 @@ def combine(
     if lacking := next((part for part in parts if part.estimate.lower is None), None):
         reason = _NO_INTERVAL + _reason(lacking)
         return Sample(estimate=replace(start, reason=reason), bounds=bounds, influences=influences)
-    paired = _is_paired(aggregate) if paired is None else paired
-    if influences:
-        spread = spread_of(influences)
-        point = PointEstimate(value=aggregate.value, bounds=bounds, influences=influences, spread=spread, paired=paired)
-        sample = _resampled(start, point, aggregate, settings)
-    else:
-        sample = exact_sample(start, bounds)
-    budgets = np.array([part.estimate.details.get("budget_se", 0.0) for part in parts])
-    if paired or not budgets.any():
-        return sample
-    return add_budget(sample, float(np.square(aggregate.slopes() * budgets).sum()), settings)
+    if not influences:
+        return exact_sample(start, bounds)
+    point = PointEstimate(
+        value=aggregate.value,
+        bounds=bounds,
+        influences=influences,
+        spread=spread_of(influences),
+        grain=aggregate.grain(),
+        bias=aggregate.bias(),
+        paired=_is_paired(aggregate) if paired is None else paired,
+    )
+    return Joint(start, point, aggregate)
 
 
 def _counts(parts: Sequence[Sample]) -> dict[Scheme, tuple[int, int]]:
@@ -227,25 +294,40 @@ def _is_paired(aggregate: Aggregate) -> bool:
     return any(len(signs) == 2 for signs in directions.values())
 
 
-def _resampled(start: Estimate, point: PointEstimate, aggregate: Aggregate, settings: Settings) -> Sample:
-    parts, coverage = aggregate.parts, settings.coverage
-    shared = min(len(part.replicates) for part in parts if part.influences)
-    if not shared:
-        raise ValueError("Only samples that were drawn with shared=True can be combined.")
-    kept = values = aggregate.apply([part.replicates if part.influences else None for part in parts], shared)
+def _resampled(joint: Joint, settings: Settings) -> Sample:
+    point, aggregate, coverage = joint.point, joint.aggregate, settings.coverage
+    kept = values = aggregate.replicates()
     if not is_auto(coverage):
         method = partial(declared_interval, point, coverage)
     elif point.paired:
         method = partial(paired_interval, point, coverage)
     else:
-        values, widening = aggregate.debiased(shared, coverage)
-        method = partial(widening.interval, point, coverage)
+        columns = aggregate.recentred()
+        if point.has_few_groups and point.spread.se is not None:
+            excess = aggregate.excess_over_t(point.spread.dof, coverage)
+        else:
+            excess = aggregate.excess_over_replicates(columns, coverage)
+        values, method = aggregate.replicates(columns), partial(_widened, point, coverage, excess)
     convergence = Convergence(method, settings.bootstrap.tolerance, point.bounds)
-    for count in schedule(settings.bootstrap, shared):
-        if not convergence.finished:
-            convergence.update(values[:count])
-    inherited = () if point.paired else tuple(part.approximate for part in parts)
-    return finished_sample(start, replace(point, parts_approximate=inherited), convergence, kept)
+    convergence.run(values, schedule(settings.bootstrap, len(values)))
+    inherited = () if point.paired else tuple(part.approximate for part in aggregate.parts)
+    sample = finished_sample(joint.start, replace(point, parts_approximate=inherited), convergence, kept)
+    return replace(sample, curved=point.paired or any(part.curved for part in aggregate.parts))
+
+
+def _widened(point: PointEstimate, coverage: Coverage, excess: Pair, replicates: Replicates) -> ConfidenceInterval:
+    """Add the parts' excess in quadrature to each side of an aggregate's interval, and allow for their biases."""
+    value, interval = point.value, percentile(replicates, criticals(coverage))
+    if point.has_few_groups and point.spread.se is not None:
+        # The jackknife is blind to a part that is clipped at its anchor, and the replicates are not.
+        interval = t_interval(
+            "jackknife_t", value, max(point.spread.se, replicates.sd), point.spread.dof, tails(coverage)
+        )
+    if any(excess):
+        lower = value - math.hypot(max(0.0, value - interval.lower), excess[0])
+        upper = value + math.hypot(max(0.0, interval.upper - value), excess[1])
+        interval = replace(interval, name=f"widened_{interval.name}", lower=lower, upper=upper)
+    return with_bias(interval, notable(point.bias, interval.se)).clipped(point.bounds)
 
 
 def add_budget(sample: Sample, variance: float, settings: Settings) -> Sample:
@@ -259,7 +341,7 @@ def add_budget(sample: Sample, variance: float, settings: Settings) -> Sample:
     if coverage.mode == "k":
         down = up = coverage.k
     elif coverage.mode == "alpha" and sample.influences:
-        down = up = t_critical(tails(coverage)[0], min(each.groups for each in sample.influences.values()) - 1)
+        down = up = t_critical(tails(coverage)[0], spread_of(sample.influences).dof)
     low, high = sample.bounds if coverage.mode == "quantile" else (-math.inf, math.inf)
 
     def widened(lower: float, upper: float) -> dict[str, float]:

@@ -1,34 +1,22 @@
 """Test every pair of models on one metric, adjust the p-values, and rank the models."""
 
-import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from benchgate.arrays import Floats
-from benchgate.stats.combine import combine
-from benchgate.stats.diagnostics import PointEstimate
-from benchgate.stats.distributions import t_critical, t_tail, tails
-from benchgate.stats.estimate import Comparison, Estimate, Rank
+from benchgate.stats.difference import Difference, contrast, difference
+from benchgate.stats.distributions import tails
+from benchgate.stats.estimate import Bounds, Comparison, Estimate, Rank
 from benchgate.stats.intervals import ROUNDING
-from benchgate.stats.jackknife import spread_of
-from benchgate.stats.methods import adjusted_error
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Settings
 
-_POWER = 0.8
-_UNEVEN = 1.1
-_RESOLVED = 10  # replicates past zero, from which their share is a usable p-value
-
-
-@dataclass(frozen=True)
-class _PairedTest:
-    estimate: Estimate
-    p: float | None = None
-    detectable: float | None = None
+_MONTE_CARLO_ERRORS = 2
 
 
 def compare(
@@ -36,70 +24,77 @@ def compare(
 ) -> tuple[list[Comparison], dict[str, Rank]]:
     """Compare every pair in the order given, and rank the models that have a value. A higher `merit` is better."""
     pairs = list(combinations(samples, 2))
-    tests = [_test(samples[a], samples[b], np.subtract, settings) for a, b in pairs]
-    p_adjusted = adjust_p_values([test.p for test in tests], settings.correction)
+    differences = [difference(samples[a], samples[b], settings) for a, b in pairs]
+    p_values, alpha = [each.p() for each in differences], sum(tails(settings.coverage))
+    adjusted = adjust_p_values(p_values, settings.correction)
+    significant = _verdicts(differences, adjusted, alpha)
+    intervals = _simultaneous(differences, p_values, significant, settings.correction)
     comparisons = [
         Comparison(
             metric=metric,
             a=a,
             b=b,
-            difference=test.estimate,
-            p=test.p,
-            p_adjusted=p,
-            significant=_is_significant(p, test.estimate, settings),
-            detectable=test.detectable,
+            difference=_with_seed_warning(differences[place].estimate, intervals[place]),
+            p=p_values[place],
+            p_adjusted=adjusted[place],
+            significant=significant[place],
+            detectable=differences[place].detectable,
+            simultaneous=intervals[place],
         )
-        for (a, b), test, p in zip(pairs, tests, p_adjusted, strict=True)
+        for place, (a, b) in enumerate(pairs)
     ]
     if np.isclose(merit(ideal + 1), merit(ideal - 1)):
         # |a| and |b| differ only if a − b and a + b are both not zero. A test of |a| − |b| itself fails near zero.
-        sums = [_test(samples[a], samples[b], lambda x, y: x + y - 2 * ideal, settings) for a, b in pairs]
-        both = [None if x.p is None or y.p is None else max(x.p, y.p) for x, y in zip(tests, sums, strict=True)]
-        p_adjusted = adjust_p_values(both, settings.correction)
-    apart = {
-        frozenset(pair)
-        for pair, test, p in zip(pairs, tests, p_adjusted, strict=True)
-        if _is_significant(p, test.estimate, settings)
-    }
+        sums = [contrast(samples[a], samples[b], lambda x, y: x + y - 2 * ideal, settings).p() for a, b in pairs]
+        p_values = [None if x is None or y is None else max(x, y) for x, y in zip(p_values, sums, strict=True)]
+    # A rank interval rests on all of a model's pairs at once, so one false claim among them spoils it.
+    sure = _verdicts(differences, adjust_p_values(p_values, "holm"), alpha)
+    apart = {frozenset(pair) for pair, is_sure in zip(pairs, sure, strict=True) if is_sure}
     merits = {
         name: merit(sample.estimate.value) for name, sample in samples.items() if sample.estimate.value is not None
     }
     return comparisons, {name: _rank(name, merits, apart) for name in merits}
 
 
-def _test(a: Sample, b: Sample, function: Callable[..., Any], settings: Settings) -> _PairedTest:
-    """Test, two-sided, whether the function of the two samples is zero."""
-    low, high = a.bounds[0] - b.bounds[1], a.bounds[1] - b.bounds[0]
-    bounds = (low, high) if function is np.subtract else (-np.inf, np.inf)
-    sample = combine([a, b], function, settings, bounds=bounds, paired=True)
-    estimate = sample.estimate
-    if estimate.value is None or estimate.se is None or not sample.influences:
-        return _PairedTest(estimate)
-    noise = ROUNDING * max(abs(a.estimate.value or 0.0), abs(b.estimate.value or 0.0))
-    if estimate.se <= noise:  # every unit gives the same difference, so only the sign test applies
-        p = 1.0 if abs(estimate.value) <= noise else 0.5 ** (estimate.groups - 1)
-        return _PairedTest(estimate, max(p, sys.float_info.min))
-    spread = spread_of(sample.influences)
-    point = PointEstimate(value=estimate.value, bounds=bounds, influences=sample.influences, spread=spread, paired=True)
-    se = adjusted_error(point, estimate.se)
-    dof = spread.dof
-    if spread.se and spread.se > _UNEVEN * estimate.se:
-        # The jackknife and the replicates disagree when a few rows, as of rare classes, move the value in jumps.
-        dof = min(dof, 2 * spread.contributors)
-    p = 2 * t_tail(abs(estimate.value) / se, dof)
-    # Student's t gives p-values of any size. Where enough replicates give one too, the larger counts.
-    values = sample.replicates[: estimate.replicates]
-    beyond = int(min(np.count_nonzero(values <= noise), np.count_nonzero(values >= -noise)))
-    if beyond >= _RESOLVED:
-        p = max(p, 2 * beyond / int(np.count_nonzero(~np.isnan(values))))
-    reach = t_critical(sum(tails(settings.coverage)) / 2, dof) + t_critical(1 - _POWER, dof)
-    return _PairedTest(estimate, min(max(p, sys.float_info.min), 1.0), reach * se)
+def _verdicts(differences: Sequence[Difference], adjusted: Sequence[float | None], alpha: float) -> list[bool]:
+    return [
+        each.estimate.value != 0 if each.estimate.interval == "exact" else p is not None and p < alpha
+        for each, p in zip(differences, adjusted, strict=True)
+    ]
 
 
-def _is_significant(p: float | None, difference: Estimate, settings: Settings) -> bool:
-    if difference.interval == "exact":
-        return difference.value != 0
-    return p is not None and p < sum(tails(settings.coverage))
+def _simultaneous(
+    differences: Sequence[Difference], p_values: Sequence[float | None], significant: Sequence[bool], correction: str
+) -> list[Bounds | None]:
+    """Return intervals that allow for the number of pairs, and exclude zero just where the pair is significant.
+
+    Under Holm they are Bonferroni's, and a pair that only a later step rejects takes its inner bound from that step.
+    Under Benjamini-Hochberg they control the false coverage rate (Benjamini and Yekutieli 2005).
+    """
+    tested = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
+    steps = {place: len(tested) - rank for rank, (_, place) in enumerate(tested)}
+    found = sum(significant[place] for place in steps)
+    divisor = max(1, len(tested)) / (1 if correction == "holm" else max(1, found))
+
+    def interval(place: int, each: Difference) -> Bounds | None:
+        if each.estimate.lower is None:
+            return None
+        below, above = each.tails
+        lower, upper = each.at((below / divisor, above / divisor))
+        if place in steps and significant[place] and lower <= 0 <= upper:
+            inner = each.at((below / steps[place], above / steps[place]))
+            lower, upper = (inner[0], upper) if inner[0] > 0 else (lower, inner[1])
+        return Bounds(lower if math.isfinite(lower) else None, upper if math.isfinite(upper) else None)
+
+    return [interval(place, each) for place, each in enumerate(differences)]
+
+
+def _with_seed_warning(estimate: Estimate, simultaneous: Bounds | None) -> Estimate:
+    bounds = [] if simultaneous is None else [simultaneous.lower, simultaneous.upper]
+    if not any(bound and abs(bound) < _MONTE_CARLO_ERRORS * (estimate.mc_error or 0.0) for bound in bounds):
+        return estimate
+    warning = "Another seed could change whether this difference is significant. Raise `bootstrap.replicates`."
+    return replace(estimate, warnings=[*estimate.warnings, warning])
 
 
 def _rank(name: str, merits: Mapping[str, float], apart: set[frozenset[str]]) -> Rank:

@@ -1,7 +1,7 @@
 """Double the replicates until more of them would no longer move the bounds."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from benchgate.arrays import Floats
@@ -60,6 +60,12 @@ class Convergence:
                 (interval.lower, interval.upper), interval.errors, interval.steps, strict=True
             )
         )
+
+    def run(self, values: Floats, counts: Iterable[int]) -> None:
+        """Take ever more of the values, until the bounds converge or the counts run out."""
+        for count in counts:
+            if not self.finished:
+                self.update(values[:count])
 
     def extended_trace(self, values: Floats) -> list[TracePoint]:
         """Return the trace preceded by the intervals at a few smaller counts, so that a figure has a line to draw."""

@@ -10,7 +10,7 @@ from benchgate.arrays import Rows
 from benchgate.stats.intervals import ConfidenceInterval, Pair
 from benchgate.stats.jackknife import Influence, Spread
 from benchgate.stats.scheme import Scheme
-from benchgate.stats.statistic import ClassMean, Form, Placements
+from benchgate.stats.statistic import ClassMean, Form, Grain, Placements
 
 FEW_GROUPS = 30
 RARE_CLASS = 15
@@ -20,6 +20,7 @@ _PLENTY_OF_A_CLASS = 100
 _FEW_MISORDERED = 3
 _FEW_CONTRIBUTORS = 10
 _HIGH_AUTOCORRELATION = 0.2
+_NOTABLE_BIAS = 0.3  # in standard errors. Ignoring this much costs a point of coverage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,10 @@ class PointEstimate:
     influences: Mapping[Scheme, Influence]
     spread: Spread
     form: Form | None = None
+    trials: float | None = None  # of a score of counts: see Statistic
+    grain: Grain | None = None
+    credits: bool = False
+    bias: float = 0.0
     smooth: bool = True
     paired: bool = False  # a difference between like quantities on the same units
     parts_approximate: tuple[bool, ...] = ()  # for an aggregate, whether each part warned of its own interval
@@ -66,8 +71,15 @@ class PointEstimate:
 
     @property
     def has_few_groups(self) -> bool:
-        scheme, influence = self.smallest_scheme
-        return self.has_terms or (scheme.grouped and influence.effective < FEW_GROUPS and self.spread.dof < FEW_GROUPS)
+        return self.has_terms or any(scheme.grouped and each.effective < FEW_GROUPS for scheme, each in self.influences.items())
+
+    @property
+    def jackknife_is_exact(self) -> bool:
+        """Tell whether every unit was left out on its own, so that the standard error depends on no seed."""
+        return all(
+            not scheme.block and each.shifts is not None and len(each.shifts) == scheme.units
+            for scheme, each in self.influences.items()
+        )
 
     @property
     def supports(self) -> Rows:
@@ -79,6 +91,11 @@ class PointEstimate:
         """Tell whether a resample may miss a class. The rows of one cluster may share a class, so they count as one."""
         rows_per_draw = self.items / self.groups if self.smallest_scheme[0].clustered else 1
         return bool((self.supports < RARE_CLASS * rows_per_draw).any())
+
+
+def notable(bias: float, se: float) -> float:
+    """Return the bias if it is large enough to cost coverage, and else 0."""
+    return bias if se and abs(bias) > _NOTABLE_BIAS * se else 0.0
 
 
 def why_no_interval(point: PointEstimate) -> str | None:
@@ -131,7 +148,7 @@ def _warnings(point: PointEstimate, interval: ConfidenceInterval) -> Iterator[st
         yield "Neighbouring blocks are still correlated, so the interval may be too narrow. Use a longer `block`."
     if interval.at_extreme:
         yield "A bound is the most extreme value in the data, so the interval may be too narrow. It needs more rows."
-    if not interval.se and interval.name not in ("wilson", "widened_percentile"):
+    if not interval.se and interval.name not in ("wilson", "wilson_jaccard", "tango", "widened_percentile"):
         if interval.lower == interval.upper:
             yield "The interval has zero width, as every resample gives the same value. Other data may not."
         else:

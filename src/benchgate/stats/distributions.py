@@ -90,4 +90,5 @@ def criticals(coverage: Coverage) -> tuple[float, float]:
 
 
 def is_auto(coverage: Coverage) -> bool:
-    return coverage.mode == "quantile" and coverage.interval == "auto"
+    """Tell whether benchgate chooses the method. `delong` names one only for AUC."""
+    return coverage.mode == "quantile" and coverage.interval in ("auto", "delong")

@@ -6,6 +6,8 @@ from typing import Any
 _WITH_WILSON = "_wilson_hull"
 _DESCRIPTIONS = {
     "wilson": "Wilson's score interval",
+    "wilson_jaccard": "Wilson's interval of the Jaccard index, mapped to F1",
+    "delong": "DeLong's interval",
     "logit_delong": "DeLong's interval on the logit scale",
     "delong_score_hull": "the hull of DeLong's interval on the logit scale and a score interval",
     "bca": "the BCa bootstrap",
@@ -16,6 +18,11 @@ _DESCRIPTIONS = {
     "percentile_rank_hull": "the hull of the percentile bootstrap and the interval between order statistics",
     "widened_percentile": "the percentile bootstrap, widened as the intervals of its parts are",
     "bias_bound": "Student's t, extended downwards by what noise adds to the value",
+    "bias_corrected_hull": "the hull of the interval around the value and that around the value less its bias",
+    "widened_jackknife_t": "Student's t on the pooled jackknife, widened as the intervals of its parts are",
+    "tango": "Tango's score interval",
+    "paired_t": "Student's t on the paired standard error",
+    "sign_flip": "the inverted sign-flip test",
     "k": "the value ± k standard errors",
     "t": "Student's t on the standard error",
     "exact": "an exact value, with no sampling error",
@@ -54,6 +61,14 @@ class TracePoint:
     mc_error: float
 
 
+@dataclass(frozen=True)
+class Bounds:
+    """Hold an interval. A side that the data cannot bound is None."""
+
+    lower: float | None
+    upper: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
     metric: str
@@ -64,6 +79,7 @@ class Comparison:
     p_adjusted: float | None
     significant: bool  # p_adjusted is below the error rate that the coverage implies
     detectable: float | None  # the smallest true difference that this test set finds four times in five
+    simultaneous: Bounds | None = None  # allows for the number of pairs, and excludes 0 just when `significant`
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchgate.arrays import Floats
 from benchgate.stats.distributions import normal_critical, normal_density, normal_tail, t_critical
-from benchgate.stats.statistic import OrderStatistics, Placements
+from benchgate.stats.statistic import OrderStatistics, Overlap, Placements
 
 Pair = tuple[float, float]
 
@@ -35,6 +35,9 @@ class ConfidenceInterval:
         errors = (self.errors[0] if self.lower > low else 0.0, self.errors[1] if self.upper < high else 0.0)
         lower, upper = (min(max(bound, low), high) for bound in (self.lower, self.upper))
         return replace(self, lower=lower, upper=upper, errors=errors)
+
+    def holding(self, value: float) -> Self:
+        return replace(self, lower=min(self.lower, value), upper=max(self.upper, value))
 
     def stretched(self, value: float, factors: Pair) -> Self:
         down, up = factors
@@ -173,6 +176,14 @@ def wilson(share: float, trials: float, criticals: Pair) -> ConfidenceInterval:
     return ConfidenceInterval("wilson", lower, upper, math.sqrt(share * (1 - share) / trials))
 
 
+def f1_interval(overlap: Overlap, criticals: Pair) -> ConfidenceInterval:
+    """Compute Wilson's interval of the Jaccard index J, which is a proportion, and map it to F1 = 2J / (1 + J)."""
+    share = overlap.hits / overlap.union
+    jaccard = wilson(share, overlap.union, criticals)
+    lower, upper = (2 * bound / (1 + bound) for bound in (jaccard.lower, jaccard.upper))
+    return ConfidenceInterval("wilson_jaccard", lower, upper, 2 * jaccard.se / (1 + share) ** 2)
+
+
 def t_interval(name: str, value: float, se: float, dof: float, tails: Pair, error: float = 0.0) -> ConfidenceInterval:
     return plus_minus(name, value, se, (t_critical(tails[0], dof), t_critical(tails[1], dof)), error)
 
@@ -235,10 +246,18 @@ def auc_trials(placements: Placements) -> float:
     return min(len(placements.positives), len(placements.negatives)) / _AUC_SHAPE
 
 
+def delong_interval(auc: float, placements: Placements, criticals: Pair) -> ConfidenceInterval:
+    return plus_minus("delong", auc, math.sqrt(sum(_delong_variances(placements))), criticals).clipped((0.0, 1.0))
+
+
+def _delong_variances(placements: Placements) -> list[float]:
+    return [float(side.var(ddof=1)) / len(side) for side in (placements.positives, placements.negatives)]
+
+
 def auc_interval(auc: float, placements: Placements, tails: Pair) -> ConfidenceInterval:
     """Compute DeLong's interval on the logit scale, with Welch's t towards 0.5 and a score bound for few errors."""
     sizes = (len(placements.positives), len(placements.negatives))
-    variances = [float(side.var(ddof=1)) / len(side) for side in (placements.positives, placements.negatives)]
+    variances = _delong_variances(placements)
     se = math.sqrt(sum(variances))
     zs = (normal_critical(tails[0]), normal_critical(tails[1]))
     interval = ConfidenceInterval("logit_delong", auc, auc, se)
@@ -254,10 +273,10 @@ def auc_interval(auc: float, placements: Placements, tails: Pair) -> ConfidenceI
 
 
 def extended_towards_half(
-    interval: ConfidenceInterval, score: ConfidenceInterval, share: float, name: str
+    interval: ConfidenceInterval, score: ConfidenceInterval, share: float, name: str, half: float = 0.5
 ) -> ConfidenceInterval:
     """Take the score interval's bound on the side of one half, if that reaches further."""
-    lower, upper = score.lower if share >= 0.5 else share, score.upper if share <= 0.5 else share
+    lower, upper = score.lower if share >= half else share, score.upper if share <= half else share
     if lower < min(interval.lower, share) or upper > max(interval.upper, share):
         return interval.hull(replace(score, lower=lower, upper=upper), name)
     return interval

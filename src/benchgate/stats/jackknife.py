@@ -39,6 +39,7 @@ class Spread:
     se: float | None  # None if the jackknife does not apply
     dof: float
     acceleration: float = 0.0
+    bias: float = 0.0  # how far the value runs above the truth, on samples of this size
     contributors: float = math.inf  # about how many units the variance comes from: a third of them, if they are normal
     autocorrelation: float = 0.0  # the correlation of neighbouring blocks, less its standard error
 
@@ -102,6 +103,7 @@ def _spread(scheme: Scheme, influence: Influence) -> Spread:
     count, size = len(centred), float(np.ptp(centred))
     if count < 2 or not size:
         return Spread(se=0.0 if count > 1 else None, dof=dof)
+    bias = 0.0 if scheme.block else (count - 1) * float(centred.mean())
     centred = centred - centred.mean()
     centred /= size  # fourth powers of physical quantities could leave the range of a float
     variance, autocorrelation = None, 0.0
@@ -119,6 +121,7 @@ def _spread(scheme: Scheme, influence: Influence) -> Spread:
     return Spread(
         se=se,
         dof=dof,
+        bias=bias,
         acceleration=-float(np.einsum("i,i", squares, centred)) / (6 * second**1.5),
         contributors=second**2 / float(np.einsum("i,i", squares, squares)),
         autocorrelation=autocorrelation,

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeAlias
 
 from benchgate.plan.statistics import Coverage
-from benchgate.stats.diagnostics import PointEstimate
+from benchgate.stats.diagnostics import FEW_GROUPS, PointEstimate, notable
 from benchgate.stats.distributions import criticals, is_auto, t_critical, tails
 from benchgate.stats.intervals import (
     FEW_ERRORS,
@@ -17,9 +17,11 @@ from benchgate.stats.intervals import (
     auc_interval,
     auc_trials,
     bca,
+    delong_interval,
     design_effect,
     effective_trials,
     extended_towards_half,
+    f1_interval,
     order_statistic_interval,
     percentile,
     plus_minus,
@@ -27,7 +29,7 @@ from benchgate.stats.intervals import (
     t_interval,
     wilson,
 )
-from benchgate.stats.statistic import ClassMean, Form, Inflated, OrderStatistics, Placements, Proportion
+from benchgate.stats.statistic import ClassMean, Form, Inflated, OrderStatistics, Overlap, Placements, Proportion
 
 # An interval in closed form, or the way to get one from replicates.
 Method: TypeAlias = ConfidenceInterval | Callable[[Replicates], ConfidenceInterval]
@@ -37,10 +39,16 @@ _FEWEST_DOF = 4
 
 
 def closed_form_interval(form: Form | None, value: float, coverage: Coverage) -> ConfidenceInterval | None:
-    """Return the interval of a proportion or an AUC on independent rows, which needs no replicates or jackknife."""
-    if is_auto(coverage) and isinstance(form, Proportion):
+    """Return the interval of a share, an F1 or an AUC on independent rows, which needs no replicates or jackknife."""
+    if not is_auto(coverage):
+        return None
+    if isinstance(form, Proportion):
         return wilson(value, form.trials, criticals(coverage))
-    if is_auto(coverage) and isinstance(form, Placements):
+    if isinstance(form, Overlap):
+        return f1_interval(form, criticals(coverage))
+    if isinstance(form, Placements) and coverage.interval == "delong":
+        return delong_interval(value, form, criticals(coverage))
+    if isinstance(form, Placements):
         return auc_interval(value, form, tails(coverage))
     return None
 
@@ -53,9 +61,10 @@ def choose_method(point: PointEstimate, coverage: Coverage) -> Method:
         return partial(_inflated_interval, point, point.form, coverage)
     if not point.smooth and not point.has_terms:
         return partial(_quantile_interval, point, coverage)
-    if point.has_few_groups and point.spread.se is not None:
-        symmetric = _jackknife_t(point, coverage, point.spread.se)
-        return _with_wilson_bound(point, coverage, skewed_near_limit(symmetric, point.value, point.bounds))
+    if (se := point.spread.se) is not None and (point.has_few_groups or notable(point.bias, se)):
+        interval = skewed_near_limit(_jackknife_t(point, coverage, se), point.value, point.bounds)
+        interval = with_bias(_with_wilson_bound(point, coverage, interval), notable(point.bias, se))
+        return _with_unseen_cluster(point, coverage, interval).clipped(point.bounds)
     return partial(_adjusted_bca, point, coverage)
 
 
@@ -69,14 +78,7 @@ def declared_interval(point: PointEstimate, coverage: Coverage, replicates: Repl
     error = replicates.sd_error() if se == replicates.sd else 0.0
     if coverage.mode == "k":
         return plus_minus("k", point.value, se, (coverage.k, coverage.k), error)
-    return t_interval(
-        "t",
-        point.value,
-        se,
-        point.spread.dof if point.has_terms else point.smallest_scheme[1].groups - 1,
-        tails(coverage),
-        error,
-    )
+    return t_interval("t", point.value, se, point.spread.dof, tails(coverage), error)
 
 
 def standard_error(point: PointEstimate, sd: float) -> float:
@@ -86,23 +88,28 @@ def standard_error(point: PointEstimate, sd: float) -> float:
     return point.spread.se if point.has_few_groups else max(sd, point.spread.se)
 
 
-def adjusted_error(point: PointEstimate, sd: float) -> float:
-    """Return the standard error that a difference is tested against.
+def with_bias(interval: ConfidenceInterval, bias: float) -> ConfidenceInterval:
+    """Extend an interval to the one around the value less its bias.
 
-    It adds two pseudo-units of typical influence, one for either side. For two accuracies that is Bonett and Price's
-    adjustment, and follows McNemar's exact test. Over few groups Student's t already allows for as much.
+    The bias is real if the classes' sizes fell by chance, and mostly absent if they were fixed. Both are covered.
     """
+    moved = replace(interval, lower=interval.lower - bias, upper=interval.upper - bias)
+    return interval.hull(moved, "bias_corrected_hull") if bias else interval
+
+
+def _adjusted_error(point: PointEstimate, sd: float) -> float:
+    """Add two pseudo-units of typical influence to a standard error. Over few groups Student's t allows for as much."""
     se = standard_error(point, sd)
     extra = 2 / point.spread.contributors - (6 / (point.spread.dof + 1) if point.grouped else 0)
     return se * math.sqrt(1 + max(0.0, extra))
 
 
 def paired_interval(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
-    """Compute a difference's percentile interval, widened to agree with its t test."""
+    """Compute the percentile interval of a paired quantity that has no usable standard error, as Q or a quantile."""
     plain = percentile(replicates, criticals(coverage))
     if not replicates.sd:
         return plain
-    se, cautious = standard_error(point, replicates.sd), adjusted_error(point, replicates.sd)
+    se, cautious = standard_error(point, replicates.sd), _adjusted_error(point, replicates.sd)
     if point.has_few_groups or point.spread.contributors < _FEW_CONTRIBUTORS:
         error = replicates.sd_error() if se == replicates.sd else 0.0
         symmetric = t_interval("", point.value, cautious, point.spread.dof, tails(coverage), error)
@@ -170,30 +177,45 @@ def _t_over_z(dof: float, coverage: Coverage, ratio: float) -> Pair:
 
 
 def _with_wilson_bound(point: PointEstimate, coverage: Coverage, interval: ConfidenceInterval) -> ConfidenceInterval:
-    """Clip an interval to the metric's range, and extend that of a share with few errors to Wilson's bound."""
-    value = point.value
-    if point.bounds != (0.0, 1.0) or not 0 <= value <= 1:
+    """Clip an interval to the metric's range, and extend that of a score with few errors to Wilson's bound."""
+    low, high = _range_of(point)
+    if not low <= point.value <= high or (point.trials is None and point.bounds != (0.0, 1.0)):
         return interval.clipped(point.bounds)
-    assumed = _assumed_trials(point)
-    if value in (0, 1):
+    share = (point.value - low) / (high - low)
+    assumed = auc_trials(point.form) if isinstance(point.form, Placements) else point.trials or point.items
+    if share in (0, 1):
         trials = min(assumed, point.smallest_scheme[1].effective)
     elif interval.se:
-        trials = effective_trials(value, interval.se, assumed, min(assumed, point.items))
+        trials = effective_trials(share, interval.se / (high - low), assumed, min(assumed, point.items))
     else:
-        return interval
+        trials = point.trials or math.inf
     if isinstance(point.form, ClassMean) and point.form.binomial:  # a small class with no error moves no replicate
         trials = min(trials, assumed)
-    if trials * value * (1 - value) < FEW_ERRORS:
+    if trials * share * (1 - share) < FEW_ERRORS:
         down, up = (t_critical(tail, point.spread.dof) for tail in tails(coverage))
-        score = wilson(value, trials, criticals(coverage) if value in (0, 1) else (down, up))
-        interval = extended_towards_half(interval, score, value, f"{interval.name.removesuffix('_hull')}_wilson_hull")
+        score = wilson(share, trials, criticals(coverage) if share in (0, 1) else (down, up))
+        interval = _extended(point, interval, score.lower, score.upper)
     return interval.clipped(point.bounds)
 
 
-def _assumed_trials(point: PointEstimate) -> float:
-    """Return a share's effective sample size, going by the counts alone."""
-    if isinstance(point.form, Placements):
-        return auc_trials(point.form)
-    if len(supports := point.supports):
-        return len(supports) ** 2 / float((1 / supports).sum())
-    return point.items
+def _with_unseen_cluster(point: PointEstimate, coverage: Coverage, interval: ConfidenceInterval) -> ConfidenceInterval:
+    """Allow for clusters that fail outright. Few clusters often hold none of them, and then look all alike."""
+    (scheme, influence), (low, high) = point.smallest_scheme, _range_of(point)
+    if not (scheme.clustered and influence.groups < FEW_GROUPS and (point.credits or point.grain)):
+        return interval
+    share = (point.value - low) / (high - low)
+    down, up = (z * z / (influence.groups + z * z) for z in criticals(coverage))
+    return _extended(point, interval, share * (1 - down), share + (1 - share) * up) if 0 < share < 1 else interval
+
+
+def _range_of(point: PointEstimate) -> Pair:
+    """Return the range of a score of counts, which is taken for a share if it declares none."""
+    return (0.0, 1.0) if point.is_unbounded else point.bounds
+
+
+def _extended(point: PointEstimate, interval: ConfidenceInterval, lower: float, upper: float) -> ConfidenceInterval:
+    """Extend an interval, towards the middle of the range, to a bound that is given as a share of the range."""
+    low, high = _range_of(point)
+    score = ConfidenceInterval("", low + lower * (high - low), low + upper * (high - low), interval.se)
+    name = f"{interval.name.removesuffix('_hull').removesuffix('_wilson')}_wilson_hull"
+    return extended_towards_half(interval, score, point.value, name, (low + high) / 2)

@@ -18,6 +18,7 @@ from benchgate.stats.estimate import Estimate, TracePoint
 from benchgate.stats.intervals import ConfidenceInterval, Pair
 from benchgate.stats.jackknife import Influence
 from benchgate.stats.scheme import Scheme, Term
+from benchgate.stats.statistic import Grain
 
 _STORED = np.dtype("<f8")
 
@@ -31,6 +32,10 @@ class Sample:
     influences: Mapping[Scheme, Influence] = field(default_factory=dict)  # empty if there is no sampling error
     approximate: bool = False  # the estimate warns that its interval may not cover
     before_budget: Estimate | None = None  # the estimate from sampling alone, where an error budget widened it
+    bias: float = 0.0  # the jackknife's estimate, which aggregates add up
+    grain: Grain | None = None
+    curved: bool = False  # so far from linear in the data, as Q is, that a standard error describes it badly
+    pairing: Mapping[str, Floats] = field(default_factory=dict)  # what a closed-form paired test needs of the items
 
 
 def save_samples(path: Path, samples: Mapping[tuple[str, ...], Sample]) -> None:
@@ -53,8 +58,9 @@ def save_samples(path: Path, samples: Mapping[tuple[str, ...], Sample]) -> None:
 
     entries = [
         {
-            **plain(replace(sample, replicates=np.empty(0), influences={})),
+            **plain(replace(sample, replicates=np.empty(0), influences={}, pairing={})),
             "key": key,
+            "pairing": {name: place(array) for name, array in sample.pairing.items()},
             "replicates": place(sample.replicates),
             "influences": [[plain(scheme), described(influence)] for scheme, influence in sample.influences.items()],
         }
@@ -90,6 +96,10 @@ def _restored(entry: dict[str, Any], numbers: Floats) -> Sample:
         influences={_scheme(scheme): _influence(influence, numbers) for scheme, influence in entry["influences"]},
         approximate=entry["approximate"],
         before_budget=entry["before_budget"] and Estimate(**entry["before_budget"]),
+        bias=entry.get("bias", 0.0),
+        grain=Grain(**entry["grain"]) if entry.get("grain") else None,
+        curved=entry.get("curved", False),
+        pairing={name: numbers[slice(*span)] for name, span in entry.get("pairing", {}).items()},
     )
 
 
@@ -142,6 +152,7 @@ def finished_sample(
 
 
 def _with_interval(start: Estimate, point: PointEstimate, interval: ConfidenceInterval, values: Floats) -> Sample:
+    interval = interval.holding(point.value)
     warnings = interval_warnings(point, interval)
     estimate = replace(
         start,
@@ -157,4 +168,6 @@ def _with_interval(start: Estimate, point: PointEstimate, interval: ConfidenceIn
         bounds=point.bounds,
         influences=point.influences,
         approximate=bool(warnings),
+        bias=point.bias,
+        grain=point.grain,
     )

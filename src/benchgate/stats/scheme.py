@@ -47,3 +47,4 @@ class Settings:
     coverage: Coverage
     bootstrap: Bootstrap
     correction: str = "holm"
+    test: str = "auto"

@@ -25,11 +25,20 @@ class Proportion:
 
 
 @dataclass(frozen=True)
+class Overlap:
+    """Mark a statistic as one class's F1. `union` counts the items that gold or the model puts in the class."""
+
+    hits: int
+    union: int
+
+
+@dataclass(frozen=True)
 class Placements:
     """Mark a statistic as an AUC. Each item holds the share of the other class that it is rightly ordered against."""
 
     positives: Floats
     negatives: Floats
+    items: tuple[Codes, Codes]  # which item each of the positives, and of the negatives, is
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class ClassMean:
 
     supports: NDArray[np.int64]
     binomial: bool = False  # each class's score is the share of its own items that are right
+    counted: bool = False  # each class's score counts right and wrong answers
     runs_high: bool = False  # a small class tends to score above its true value
 
 
@@ -58,7 +68,19 @@ class Inflated:
     se: float = math.inf  # that the bias assumes. If the design makes the real one larger, the bias grows with it
 
 
-Form: TypeAlias = Proportion | Placements | ClassMean | OrderStatistics | Inflated
+Form: TypeAlias = Proportion | Overlap | Placements | ClassMean | OrderStatistics | Inflated
+
+
+@dataclass(frozen=True)
+class Grain:
+    """Say how coarsely a score moves: `trials` rows, such as those of its smallest class, decide `span` of it."""
+
+    span: float
+    trials: float
+
+    def reach(self) -> float:
+        """Return about how far the score could be off if none of those rows showed any variation."""
+        return self.span * 4 / (self.trials + 4)
 
 
 @dataclass(kw_only=True)
@@ -68,6 +90,8 @@ class Statistic(ABC):
     units: Codes  # the resampled unit of each scored item, which is its row of the weights
     bounds: tuple[float, float] = (-math.inf, math.inf)
     form: Form | None = None  # structure that allows a better interval
+    trials: float | None = None  # for a score of counts, how many rows decide it, unless its form tells
+    credits: bool = False  # a mean of each item's credit, from 0 to 1
     undefined: str = "the metric is undefined on these rows"  # the reason to give if the value is NaN
     exact: bool = False  # the value does not depend on the sample, so it has no sampling error
     smooth: bool = True  # False for quantiles, whose jackknife is inconsistent
@@ -87,3 +111,24 @@ class Statistic(ABC):
     def leave_one_out(self) -> Floats | None:
         """Return the value without each item in turn, if a formula gives it. Only called when items are the units."""
         return None
+
+    def item_values(self) -> Floats | None:
+        """Return each item's number, if the statistic is their mean."""
+        return None
+
+    def count_trials(self) -> float | None:
+        """Return how many independent trials the score is worth, going by its counts alone."""
+        if isinstance(self.form, ClassMean):
+            supports = self.form.supports[self.form.supports > 0]
+            return len(supports) ** 2 / float((1 / supports).sum()) if len(supports) else None
+        if isinstance(self.form, Proportion):
+            return self.form.trials
+        return self.form.union if isinstance(self.form, Overlap) else self.trials
+
+    def grain(self) -> Grain | None:
+        """Return the grain of a score that counts right and wrong answers."""
+        if isinstance(self.form, ClassMean):
+            supports = self.form.supports[self.form.supports > 0]
+            return Grain(1 / len(supports), int(supports.min())) if self.form.counted else None
+        span, trials = self.bounds[1] - self.bounds[0], self.count_trials()
+        return Grain(span if math.isfinite(span) else 1.0, trials) if trials else None

@@ -43,6 +43,7 @@ class MetricInfo:
     shown: Mapping[str, str] = field(default_factory=dict)  # the report's heading for each of `details` to print
     cutoff: int | None = None  # the K of r@K
     function: Callable[..., float] | None = None  # a custom metric's own code
+    trials: Callable[..., float] | None = None  # counts the rows that decide a custom metric, from gold and prediction
     task_type: str | None = None  # the one type that a custom metric declares
 
     def merit(self, value: Any) -> Any:

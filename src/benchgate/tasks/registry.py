@@ -171,12 +171,14 @@ def metric(
     task_type: str | None = None,
     needs: Literal["scores", "probabilities"] | None = None,
     bounds: tuple[float, float] = UNBOUNDED,
+    trials: Callable[..., float] | None = None,
 ) -> Callable[[_Function], _Function]:
     """Register `function(gold, prediction)` as a metric, for plans and for `benchgate.score`.
 
     The function gets resampled rows, or all rows and their counts if it has a parameter `weights`. Its other
     parameters are options that a plan may set. With `needs`, `prediction` holds class scores instead of labels.
-    Finite `bounds` also serve as the default anchors of OOD-avg.
+    Finite `bounds` also serve as the default anchors of OOD-avg. `trials(gold, prediction)` counts the rows that
+    decide a share, such as the positives for a recall. For labels, benchgate measures that if it is left out.
     """
     if function is not None or not isinstance(higher_is_better, bool):
         raise InputError("Set `higher_is_better` to True or False, as in @benchgate.metric(higher_is_better=True).")
@@ -187,6 +189,8 @@ def metric(
         raise InputError("`needs` is for classification, and is either 'scores' or 'probabilities'.")
     if len(bounds) != 2 or not bounds[0] < bounds[1]:
         raise InputError("`bounds` takes the lowest value and then the highest, as in (0, 1).")
+    if trials is not None and not callable(trials):
+        raise InputError("`trials` takes a function, as in trials=lambda gold, prediction: (gold == 1).sum().")
     low, high = bounds
 
     def add(function: _Function) -> _Function:
@@ -203,6 +207,7 @@ def metric(
             anchors=((low, high) if higher_is_better else (high, low)) if math.isfinite(high - low) else None,
             options=dict.fromkeys(_options_of(function, key), Any),
             function=function,
+            trials=trials,
             task_type=task_type or ("classification" if needs else None),
         )
         return function

@@ -8,7 +8,7 @@ from functools import cached_property
 from benchgate.arrays import Floats
 from benchgate.plan import Plan, Task
 from benchgate.scoring.aggregate.normalised import Side, UnavailableError, mean_normalised, normalised_sample, side_of
-from benchgate.scoring.results import GapStatus, GapVerdict
+from benchgate.scoring.results import GapVerdict
 from benchgate.scoring.samples import TaskSamples, settings_of
 from benchgate.stats.combine import combine
 from benchgate.stats.estimate import Estimate
@@ -69,6 +69,8 @@ class Gap:
         stable = half_width < threshold
         if self.clipping:
             return GapVerdict(gap=gap, status="inconclusive", stable=stable, reason=self.clipping)
+        if gap.lower > threshold:
+            return GapVerdict(gap=gap, status="exceeds", stable=stable)
         if not stable:
             needed = self._captures_needed(half_width)
             remedy = (
@@ -81,8 +83,7 @@ class Gap:
         if gap.lower <= threshold <= gap.upper:
             reason = f"the interval includes the threshold of {threshold:g} points"
             return GapVerdict(gap=gap, status="inconclusive", stable=True, reason=reason)
-        status: GapStatus = "exceeds" if gap.lower > threshold else "within"
-        return GapVerdict(gap=gap, status=status, stable=True)
+        return GapVerdict(gap=gap, status="within", stable=True)
 
     def _captures_needed(self, half_width: float) -> int | None:
         """Estimate how many real captures would make the interval narrow enough.

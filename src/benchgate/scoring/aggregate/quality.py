@@ -11,7 +11,10 @@ from benchgate.scoring.aggregate.normalised import UnavailableError, defined_sam
 from benchgate.scoring.results import MappedEstimate
 from benchgate.scoring.samples import SampleKey, TaskSamples, absent, settings_of
 from benchgate.stats.combine import combine
+from benchgate.stats.difference import difference
+from benchgate.stats.estimate import Estimate
 from benchgate.stats.sample import Sample
+from benchgate.stats.scheme import Settings
 
 
 def weights_of(plan: Plan) -> dict[str, float]:
@@ -43,6 +46,12 @@ class _Pair:
     def gain(self, model: Floats, baseline: Floats) -> Floats:
         gain: Floats = self.spec.info.merit(model) - self.spec.info.merit(baseline)
         return gain
+
+    def estimated_gain(self, settings: Settings) -> Estimate:
+        if self.spec.info.signed:
+            return combine([self.model, self.baseline], self.gain, settings, paired=True).estimate
+        a, b = (self.model, self.baseline) if self.spec.info.higher_is_better else (self.baseline, self.model)
+        return difference(a, b, settings).estimate
 
     def z(self, model: Floats, baseline: Floats) -> Floats:
         """Below zero is better. At σ = 0 this is the limit: zero for no difference, and else infinite."""
@@ -81,7 +90,7 @@ class Quality:
             pair = self._pair(name)
         except UnavailableError:
             return MappedEstimate(**vars(estimate), z=None, q=None, scale=None, scale_source=None, gain=None)
-        gain = combine([pair.model, pair.baseline], pair.gain, settings_of(self.plan, task), paired=True).estimate
+        gain = pair.estimated_gain(settings_of(self.plan, task))
         if pair.scale is None:
             return MappedEstimate(**vars(estimate), z=None, q=None, scale=None, scale_source=None, gain=gain)
         z = pair.z(np.array([pair.model.estimate.value]), np.array([pair.baseline.estimate.value]))

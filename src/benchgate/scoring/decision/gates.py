@@ -14,7 +14,7 @@ from benchgate.scoring.aggregate.quality import Quality, weights_of
 from benchgate.scoring.decision.outcome import Claim, at_least, judge
 from benchgate.scoring.results import GateResult
 from benchgate.scoring.samples import SampleKey, TaskSamples, settings_of
-from benchgate.stats.combine import combine
+from benchgate.stats.difference import difference
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.sample import Sample, exact_sample
 

@@ -79,5 +79,7 @@ def mcc(answers: LabelAnswers, units: Codes) -> Statistic:
         outcomes=answers.outcomes(unanswered_class=True),
         terms=lambda c: (c.gold, c.hits, c.gold * c.predicted, c.gold**2, c.predicted**2),
         function=correlation,
+        # The rows outside the largest class decide half of its range, from 0 to 1.
+        trials=2 * (len(units) - int(np.bincount(answers.gold).max())),
         undefined=f"{side} only one class, so there is no correlation",
     )

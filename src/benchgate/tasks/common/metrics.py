@@ -7,14 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
-from benchgate.arrays import Codes, Floats
+from benchgate.arrays import Codes, Flags, Floats
 from benchgate.core.errors import InputError, listed
 from benchgate.datasets.answers import Answers
 from benchgate.metrics.means import Combined, Mean, Undefined, ratio
 from benchgate.metrics.outcomes import Counts, Outcomes, counted_classes
 from benchgate.metrics.quantiles import Quantile
 from benchgate.metrics.sums import ClassSums
-from benchgate.stats.statistic import LANES, ClassMean, Statistic, Weights
+from benchgate.stats.statistic import LANES, ClassMean, Overlap, Statistic, Weights
 
 _NO_CLASS = "gold has none of the classes that count"
 
@@ -58,6 +58,9 @@ def _macro(
 
     statistic = class_mean(answers, units, ignored, terms, binomial=score is recall)
     counts = statistic.outcomes.counts()
+    if score is f1 and counts.gold.any():
+        counted = (counts.gold if over == "gold" else counts.gold + counts.predicted) > 0
+        statistic.form = _overlap(counts, counted) or statistic.form
     total, in_gold = score(counts).sum(), np.count_nonzero(counts.gold)
     only_predicted = list(compress(answers.classes, (counts.gold == 0) & (counts.predicted > 0)))
     if over == "gold" and only_predicted and total:
@@ -72,20 +75,34 @@ def _macro(
 
 def micro_f1(answers: Labelled, units: Codes, *, ignore_labels: Sequence[str] = ()) -> Statistic:
     """2·Σ hits / Σ (gold + predicted), over classes."""
+    outcomes = answers.outcomes().without(ignore_labels, answers.classes)
+    counts = outcomes.counts()
     return ClassSums(
         units=units,
-        outcomes=answers.outcomes().without(ignore_labels, answers.classes),
+        outcomes=outcomes,
+        form=_overlap(counts, counts.gold + counts.predicted > 0),
+        trials=min(len(units), float((counts.gold + counts.predicted - counts.hits).sum())),
         terms=lambda counts: (2 * counts.hits, counts.gold + counts.predicted),
         function=ratio,
         undefined="neither gold nor the predictions have any of the classes that count",
     )
 
 
+def _overlap(counts: Counts, counted: Flags) -> Overlap | None:
+    """Return the form of an F1 in which only one class counts."""
+    if np.count_nonzero(counted) != 1:
+        return None
+    hits, gold, predicted = (int(each[counted][0]) for each in counts)
+    return Overlap(hits, gold + predicted - hits)
+
+
 def weighted_f1(answers: Labelled, units: Codes, *, ignore_labels: Sequence[str] = ()) -> Statistic:
     """Compute the mean of the classes' F1, weighted by their gold items."""
+    outcomes = answers.outcomes().without(ignore_labels, answers.classes)
     return ClassSums(
         units=units,
-        outcomes=answers.outcomes().without(ignore_labels, answers.classes),
+        outcomes=outcomes,
+        trials=min(len(units), float(outcomes.counts().gold.sum())),
         terms=lambda counts: (f1(counts) * counts.gold, counts.gold),
         function=ratio,
         undefined=_NO_CLASS,
@@ -119,7 +136,7 @@ def class_mean(
         outcomes=outcomes,
         terms=terms,
         function=ratio,
-        form=ClassMean(supports[supports > 0], binomial) if supports.any() else None,
+        form=ClassMean(supports[supports > 0], binomial, counted=True) if supports.any() else None,
         undefined=_NO_CLASS,
         details={"no_support": sorted(absent)} if absent else {},
     )

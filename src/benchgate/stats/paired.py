@@ -1,0 +1,180 @@
+"""Test a paired difference. Each test gives both its interval and its p-value, so that the two cannot disagree."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from benchgate.arrays import Floats
+from benchgate.stats.distributions import normal_critical, normal_tail, t_critical, t_tail
+from benchgate.stats.intervals import ConfidenceInterval, Pair
+from benchgate.stats.statistic import Grain
+
+_ENUMERATED = 14  # up to this many units every pattern of signs is tried, and beyond it as many random ones
+_MOST_FLIPPED = 128  # more units than this are flipped in groups, which keeps the test exact
+_FURTHEST_SCORE = 38.0  # the normal tail underflows beyond it
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairedTest(ABC):
+    name: str
+    value: float
+    se: float
+    dof: float = math.inf
+
+    @abstractmethod
+    def bound(self, tail: float, side: int) -> float:
+        """Return the bound below (side −1) or above (+1) the value that the truth passes with this probability."""
+
+    @abstractmethod
+    def tail(self, null: float, side: int) -> float:
+        """Return the one-sided p-value of a difference on that side of the value. It is the inverse of `bound`."""
+
+    def interval(self, tails: Pair) -> ConfidenceInterval:
+        return ConfidenceInterval(self.name, self.bound(tails[0], -1), self.bound(tails[1], 1), self.se)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudentT(PairedTest):
+    """Student's t, with three allowances for what an observed standard error leaves out."""
+
+    error: float = 0.0  # the relative Monte Carlo error of `se`
+    skew: float = 0.0  # how fast the variance grows with the true difference. It only ever widens the interval
+    bias: float = 0.0  # one bound also allows for the value less this
+    grain: Grain | None = None  # units on which the models happened to agree could have differed
+
+    def bound(self, tail: float, side: int) -> float:
+        t, z = t_critical(tail, self.dof), normal_critical(tail)
+        lean = t * t * max(0.0, side * self.skew) / 2
+        reach = lean + math.hypot(lean, t * self.se) + max(0.0, -side * self.bias)
+        if self.grain:
+            reach = max(reach, self._room(self.grain, side) * z * z / (self.grain.trials + z * z))
+        return self.value + side * reach
+
+    def tail(self, null: float, side: int) -> float:
+        distance = abs(null - self.value)
+        if (beyond_bias := distance - max(0.0, -side * self.bias)) <= 0:
+            return 0.5
+        se = math.hypot(self.se, math.sqrt(max(0.0, side * self.skew)) * math.sqrt(beyond_bias))
+        tail = t_tail(beyond_bias / se, self.dof) if se else 0.0
+        if self.grain and (left := self._room(self.grain, side) - distance) > 0:
+            return max(tail, normal_tail(math.sqrt(self.grain.trials * distance / left)))
+        return tail
+
+    def interval(self, tails: Pair) -> ConfidenceInterval:
+        down, up = (self.error * self.se * t_critical(tail, self.dof) for tail in tails)
+        return ConfidenceInterval(self.name, self.bound(tails[0], -1), self.bound(tails[1], 1), self.se, (down, up))
+
+    def _room(self, grain: Grain, side: int) -> float:
+        """Return the move if all the grain's units went to this side. Wilson's bound takes a share of it."""
+        return grain.span - min(max(side * self.value, -grain.span), grain.span)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tango(PairedTest):
+    """Tango's (1998) score test of two shares. At zero it is McNemar's test."""
+
+    wins: int
+    losses: int
+    trials: int
+
+    def bound(self, tail: float, side: int) -> float:
+        return tango(self.wins, self.losses, self.trials, side * normal_critical(tail))
+
+    def tail(self, null: float, side: int) -> float:
+        return normal_tail(abs(_tango_score(self.wins, self.losses, self.trials, null))) if abs(null) < 1 else 0.0
+
+
+def tango(wins: float, losses: float, trials: float, z: float) -> float:
+    """Return Tango's bound on (wins − losses) / trials: the lower one for a negative z."""
+    inside, outside = (wins - losses) / trials, math.copysign(1, z)
+    for _ in range(60):
+        middle = (inside + outside) / 2
+        if abs(_tango_score(wins, losses, trials, middle)) <= abs(z):
+            inside = middle
+        else:
+            outside = middle
+    return inside
+
+
+def _tango_score(wins: float, losses: float, trials: float, null: float) -> float:
+    b = (2 * trials - wins + losses) * null - wins - losses
+    lost = (math.sqrt(max(0.0, b * b + 8 * trials * losses * null * (1 - null))) - b) / (4 * trials)
+    excess, variance = wins - losses - trials * null, trials * (2 * lost + null * (1 - null))
+    return excess / math.sqrt(variance) if variance > 0 else math.inf if excess else 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignFlip(PairedTest):
+    """The sign-flip test of a mean, which is exact if each unit's difference is symmetric about the truth.
+
+    Flipping a subset of the units takes the total past the observed one just when that subset's mean lies beyond the
+    null. So the bounds are order statistics of the subsets' means (Hartigan 1969).
+    """
+
+    totals: Floats  # by unit
+    sizes: Floats
+    seed: int
+    noise: float  # differences below this are rounding errors
+
+    @cached_property
+    def _means(self) -> Floats:
+        group = np.arange(len(self.sizes)) % _MOST_FLIPPED
+        subsets = _subsets(int(group.max()) + 1, self.seed)
+        totals, sizes = (np.einsum("ij,j", subsets, np.bincount(group, each)) for each in (self.totals, self.sizes))
+        means: Floats = np.sort(totals / sizes)
+        return np.where(np.abs(means) <= self.noise, 0.0, means)
+
+    def bound(self, tail: float, side: int) -> float:
+        rank = math.ceil(tail * (len(self._means) + 1)) - 1
+        return float(self._means[rank - 1 if side < 0 else -rank]) if rank else side * math.inf
+
+    def tail(self, null: float, side: int) -> float:
+        return (1 + int(np.count_nonzero(side * self._means >= side * null))) / (len(self._means) + 1)
+
+
+@lru_cache(maxsize=2)
+def _subsets(units: int, seed: int) -> Floats:
+    """Return a row of zeros and ones for each subset, the empty one aside."""
+    if units <= _ENUMERATED:
+        return (np.arange(1, 2**units)[:, None] >> np.arange(units) & 1).astype(np.float64)
+    words = np.random.PCG64(seed).random_raw((2**_ENUMERATED - 1, _MOST_FLIPPED // 64)).astype("<u8")
+    chosen = np.unpackbits(words.view(np.uint8), axis=1, count=units)
+    return np.asarray(chosen[chosen.any(axis=1)], np.float64)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inverted(PairedTest):
+    """The test that a bootstrap interval implies. Where replicates run out, the bound goes on as Student's t would."""
+
+    method: Callable[[Pair], ConfidenceInterval]
+    least: float  # the smallest tail that the replicates resolve
+
+    def interval(self, tails: Pair) -> ConfidenceInterval:
+        return self.method(tails) if min(tails) >= self.least else super().interval(tails)
+
+    def bound(self, tail: float, side: int) -> float:
+        resolved = max(tail, self.least)
+        interval = self.method((resolved, resolved))
+        bound = min(interval.lower, self.value) if side < 0 else max(interval.upper, self.value)
+        if tail == resolved:
+            return bound
+        reached = t_critical(resolved, self.dof)
+        return bound + side * max(abs(bound - self.value) / reached, self.se) * (t_critical(tail, self.dof) - reached)
+
+    def tail(self, null: float, side: int) -> float:
+        excluded, held = 0.0, 1.0  # normal scores
+        while side * (self.bound(normal_tail(held), side) - null) < 0:
+            if held > _FURTHEST_SCORE / 2:
+                return normal_tail(held)
+            excluded, held = held, 2 * held
+        for _ in range(20):
+            middle = (excluded + held) / 2
+            if side * (self.bound(normal_tail(middle), side) - null) < 0:
+                excluded = middle
+            else:
+                held = middle
+        return normal_tail(excluded)
