@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -16,6 +17,7 @@ from benchgate.tasks.registry import lookup, name_of, types_offering
 
 _ARGUMENTS = ("clusters", "positive", "level", "replicates", "seed", "labels", "block", "threads", "missing")
 _CORRECTIONS = ("holm", "benjamini_hochberg")
+_METHODS = {"interval": ("auto", "bca", "percentile", "delong"), "test": ("auto", "sign_flip")}
 
 
 def spec_of(metric: str | Callable[..., float], options: Mapping[str, Any]) -> tuple[MetricSpec, dict[str, Any]]:
@@ -29,9 +31,9 @@ def spec_of(metric: str | Callable[..., float], options: Mapping[str, Any]) -> t
         raise InputError(f"`missing` is {quoted(missing)}. Pass 'wrong' to count unanswered items as wrong.")
     if missing == "wrong" and ((info.function and not info.needs) or info.needs == "latency"):
         raise InputError(f"`missing` suits labels and rankings only, and {info.name} takes its values as they are.")
-    for key in keys:
+    for key in (key for key in keys if key not in _METHODS):
         if key not in (own := [key for kind in types_offering(info.name) for key in kind.python_keys]):
-            known = [*info.options, *own, *_ARGUMENTS]
+            known = [*info.options, *own, *_ARGUMENTS, *_METHODS]
             raise InputError(f"{info.name} has no option {quoted(key)}. {suggestion(key, known)}")
     keys |= {} if missing == "error" else {"missing": missing}
     if "ignore_labels" in options and not info.function:
@@ -52,6 +54,19 @@ def settings_of(level: float, replicates: int | None, correction: str) -> Settin
     tail = (1 - float(level)) / 2
     # Rounded, so that 0.95 gives the plan's default quantiles to the last bit.
     return Settings(Coverage(p=(round(tail, 15), round(1 - tail, 15))), Bootstrap(replicates=replicates), correction)
+
+
+def with_methods(settings: Settings, spec: MetricSpec, keys: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
+    """Move `interval` and `test` from the keys to the settings. A metric's own option of that name comes first."""
+    chosen = {key: keys.get(key, "auto") for key in _METHODS}
+    for key, method in chosen.items():
+        if not isinstance(method, str) or method not in _METHODS[key]:
+            raise InputError(f"There is no {key} {quoted(method)}. {suggestion(str(method), _METHODS[key])}")
+    if chosen["interval"] == "delong" and spec.name != "auc":
+        raise InputError(f"DeLong's interval is for auc, not {spec.name}. Remove `interval`.")
+    coverage = settings.coverage.model_copy(update={"interval": chosen["interval"]})
+    rest = {key: value for key, value in keys.items() if key not in _METHODS}
+    return replace(settings, coverage=coverage, test=chosen["test"]), rest
 
 
 def whole_number(name: str, value: Any, *, least: int, most: int | None = None) -> int:

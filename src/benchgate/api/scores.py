@@ -12,7 +12,7 @@ import numpy as np
 from benchgate.api.arguments import GOLD, Arguments, Reading, in_python_terms, read_as_given, read_latency
 from benchgate.api.design import cluster_arguments, design_from
 from benchgate.api.indexes import index_warnings, require_one_index
-from benchgate.api.options import settings_of, spec_of, texts_of, whole_number
+from benchgate.api.options import settings_of, spec_of, texts_of, whole_number, with_methods
 from benchgate.api.ordering import canonical_order
 from benchgate.arrays import Codes, Rows
 from benchgate.core.errors import InputError, listed
@@ -76,6 +76,7 @@ def score(
     """
     settings = settings_of(level, replicates, "holm")
     spec, keys = spec_of(metric, metric_options)
+    settings, keys = with_methods(settings, spec, keys)
     scoring = _Scoring(
         spec, keys | _task_keys(positive, labels), gold, {"prediction": prediction}, clusters, block, seed, threads
     )
@@ -101,7 +102,7 @@ def compare(
     """Estimate each model's metric, the paired difference of every two, their ranks, and the best of them.
 
     `predictions` maps names to what `score` takes, or is a data frame with a column per model. P-values are adjusted
-    for the number of pairs by `correction`.
+    for the number of pairs by `correction`. `test="sign_flip"` and `interval="delong"` choose a method, as in a plan.
     """
     if not hasattr(predictions, "items") or getattr(predictions, "ndim", None) == 1:
         raise InputError('Pass the predictions by model, as in {"a": predictions_a, "b": predictions_b}.')
@@ -111,6 +112,7 @@ def compare(
         raise InputError(f"Pass at least one model, and give each a name of its own. These are: {listed(names)}.")
     settings = settings_of(level, replicates, correction)
     spec, keys = spec_of(metric, metric_options)
+    settings, keys = with_methods(settings, spec, keys)
     arguments = {f"predictions[{name!r}]": given for name, given in models}
     scoring = _Scoring(spec, keys | _task_keys(positive, labels), gold, arguments, clusters, block, seed, threads)
     samples = scoring.samples(settings, shared=True)

@@ -111,15 +111,23 @@ def _split_lines(task: TaskResult, part: SplitResult, kind: TaskType) -> Iterato
         rows = [(model, *_cells(scale, estimate), estimate.interval or "") for model, estimate in estimates.items()]
         yield ""
         yield from table(("model", scale.titled(metric), "interval", "method"), rows)
+        yield from dict.fromkeys(
+            f"  {each.details['unseen']}" for each in estimates.values() if "unseen" in each.details
+        )
         pairs = [pair for pair in part.comparisons if pair.metric == metric]
         if pairs:
             scale = Scale.of((pair.difference for pair in pairs), facts.unit)
-            differences = [
+            differences: list[tuple[str, ...]] = [
                 (f"{pair.a} − {pair.b}", *_cells(scale, pair.difference, signed=True), p_text(pair.p_adjusted))
                 for pair in pairs
             ]
+            heading: tuple[str, ...] = ("paired", scale.titled("difference"), "interval", "adjusted p")
+            if len(pairs) > 1:
+                heading += ("simultaneous",)
+                joint = (_cells(scale, pair.adjusted, signed=True)[1] for pair in pairs)
+                differences = [(*row, cell) for row, cell in zip(differences, joint, strict=True)]
             yield ""
-            yield from table(("paired", scale.titled("difference"), "interval", "adjusted p"), differences)
+            yield from table(heading, differences)
         if (best := part.best.get(metric)) and best.contenders > 1:
             picked = f"allowing for its having been picked from {len(part.ranks[metric])}"
             yield ""

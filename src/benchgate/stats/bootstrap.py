@@ -9,7 +9,8 @@ import numpy as np
 
 from benchgate.arrays import Floats
 from benchgate.stats.convergence import Convergence, replicates_needed, schedule
-from benchgate.stats.diagnostics import PointEstimate, why_no_interval
+from benchgate.stats.diagnostics import PointEstimate, unseen_tail, why_no_interval
+from benchgate.stats.distributions import is_auto
 from benchgate.stats.engine import Engine
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.intervals import ConfidenceInterval
@@ -134,17 +135,24 @@ def _begin(
         trials=statistic.count_trials(),
         grain=statistic.grain(),
         credits=statistic.credits,
+        declared=not is_auto(settings.coverage),
         smooth=statistic.smooth,
     )
     if reason := why_no_interval(point):
         return withheld_sample(start, point, reason)
+    if unseen := unseen_tail(point):
+        start.details["unseen"] = unseen
     independent = not scheme.block and counts.groups == counts.items and not counts.terms
     closed = closed_form_interval(form, value, settings.coverage) if independent else None
     if settings.coverage.interval == "delong" and isinstance(form, Placements) and not closed:
         start.warnings.append("DeLong's interval needs independent rows, so this one is from `auto`.")
+    if settings.test == "sign_flip" and counts.terms and shared:
+        start.warnings.append(
+            "Sign flips cannot allow for crossed clusters, runs or folds, so the test is Student's t."
+        )
     if not shared:
         return _Estimation(statistic, settings, start, point, closed, 0, {})
-    pairing = pairing_of(statistic, scheme, settings, independent=independent)
+    pairing = pairing_of(statistic, scheme, settings, independent=independent) if not counts.terms else {}
     return _Estimation(
         statistic, settings, start, point, closed, _replicates_to_keep(statistic, scheme, settings), pairing
     )

@@ -228,6 +228,7 @@ def joint_of(
         spread=spread_of(influences),
         grain=aggregate.grain(),
         bias=aggregate.bias(),
+        declared=not is_auto(settings.coverage),
         paired=_is_paired(aggregate) if paired is None else paired,
     )
     return Joint(start, point, aggregate)

@@ -13,6 +13,7 @@ from benchgate.stats.difference import Difference, contrast, difference
 from benchgate.stats.distributions import tails
 from benchgate.stats.estimate import Bounds, Comparison, Estimate, Rank
 from benchgate.stats.intervals import ROUNDING
+from benchgate.stats.power import detectable
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Settings
 
@@ -38,7 +39,7 @@ def compare(
             p=p_values[place],
             p_adjusted=adjusted[place],
             significant=significant[place],
-            detectable=differences[place].detectable,
+            detectable=detectable(differences[place].estimate),
             simultaneous=intervals[place],
         )
         for place, (a, b) in enumerate(pairs)

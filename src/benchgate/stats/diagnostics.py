@@ -14,12 +14,12 @@ from benchgate.stats.statistic import ClassMean, Form, Grain, Placements
 
 FEW_GROUPS = 30
 RARE_CLASS = 15
-_FEW_ROWS = 30
-_FEW_OF_A_CLASS = 30
-_PLENTY_OF_A_CLASS = 100
-_FEW_MISORDERED = 3
+_VERY_FEW = 10  # units, or items of a class. From here up `auto` holds its coverage, and a named method from FEW_GROUPS
+_HANDFUL = 5
+_WARNED_BIAS = 0.5  # in standard errors
 _FEW_CONTRIBUTORS = 10
 _HIGH_AUTOCORRELATION = 0.2
+_FROM_COUNTS = ("wilson", "wilson_jaccard", "tango")
 _NOTABLE_BIAS = 0.3  # in standard errors. Ignoring this much costs a point of coverage
 
 
@@ -36,6 +36,7 @@ class PointEstimate:
     grain: Grain | None = None
     credits: bool = False
     bias: float = 0.0
+    declared: bool = False  # the plan names the method, so `auto`'s allowances for small samples are not made
     smooth: bool = True
     paired: bool = False  # a difference between like quantities on the same units
     parts_approximate: tuple[bool, ...] = ()  # for an aggregate, whether each part warned of its own interval
@@ -71,7 +72,9 @@ class PointEstimate:
 
     @property
     def has_few_groups(self) -> bool:
-        return self.has_terms or any(scheme.grouped and each.effective < FEW_GROUPS for scheme, each in self.influences.items())
+        return self.has_terms or any(
+            scheme.grouped and each.effective < FEW_GROUPS for scheme, each in self.influences.items()
+        )
 
     @property
     def jackknife_is_exact(self) -> bool:
@@ -112,43 +115,35 @@ def why_no_interval(point: PointEstimate) -> str | None:
     return None
 
 
+def unseen_tail(point: PointEstimate) -> str | None:
+    """State what no interval of an unbounded mean can cover (Bahadur and Savage 1956), by the rule of three."""
+    if not point.is_unbounded or not point.smooth or point.trials:
+        return None
+    noun, rarity = point.smallest_scheme[0].noun, max(2, round(point.groups / 3))
+    return f"Values that fewer than about 1 in {rarity:,} {noun} have may be unseen. If extreme, they move the truth."
+
+
 def interval_warnings(point: PointEstimate, interval: ConfidenceInterval) -> list[str]:
     found = list(_warnings(point, interval))
-    if any(point.parts_approximate) and not found:
+    pooled = point.has_few_groups and len(point.influences) > 1 and not point.declared
+    if any(point.parts_approximate) and not found and not pooled:
         return ["The interval is only approximate, as that of one of its parts is."]
     return found
 
 
 def _warnings(point: PointEstimate, interval: ConfidenceInterval) -> Iterator[str]:
     scheme, influence = point.smallest_scheme
-    few = influence.effective < (FEW_GROUPS if scheme.grouped else _FEW_ROWS) and interval.name != "wilson"
+    few = _has_few_units(point, interval)
     if few:
         uneven = influence.effective < 0.8 * influence.groups
         worth = f", so uneven in size that they count as {influence.effective:.0f}" if uneven else ""
         yield f"Few {scheme.noun}: {influence.groups:,}{worth}. The interval is only approximate."
-    supports = point.supports
-    if len(supports) == 1 and supports[0] < _FEW_OF_A_CLASS:
-        yield _few_of("positive", int(supports[0]))
-    elif rare := int((supports < RARE_CLASS).sum()):
-        yield (
-            f"Rare classes: {rare:,} of {len(supports):,} have fewer than {RARE_CLASS} rows, and the smallest has "
-            f"{supports.min()}. The value may be biased, and the interval is only approximate."
-        )
-    elif isinstance(point.form, ClassMean) and point.form.runs_high and supports.min() < _PLENTY_OF_A_CLASS:
-        yield (
-            f"The value runs high for classes with fewer than {_PLENTY_OF_A_CLASS} rows, and the smallest has "
-            f"{supports.min()}. A mean over classes keeps that bias, so the interval is only approximate."
-        )
-    if isinstance(point.form, Placements):
-        count, side = _smaller_side(point.form)
-        misordered = count * min(point.value, 1 - point.value)
-        if count < _FEW_OF_A_CLASS or (count < _PLENTY_OF_A_CLASS and misordered < _FEW_MISORDERED):
-            yield _few_of(side, count)
+    yield from _class_warnings(point, interval)
     if point.spread.autocorrelation > _HIGH_AUTOCORRELATION:
         yield "Neighbouring blocks are still correlated, so the interval may be too narrow. Use a longer `block`."
     if interval.at_extreme:
         yield "A bound is the most extreme value in the data, so the interval may be too narrow. It needs more rows."
-    if not interval.se and interval.name not in ("wilson", "wilson_jaccard", "tango", "widened_percentile"):
+    if not interval.se and interval.name not in (*_FROM_COUNTS, "widened_percentile"):
         if interval.lower == interval.upper:
             yield "The interval has zero width, as every resample gives the same value. Other data may not."
         else:
@@ -160,15 +155,44 @@ def _warnings(point: PointEstimate, interval: ConfidenceInterval) -> Iterator[st
         )
 
 
-def _few_of(side: str, count: int) -> str:
-    return f"Few {side}s: {count}. The interval may miss hard cases that so small a sample does not show."
+def _has_few_units(point: PointEstimate, interval: ConfidenceInterval) -> bool:
+    influence = point.smallest_scheme[1]
+    if interval.name in (*_FROM_COUNTS, "sign_flip"):
+        return False
+    if point.declared or (point.grouped and point.spread.se is None):
+        return influence.effective < FEW_GROUPS
+    if len(point.influences) > 1:  # their degrees of freedom pool
+        return influence.effective < _VERY_FEW and point.spread.dof < _VERY_FEW - 1
+    return influence.groups < _VERY_FEW or influence.effective < _HANDFUL
+
+
+def _class_warnings(point: PointEstimate, interval: ConfidenceInterval) -> Iterator[str]:
+    supports, plain = point.supports, point.declared or interval.name == "delong"
+    if isinstance(point.form, Placements) or len(supports) == 1:
+        count, side = _smaller_side(point.form) if isinstance(point.form, Placements) else (supports[0], "positive")
+        if count < FEW_GROUPS if plain else count <= _VERY_FEW:
+            yield f"Few {side}s: {count}. The interval may miss hard cases that so small a sample does not show."
+    elif len(supports):
+        rare, biased = int((supports < RARE_CLASS).sum()), abs(point.bias) > _WARNED_BIAS * interval.se > 0
+        sizes = (
+            f"Rare classes: {rare:,} of {len(supports):,} have fewer than {RARE_CLASS} rows" if rare else "Many classes"
+        )
+        if biased:
+            yield (
+                f"{sizes}, and the smallest has {supports.min()}{'' if rare else ' rows'}. The value may run "
+                f"{'high' if point.bias > 0 else 'low'} by about {abs(point.bias):.2g}, which "
+                f"{'only `auto`' if plain else 'the interval'} allows for."
+            )
+        elif rare and plain:
+            yield f"{sizes}, and the smallest has {supports.min()}. The interval is only approximate."
 
 
 def _has_few_contributors(point: PointEstimate) -> bool:
     """Detect heavy tails, or two models that seldom disagree. Of normal values, one in three is a contributor."""
     if point.paired:
-        return point.spread.contributors < min(_FEW_CONTRIBUTORS / 2, point.groups / 10)
-    may_be_heavy = point.is_unbounded and not point.parts_approximate
+        in_doubt = point.declared or point.is_unbounded
+        return in_doubt and point.spread.contributors < min(_HANDFUL, point.groups / 10)
+    may_be_heavy = point.is_unbounded and not point.parts_approximate and not point.trials
     return may_be_heavy and point.spread.contributors < min(_FEW_CONTRIBUTORS, point.groups / 10)
 
 

@@ -12,7 +12,7 @@ from benchgate.arrays import Floats
 from benchgate.stats.combine import Joint, joint_of
 from benchgate.stats.convergence import Convergence, schedule
 from benchgate.stats.diagnostics import PointEstimate, notable
-from benchgate.stats.distributions import is_auto, t_critical, tails
+from benchgate.stats.distributions import is_auto, tails
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.intervals import ROUNDING, Pair, Replicates
 from benchgate.stats.methods import declared_interval, paired_interval, standard_error
@@ -22,7 +22,6 @@ from benchgate.stats.sample import Sample, finished_sample, withheld_sample
 from benchgate.stats.scheme import Settings
 from benchgate.stats.statistic import Grain
 
-_POWER = 0.8
 _RESOLVED = 5  # replicates beyond a bound, below which its place says little
 _CHANCE_SKEW = 2 * math.sqrt(6)  # two standard errors of a normal sample's skewness, times √n
 _SPARSE = 0.2  # of normal differences a third of the units carry the variance
@@ -37,22 +36,6 @@ class Difference:
     tails: Pair
     bounds: Pair
     test: PairedTest | None = None
-    discordant: tuple[int, int, int] | None = None  # of two shares of independent rows: wins, losses and rows
-
-    @property
-    def se(self) -> float | None:
-        return self.estimate.se
-
-    @property
-    def dof(self) -> float:
-        return self.test.dof if self.test else math.inf
-
-    @property
-    def detectable(self) -> float | None:
-        """Return the smallest true difference that the test finds four times in five."""
-        if not self.se:
-            return None
-        return self.se * (t_critical(sum(self.tails) / 2, self.dof) + t_critical(1 - _POWER, self.dof))
 
     def at(self, tails: Pair) -> Pair:
         """Return the interval, by the same method, that misses below and above with these probabilities."""
@@ -88,13 +71,15 @@ def contrast(
         return Difference(joint.estimate, limits, bounds)
     point, start = joint.point, joint.start
     chooser = _Chooser(a, b, joint, settings, plain=function is np.subtract and a.estimate.n == b.estimate.n)
+    if chooser.counts:
+        start = replace(start, details=start.details | dict(zip(("wins", "losses"), chooser.counts, strict=True)))
     if test := chooser.closed_form():
         interval = test.interval(limits).clipped(bounds)
         if math.isinf(interval.upper - interval.lower):
             reason = f"{point.groups} {point.smallest_scheme[0].noun} are too few for a sign-flip test at this level"
             return Difference(withheld_sample(start, point, reason).estimate, limits, bounds)
         estimate = finished_sample(start, point, interval, np.empty(0)).estimate
-        return Difference(estimate, limits, bounds, test, chooser.counts)
+        return Difference(estimate, limits, bounds, test)
     values = joint.aggregate.replicates()
     convergence = Convergence(
         lambda replicates: chooser.resampled(replicates).interval(limits).clipped(bounds),
@@ -104,7 +89,7 @@ def contrast(
     convergence.run(values, schedule(settings.bootstrap, len(values)))
     estimate = finished_sample(start, point, convergence, values).estimate
     drawn = convergence.replicates if convergence.interval else None
-    return Difference(estimate, limits, bounds, chooser.resampled(drawn) if drawn else None, chooser.counts)
+    return Difference(estimate, limits, bounds, chooser.resampled(drawn) if drawn else None)
 
 
 class _Chooser:
@@ -116,8 +101,7 @@ class _Chooser:
         self._value = joint.point.value if abs(joint.point.value) > self._noise else 0.0
         self._curved = a.curved or b.curved
         self._pairings = (a.pairing, b.pairing) if plain else ({}, {})
-        found = discordant(*self._pairings)
-        self.counts = (*found, a.estimate.n) if found else None
+        self.counts = discordant(*self._pairings)
 
     def closed_form(self) -> PairedTest | None:
         point, (a, b) = self._point, self._pairings
@@ -129,7 +113,7 @@ class _Chooser:
         if "positives" in a and "positives" in b:
             return delong_test(a, b, self._value)
         if self.counts:
-            return tango_test(*self.counts, self._value)
+            return tango_test(*self.counts, point.items, self._value)
         if point.spread.se is not None and not self._curved and (point.has_few_groups or point.jackknife_is_exact):
             return self._student(point.spread.se)
         return None
@@ -138,7 +122,7 @@ class _Chooser:
         point, coverage = self._point, self._coverage
         se = standard_error(point, replicates.sd)
         error = replicates.sd_error() if se == replicates.sd else 0.0
-        if replicates.sd <= self._noise:
+        if se <= self._noise:
             return self._student(0.0)
         if coverage.mode != "quantile":
             name, dof = ("k", math.inf) if coverage.mode == "k" else ("t", point.spread.dof)

@@ -1,6 +1,6 @@
 """Define the results of resampling: estimates, comparisons and ranks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 _WITH_WILSON = "_wilson_hull"
@@ -18,7 +18,7 @@ _DESCRIPTIONS = {
     "percentile_rank_hull": "the hull of the percentile bootstrap and the interval between order statistics",
     "widened_percentile": "the percentile bootstrap, widened as the intervals of its parts are",
     "bias_bound": "Student's t, extended downwards by what noise adds to the value",
-    "bias_corrected_hull": "the hull of the interval around the value and that around the value less its bias",
+    "bias_corrected_hull": "the hull of the intervals around the value and around the value less the jackknife's bias",
     "widened_jackknife_t": "Student's t on the pooled jackknife, widened as the intervals of its parts are",
     "tango": "Tango's score interval",
     "paired_t": "Student's t on the paired standard error",
@@ -80,6 +80,12 @@ class Comparison:
     significant: bool  # p_adjusted is below the error rate that the coverage implies
     detectable: float | None  # the smallest true difference that this test set finds four times in five
     simultaneous: Bounds | None = None  # allows for the number of pairs, and excludes 0 just when `significant`
+
+    @property
+    def adjusted(self) -> Estimate:
+        """Return the difference with its simultaneous interval, where there is one."""
+        joint = self.simultaneous
+        return replace(self.difference, lower=joint.lower, upper=joint.upper) if joint else self.difference
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,8 @@ def pairing_of(statistic: Statistic, scheme: Scheme, settings: Settings, *, inde
     form = statistic.form
     if settings.test == "sign_flip" and (values := statistic.item_values()) is not None:
         groups = statistic.units // (scheme.block or 1)
-        sizes = np.bincount(groups).astype(np.float64)
+        sizes = np.bincount(groups, statistic.weights).astype(np.float64)
+        values = values if statistic.weights is None else values * statistic.weights
         return {"totals": np.asarray(np.bincount(groups, values)[sizes > 0], np.float64), "sizes": sizes[sizes > 0]}
     if not independent:
         return {}

@@ -11,7 +11,7 @@ from benchgate.report.figures.style import GREY, Style
 from benchgate.report.numbers import MISSING, p_text
 from benchgate.report.sections.remarks import remarks
 from benchgate.report.text import counted, series
-from benchgate.stats.estimate import Best, Comparison, Estimate, Rank
+from benchgate.stats.estimate import Best, Bounds, Comparison, Estimate, Rank
 
 CORRECTIONS = {"holm": "Holm", "benjamini_hochberg": "Benjamini-Hochberg"}
 HOLLOW = ("difference not significant", Style(GREY, "o", hollow=True))
@@ -68,7 +68,8 @@ class MetricComparison:
             lead = f"On {self.measure.label}, {names(best)} {'is best' if len(best) == 1 else 'share first place'}"
             others = "every other model" if len(self.ranks) > 2 else names(set(self.ranks) - set(best))
             apart = f", and is told apart from {others}" if len(best) == 1 else ""
-            words.append(f"{lead}, but cannot be told apart from {names(tied)}." if tied else f"{lead}{apart}.")
+            why = self._allowance(best, tied)
+            words.append(f"{lead}, but cannot be told apart from {names(tied)}{why}." if tied else f"{lead}{apart}.")
         if sizes := [pair.detectable for pair in self.comparisons if pair.detectable]:
             scale = self.measure.scale
             low, high = (scale.number(size, 2) for size in (min(sizes), max(sizes)))
@@ -83,6 +84,16 @@ class MetricComparison:
             )
         return " ".join(words)
 
+    def _allowance(self, best: Sequence[str], tied: Sequence[str]) -> str:
+        """Name the correction, if it alone keeps a tied model from being told apart."""
+        between = [pair for pair in self.comparisons if {pair.a, pair.b} & {*best} and {pair.a, pair.b} & {*tied}]
+        clear = any((pair.difference.lower or 0.0) > 0 or (pair.difference.upper or 0.0) < 0 for pair in between)
+        if not clear:
+            return ""
+        if self.measure.direction.startswith("nearer"):
+            return " in distance from the ideal"
+        return f" once all {len(self.comparisons)} comparisons are allowed for"
+
     def value_panel(self, models: Sequence[str]) -> Forest:
         marks = [
             ForestPoint.of(row, self.context.style(model), self.estimates[model], self.measure.scale)
@@ -96,12 +107,13 @@ class MetricComparison:
         rows = {model: row for row, model in enumerate(models)}
         if self.comparisons:
             marks = [
-                ForestPoint.of(rows[pair.a], look, pair.difference, self.measure.scale)
+                ForestPoint.of(rows[pair.a], look, pair.adjusted, self.measure.scale)
                 for pair in self.pairs
                 if pair.b == self.reference
                 and (look := replace(self.context.style(pair.a), hollow=not pair.significant))
             ]
-            title = self.measure.title(f"Difference from {self.context.name(self.reference)}")
+            joint = ", simultaneous" if len(self.comparisons) > 1 else ""
+            title = self.measure.title(f"Difference from {self.context.name(self.reference)}") + joint
             panels.append(Forest(title, marks, reference=0.0))
         if len(self.ranks) > 2:  # of two models, the difference says it all
             marks = [
@@ -115,7 +127,11 @@ class MetricComparison:
 def _reversed(pair: Comparison) -> Comparison:
     was = pair.difference
     value, lower, upper = (None if number is None else -number for number in (was.value, was.upper, was.lower))
-    return replace(pair, a=pair.b, b=pair.a, difference=replace(was, value=value, lower=lower, upper=upper))
+    joint = pair.simultaneous
+    if joint:
+        joint = Bounds(*(None if bound is None else -bound for bound in (joint.upper, joint.lower)))
+    turned = replace(was, value=value, lower=lower, upper=upper)
+    return replace(pair, a=pair.b, b=pair.a, difference=turned, simultaneous=joint)
 
 
 def panel_names(panels: Sequence[Forest]) -> str:
@@ -143,12 +159,21 @@ def differences(comparisons: Sequence[MetricComparison], name: str, where: str) 
                 "Significant": MISSING if pair.difference.value is None else "yes" if pair.significant else "no",
                 "Detectable": Number(scale.number(pair.detectable, 2)),
             }
+            if len(comparison.pairs) > 1:
+                record["Simultaneous"] = interval(pair.adjusted, scale, signed=True)
             records.append(record)
             with_reference += [record] if pair.b == comparison.reference else []
     if not records:
         return
+    joint = (
+        "The first interval is for one pair at a time. The simultaneous one, p and the verdict allow for all pairs. "
+        if "Simultaneous" in records[0]
+        else ""
+    )
+    if joint and context.plan.correction != "holm":
+        joint += "Ranks are told apart by Holm's correction, which is stricter. "
     caption = (
-        f"Paired differences {where}. Intervals are for one pair at a time, and p is adjusted over all pairs. "
+        f"Paired differences {where}. {joint}"
         "Detectable is the smallest true difference that this test set would find four times in five."
     ) + explain_marks([list(record.values()) for record in records])
     excerpt = table_of(with_reference, caption) if len(records) > _PAIRS_SHOWN else None

@@ -75,6 +75,13 @@ def _convergence(context: Context, groups: dict[tuple[str, str, str], list[Estim
 
 def _coverage(groups: dict[tuple[str, str, str], list[Estimate]]) -> str:
     words = "Converged does not mean well covered: no number of replicates makes up for few clusters or rare classes."
+    if unbounded := dict.fromkeys(
+        key[2] for key, group in groups.items() for each in group if "unseen" in each.details
+    ):
+        words += (
+            f" Errors rarer than about 3 in n items may be unseen, and the intervals of {series(unbounded, 8)} cannot"
+            " allow for them, as they have no upper limit."
+        )
     warned = [key[0] for key, group in groups.items() for each in group if coverage_warnings(each)]
     if not warned:
         return f"{words} No interval here carries such a warning."

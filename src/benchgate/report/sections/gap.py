@@ -24,7 +24,8 @@ def gap(context: Context) -> Iterator[Block]:
     yield Paragraph(
         "The gap is 100 × (synthetic − real), with both scores scaled from 0 to 1 between the task's anchors. "
         f"It is stable when its interval's half-width is below the threshold of {exact(overall.threshold)} points. "
-        "It is within that threshold, or exceeds it, only when it is stable and its whole interval lies on that side."
+        "It exceeds that threshold when its whole interval lies above it, and is within it when it is stable and "
+        "its whole interval lies below."
     )
     models = context.ordered(overall.models, overall.ranks)
     verdicts: list[tuple[str, str, GapVerdict]] = [

@@ -14,7 +14,7 @@ from benchgate.scoring.aggregate.quality import Quality, weights_of
 from benchgate.scoring.decision.outcome import Claim, at_least, judge
 from benchgate.scoring.results import GateResult
 from benchgate.scoring.samples import SampleKey, TaskSamples, settings_of
-from benchgate.stats.difference import difference
+from benchgate.stats.difference import contrast, difference
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.sample import Sample, exact_sample
 
@@ -139,11 +139,11 @@ class _Subject:
         if self.rival == model:
             nothing = Estimate(value=0.0, n=own.estimate.n, groups=own.estimate.groups, coverage=own.estimate.coverage)
             return exact_sample(nothing, own.bounds).estimate
-        parts, settings = [own, self._sample(self.rival)], settings_of(self.plan, self.task)
-        difference = combine(parts, np.subtract, settings, paired=True).estimate
+        other, settings = self._sample(self.rival), settings_of(self.plan, self.task)
+        between = difference(own, other, settings).estimate
         if not self.by_distance:
-            return difference
-        return self._in_distance(difference, combine(parts, np.add, settings, paired=True).estimate)
+            return between
+        return self._in_distance(between, contrast(own, other, np.add, settings).estimate)
 
     def _in_distance(self, difference: Estimate, total: Estimate) -> Estimate:
         """Bound |a| − |b| through the intervals of a − b and a + b, since its own replicates mislead near zero."""

@@ -10,6 +10,7 @@ from benchgate.metrics.sums import ClassSums
 from benchgate.stats.statistic import Statistic
 from benchgate.tables.matching import as_number
 from benchgate.tasks.classification.answers import LabelAnswers
+from benchgate.tasks.classification.metrics import agreement_trials
 
 _MOST_GRADES = 1_000
 _ONE_CLASS = "gold and the predictions have one and the same class, so chance explains all their agreement"
@@ -22,6 +23,7 @@ def kappa(answers: LabelAnswers, units: Codes, *, weighting: str | None = None) 
             outcomes=answers.outcomes(unanswered_class=True),
             terms=lambda counts: (counts.gold, counts.hits, counts.gold * counts.predicted),
             function=lambda n, hits, chance: ratio(n * hits - chance, n * n - chance),
+            trials=agreement_trials(answers),
             undefined=_ONE_CLASS,
         )
     ranks = _ranks(answers)
@@ -32,6 +34,7 @@ def kappa(answers: LabelAnswers, units: Codes, *, weighting: str | None = None) 
         gold=answers.gold,
         predicted=answers.labels() % len(steps),
         costs=steps if weighting == "linear" else steps**2,
+        trials=agreement_trials(answers),
         undefined=_ONE_CLASS,
     )
 

@@ -9,7 +9,7 @@ from benchgate.core.errors import quoted
 from benchgate.metrics.means import ratio, share
 from benchgate.metrics.outcomes import Counts
 from benchgate.metrics.sums import ClassSums, Sums
-from benchgate.stats.statistic import Proportion, Statistic
+from benchgate.stats.statistic import Overlap, Proportion, Statistic
 from benchgate.tasks.classification.answers import LabelAnswers
 from benchgate.tasks.common import metrics as common
 
@@ -48,9 +48,11 @@ def specificity(answers: LabelAnswers, units: Codes) -> Statistic:
 
 def f1(answers: LabelAnswers, units: Codes) -> Statistic:
     is_so, is_called, name = _positives(answers)
+    both, either = is_so & is_called, is_so | is_called
     return Sums(
         units=units,
-        columns=(is_so & is_called, is_so | is_called),
+        columns=(both, either),
+        form=Overlap(int(both.sum()), int(either.sum())) if either.any() else None,
         function=lambda hits, union: ratio(2 * hits, hits + union),
         undefined=f"neither gold nor the predictions have {name}",
     )
@@ -67,6 +69,11 @@ def _rate(hits: Flags, among: Flags, units: Codes, undefined: str) -> Statistic:
     return Sums(units=units, columns=(hits, among), function=ratio, form=form, undefined=undefined)
 
 
+def agreement_trials(answers: LabelAnswers) -> int:
+    """Count the trials of a score from −1 to 1. The rows outside the largest class decide its upper half."""
+    return 2 * (len(answers.gold) - int(np.bincount(answers.gold).max()))
+
+
 def mcc(answers: LabelAnswers, units: Codes) -> Statistic:
     """Compute Gorodkin's form of Matthews' correlation, for any number of classes."""
 
@@ -79,7 +86,6 @@ def mcc(answers: LabelAnswers, units: Codes) -> Statistic:
         outcomes=answers.outcomes(unanswered_class=True),
         terms=lambda c: (c.gold, c.hits, c.gold * c.predicted, c.gold**2, c.predicted**2),
         function=correlation,
-        # The rows outside the largest class decide half of its range, from 0 to 1.
-        trials=2 * (len(units) - int(np.bincount(answers.gold).max())),
+        trials=agreement_trials(answers),
         undefined=f"{side} only one class, so there is no correlation",
     )
