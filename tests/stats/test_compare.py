@@ -38,19 +38,24 @@ def test_p_is_never_zero():
         assert 0 < pair.p < 1e-100
 
 
-@pytest.mark.parametrize(("wins", "losses"), [(1, 0), (3, 0), (4, 0), (6, 0), (10, 0), (7, 2), (10, 2), (20, 8)])
-def test_few_disagreements_are_judged_as_by_mcnemars_exact_test(wins, losses):
-    rows = np.arange(300)
-    (pair,), _ = compared({"a": share_of(rows >= losses), "b": share_of(rows < 300 - wins)})
-    exact = stats.binomtest(wins, wins + losses).pvalue
-    assert exact / 2 < pair.p < exact * 2.5
-    assert pair.significant == (exact < 0.05) == (pair.difference.lower > 0)
+def disagreeing(wins, losses, rows=300):
+    return {"a": share_of(np.arange(rows) >= losses), "b": share_of(np.arange(rows) < rows - wins)}
 
 
-def test_identical_models_tie():
+@pytest.mark.parametrize(("wins", "losses"), [(1, 0), (3, 0), (6, 0), (10, 0), (7, 2), (14, 5), (8, 20)])
+@pytest.mark.parametrize("rows", [300, 3000])
+def test_two_shares_get_mcnemars_test(wins, losses, rows):
+    (pair,), _ = compared(disagreeing(wins, losses, rows), settings(replicates=100))
+    assert pair.p == pytest.approx(stats.chi2.sf((wins - losses) ** 2 / (wins + losses), 1))
+    assert pair.significant == (pair.p < 0.05) == (pair.difference.lower > 0 or pair.difference.upper < 0)
+    assert (pair.difference.details, pair.difference.mc_error) == ({"wins": wins, "losses": losses}, None)
+
+
+def test_identical_models_tie_but_could_differ_on_other_rows():
     (pair,), ranks = compared({"a": share_of(normal(99) < 1), "b": share_of(normal(99) < 1)})
-    assert (pair.difference.value, pair.difference.lower, pair.difference.upper) == (0, 0, 0)
-    assert (pair.p, pair.p_adjusted, pair.significant, pair.detectable) == (1, 1, False, None)
+    reach = stats.binomtest(0, 99).proportion_ci(method="wilson").high
+    assert (pair.difference.value, pair.difference.lower, pair.difference.upper) == pytest.approx((0, -reach, reach))
+    assert (pair.p, pair.p_adjusted, pair.significant) == (1, 1, False)
     assert places(ranks) == {"a": (1, 1, 2), "b": (1, 1, 2)}
 
 

@@ -148,6 +148,8 @@ class _Chooser:
         return replace(
             test,
             skew=math.copysign(skew * se, spread.acceleration),
+            # The test of a measured difference against zero stays the classical one.
+            skew_from=abs(self._value) if self._value * spread.acceleration < 0 and not point.grain else 0.0,
             bias=notable(point.bias, se),
             grain=max(filter(None, (point.grain, _measured_grain(point, se))), key=Grain.reach, default=None),
         )

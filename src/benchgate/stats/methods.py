@@ -130,7 +130,7 @@ def _adjusted_bca(point: PointEstimate, coverage: Coverage, replicates: Replicat
         interval = replace(interval.stretched(value, _t_over_z(dof, coverage, ratio)), se=se)
     if point.may_lose_classes and spread.se is not None:
         interval = interval.hull(_jackknife_t(point, coverage, spread.se), "bca_jackknife_hull")
-    return _with_wilson_bound(point, coverage, interval)
+    return _with_unseen_cluster(point, coverage, _with_wilson_bound(point, coverage, interval))
 
 
 def _quantile_interval(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
@@ -201,10 +201,11 @@ def _with_wilson_bound(point: PointEstimate, coverage: Coverage, interval: Confi
 def _with_unseen_cluster(point: PointEstimate, coverage: Coverage, interval: ConfidenceInterval) -> ConfidenceInterval:
     """Allow for clusters that fail outright. Few clusters often hold none of them, and then look all alike."""
     (scheme, influence), (low, high) = point.smallest_scheme, _range_of(point)
-    if not (scheme.clustered and influence.groups < FEW_GROUPS and (point.credits or point.grain)):
+    weight = min(1.0, 2 - influence.groups / FEW_GROUPS)  # fades out, so that one more cluster makes no jump
+    if not (scheme.clustered and weight > 0 and (point.credits or point.grain)):
         return interval
     share = (point.value - low) / (high - low)
-    down, up = (z * z / (influence.groups + z * z) for z in criticals(coverage))
+    down, up = (weight * z * z / (influence.groups + z * z) for z in criticals(coverage))
     return _extended(point, interval, share * (1 - down), share + (1 - share) * up) if 0 < share < 1 else interval
 
 

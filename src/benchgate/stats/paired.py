@@ -43,13 +43,17 @@ class StudentT(PairedTest):
 
     error: float = 0.0  # the relative Monte Carlo error of `se`
     skew: float = 0.0  # how fast the variance grows with the true difference. It only ever widens the interval
+    skew_from: float = 0.0  # how far from the value it starts to
     bias: float = 0.0  # one bound also allows for the value less this
     grain: Grain | None = None  # units on which the models happened to agree could have differed
 
     def bound(self, tail: float, side: int) -> float:
         t, z = t_critical(tail, self.dof), normal_critical(tail)
         lean = t * t * max(0.0, side * self.skew) / 2
-        reach = lean + math.hypot(lean, t * self.se) + max(0.0, -side * self.bias)
+        reach = t * self.se
+        if lean and reach > self.skew_from:
+            reach = lean + reach * math.sqrt((lean / reach) ** 2 + 1 - 2 * (lean / reach) * (self.skew_from / reach))
+        reach += max(0.0, -side * self.bias)
         if self.grain:
             reach = max(reach, self._room(self.grain, side) * z * z / (self.grain.trials + z * z))
         return self.value + side * reach
@@ -58,7 +62,9 @@ class StudentT(PairedTest):
         distance = abs(null - self.value)
         if (beyond_bias := distance - max(0.0, -side * self.bias)) <= 0:
             return 0.5
-        se = math.hypot(self.se, math.sqrt(max(0.0, side * self.skew)) * math.sqrt(beyond_bias))
+        se = math.hypot(
+            self.se, math.sqrt(max(0.0, side * self.skew)) * math.sqrt(max(0.0, beyond_bias - self.skew_from))
+        )
         tail = t_tail(beyond_bias / se, self.dof) if se else 0.0
         if self.grain and (left := self._room(self.grain, side) - distance) > 0:
             return max(tail, normal_tail(math.sqrt(self.grain.trials * distance / left)))

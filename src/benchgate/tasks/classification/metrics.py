@@ -70,8 +70,8 @@ def _rate(hits: Flags, among: Flags, units: Codes, undefined: str) -> Statistic:
 
 
 def agreement_trials(answers: LabelAnswers) -> int:
-    """Count the trials of a score from −1 to 1. The rows outside the largest class decide its upper half."""
-    return 2 * (len(answers.gold) - int(np.bincount(answers.gold).max()))
+    """Count the trials of a score from −1 to 1. An error in a rare class of m rows costs about 1 / 4m of that range."""
+    return min(len(answers.gold), 4 * (len(answers.gold) - int(np.bincount(answers.gold).max())))
 
 
 def mcc(answers: LabelAnswers, units: Codes) -> Statistic:
