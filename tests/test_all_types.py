@@ -32,6 +32,8 @@ RUN = STORED / "run"
 # The fields that follow from how uncertainty is estimated, and not from the metrics alone.
 UNCERTAINTY = {"lower", "upper", "se", "mc_error", "p", "p_adjusted", "detectable", "traces"}
 UNCERTAINTY |= {"scale", "z", "q", "Q", "method", "observed"}  # Q is scaled by standard errors, and gates test bounds
+OF_THE_METHOD = {"lower", "upper", "se", "mc_error", "interval", "replicates", "converged", "undefined_replicates"}
+OF_THE_TESTS = {"p", "p_adjusted", "significant", "detectable", "tied_with"}
 PROVENANCE = {"code", "versions", "created", "host"}
 
 
@@ -50,8 +52,34 @@ def same(a, b):
     return math.isclose(a, b, rel_tol=1e-9) if isinstance(a, float) and isinstance(b, float) else a == b
 
 
+def is_repaired(place, fresh, stored):
+    """Tell whether scoring version 2 changed this estimate's method. Three changes kept the method's name."""
+    method, clustered = stored[(*place, "interval")] or "", stored[(*place, "groups")] < stored[(*place, "n")]
+    counts_anew = method.endswith("wilson_hull") and (clustered or "micro_f1" in str(place))
+    return fresh[(*place, "interval")] != stored[(*place, "interval")] or counts_anew or method == "widened_percentile"
+
+
+def may_differ(place, repaired):
+    """Tell whether a field follows from a repaired method. Every p now inverts its interval, and warnings are rarer."""
+    if "warnings" in place or OF_THE_TESTS.intersection(place) or ("ranks" in place and place[-1] != "rank"):
+        return True
+    if place[-1] in ("scale", "z", "q"):  # scaled by the baseline's standard error
+        return ("scorecards/base.json", *place[1:-1]) in repaired
+    if "traces" in place:
+        return tuple("models" if key == "traces" else key for key in place[:-2]) in repaired
+    if place[-1] == "observed":
+        return (*place[:-1], "estimate") in repaired
+    owner = place[:-2] if place[-2:-1] == ("details",) else place[:-1]
+    return owner in repaired and place[-1] in OF_THE_METHOD
+
+
 def assert_same(fresh, stored, kind):
-    pairs = {place: (fresh.get(place, "absent"), leaf) for place, leaf in stored.items() if kind_of(place) == kind}
+    repaired = {place[:-1] for place in stored if place[-1] == "interval" and is_repaired(place[:-1], fresh, stored)}
+    pairs = {
+        place: (fresh.get(place, "absent"), leaf)
+        for place, leaf in stored.items()
+        if kind_of(place) == kind and not may_differ(place, repaired)
+    }
     assert len(pairs) > 40
     assert {place: pair for place, pair in pairs.items() if not same(*pair)} == {}
 
@@ -89,6 +117,19 @@ def test_the_plan_gives_the_stored_results(fresh_run, stored_run, kind):
 @each_kind
 def test_python_gives_the_stored_results(fresh_calls, kind):
     assert_same(fresh_calls, leaves(read_json(STORED / "python.json")), kind)
+
+
+def test_every_verdict_agrees_with_its_intervals(fresh_run):
+    pairs = [place[:-1] for place, leaf in fresh_run.items() if place[-1] == "p" and leaf is not None]
+    assert len(pairs) > 30
+
+    def excludes_zero(*place):
+        return fresh_run[(*place, "lower")] > 0 or fresh_run[(*place, "upper")] < 0
+
+    for pair in pairs:
+        alpha = 0.0455 if fresh_run[(*pair, "difference", "coverage", "mode")] == "k" else 0.05
+        assert (fresh_run[(*pair, "p")] < alpha) == excludes_zero(*pair, "difference"), pair
+        assert fresh_run[(*pair, "significant")] == excludes_zero(*pair, "simultaneous"), pair
 
 
 def test_the_stored_results_open_whole_and_make_a_report(stored_run, tmp_path):

@@ -28,7 +28,7 @@ def test_the_status_needs_the_whole_interval_on_one_side(tmp_path, on_real, stat
 def test_an_unstable_gap_says_how_many_captures_it_needs(tmp_path):
     found = measured(tmp_path, real=40, on_real=0.5)
     assert found.gap.lower > 10
-    assert (found.status, found.stable) == ("inconclusive", False)
+    assert (found.status, found.stable) == ("exceeds", False)
     assert found.captures_needed == pytest.approx(0.25 / ((0.1 / 1.96) ** 2 - 0.09 / 2000), rel=0.15)
     assert measured(tmp_path, real=round(found.captures_needed * 1.2), on_real=0.5).stable
 

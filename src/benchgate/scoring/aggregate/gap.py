@@ -70,7 +70,8 @@ class Gap:
         if self.clipping:
             return GapVerdict(gap=gap, status="inconclusive", stable=stable, reason=self.clipping)
         if gap.lower > threshold:
-            return GapVerdict(gap=gap, status="exceeds", stable=stable)
+            needed = None if stable else self._captures_needed(half_width)
+            return GapVerdict(gap=gap, status="exceeds", stable=stable, captures_needed=needed)
         if not stable:
             needed = self._captures_needed(half_width)
             remedy = (
