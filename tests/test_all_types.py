@@ -65,8 +65,8 @@ def may_differ(place, repaired):
         return True
     if place[-1] in ("scale", "z", "q"):  # scaled by the baseline's standard error
         return ("scorecards/base.json", *place[1:-1]) in repaired
-    if "traces" in place:
-        return tuple("models" if key == "traces" else key for key in place[:-2]) in repaired
+    if "traces" in place:  # MCC now has Wilson's bound, which its early points reach
+        return "mcc" in place or tuple("models" if key == "traces" else key for key in place[:-2]) in repaired
     if place[-1] == "observed":
         return (*place[:-1], "estimate") in repaired
     owner = place[:-2] if place[-2:-1] == ("details",) else place[:-1]
