@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
+import pyarrow as pa
 from scipy import special, stats
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
@@ -22,9 +23,11 @@ from benchgate.tasks.position.space import Euclidean
 from benchgate.tasks.registry import task_types
 from benchgate.tasks.regression.read import ValueAnswers
 from benchgate.tasks.retrieval.answers import Judgements, RunAnswers
+from benchgate.tasks.time_series.answers import Forecasts
 
 CLASSES = ("a", "b", "c", "d", "e")
 GALLERY = 5
+LEVELS = (0.1, 0.5, 0.9)
 
 
 def codes(values):
@@ -112,6 +115,32 @@ def angles(rng, n):
 def positions(rng, n):
     gold, predicted, space = rng.normal(size=(n, 2)), rng.normal(size=(n, 2)), Euclidean(2)
     return PositionAnswers(gold=gold, predicted=predicted, errors=space.distances(gold, predicted), space=space)
+
+
+def forecasts(rng, n):
+    gold, series = rng.normal(3, 2, n), rng.integers(0, 4, n)
+    quantiles = (gold + rng.normal(size=n))[:, None] + [-1.3, 0, 1.3]
+    return Forecasts(
+        gold=gold,
+        predicted=quantiles[:, 1] + 0.1,
+        quantiles=quantiles,
+        levels=LEVELS,
+        series=codes(series),
+        names=pa.array(CLASSES),
+        absolute_scale=1.0 + series,
+        squared_scale=2.0 + series,
+    )
+
+
+def _pinball(a):
+    return np.mean(
+        [sk.mean_pinball_loss(a.gold, q, alpha=level) for level, q in zip(LEVELS, a.quantiles.T, strict=True)]
+    )
+
+
+def _rmsse_by_series(a):
+    squares = (a.predicted - a.gold) ** 2 / a.squared_scale
+    return np.mean([np.sqrt(squares[a.series == own].mean()) for own in a.series])
 
 
 def paths(rng, n):
@@ -350,6 +379,21 @@ CASES = [
     Case("r2", values, _pair(sk.r2_score)),
     Case("pearson", values, _pair(lambda *sides: stats.pearsonr(*sides).statistic)),
     Case("spearman", values, _pair(lambda *sides: stats.spearmanr(*sides).statistic)),
+    Case("mase", forecasts, _of_rows(lambda a: np.mean(abs(a.predicted - a.gold) / a.absolute_scale))),
+    Case("rmsse", forecasts, _of_rows(lambda a: np.mean((a.predicted - a.gold) ** 2 / a.squared_scale) ** 0.5)),
+    Case("rmsse", forecasts, _of_rows(_rmsse_by_series), {"average": "series"}),
+    Case("smape", forecasts, _pair(lambda y, f: np.mean(200 * abs(y - f) / (abs(y) + abs(f))))),
+    Case("mape", forecasts, _pair(lambda y, f: 100 * sk.mean_absolute_percentage_error(y, f))),
+    Case("wape", forecasts, _pair(lambda y, f: abs(y - f).sum() / abs(y).sum())),
+    Case("pinball", forecasts, _of_rows(_pinball)),
+    Case("wis", forecasts, _of_rows(lambda a: 2 * _pinball(a))),
+    Case("wql", forecasts, _of_rows(lambda a: 2 * _pinball(a) / abs(a.gold).mean())),
+    Case(
+        "interval_coverage",
+        forecasts,
+        _of_rows(lambda a: np.mean(abs(a.gold - a.quantiles[:, 1]) <= 1.3)),
+        {"nominal": 0.8},
+    ),
     Case("r@1", run, _ranking(_hit(1))),
     Case("r@3", run, _ranking(_hit(3))),
     Case("mean_r@1", paired_run, _both_ways),

@@ -1,6 +1,6 @@
 """Lay out Python's arguments as tables, and pass them through the readers that files go through."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -49,6 +49,13 @@ class Arguments:
     def align(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         """Put the caller's arguments in one order of items."""
         return given
+
+    @classmethod
+    def unfold(
+        cls, given: Mapping[str, Any], models: Collection[str], keys: Mapping[str, Any], block: int | None
+    ) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+        """Return the arguments with an entry for each item and any default clusters, and the keys to read by."""
+        return given, keys
 
     @classmethod
     def for_custom_metric(cls, side: Argument) -> np.ndarray:

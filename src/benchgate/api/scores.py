@@ -143,9 +143,9 @@ class _Scoring:
         given: Mapping[str, Any] = {GOLD: gold, **predictions} | cluster_arguments(clusters)
         require_one_index(given)
         self._warnings = index_warnings(given)
-        given = _arguments_of(spec, types_offering(spec.name)[0]).align(
-            _with_every_item(given) if "missing" in keys else given
-        )
+        shapes = _arguments_of(spec, _types_taking(spec, keys)[0])
+        given = shapes.align(_with_every_item(given) if "missing" in keys else given)
+        given, keys = shapes.unfold(given, predictions, keys, block)
         columns = {name: Argument.of(name, each) for name, each in given.items()}
         self._size = _one_length(list(columns.values()))
         self._design = design_from(columns, block, seed, self._size)
@@ -179,10 +179,7 @@ class _Scoring:
         self, spec: MetricSpec, keys: Mapping[str, Any], gold: Argument, predictions: Sequence[Argument]
     ) -> tuple[MetricSpec, list[Reading]]:
         """Read each model's predictions. Return the metric as the type that suits gold's shape offers it."""
-        own = keys.keys() - {"positive", "labels", "missing"}
-        kinds = [kind for kind in types_offering(spec.name) if own <= set(kind.python_keys)]
-        if not kinds:
-            raise InputError(f"{listed(sorted(own))} are options of different types of task. Keep those of one.")
+        kinds = _types_taking(spec, keys)
         kind = for_shape(kinds, gold_is_lists=_holds_sets(gold, predictions[0]))
         shapes = _arguments_of(spec, kind)
         if keys.keys() & {"positive", "labels"} and (
@@ -233,6 +230,13 @@ def _holds_sets(gold: Argument, prediction: Argument) -> bool:
     """Tell whether gold has a list for each item. Beside plain predictions, a list of one only wraps its value."""
     is_wrapped = gold.values.shape[1:] == (1,) and not prediction.holds_lists
     return (gold.holds_lists and not is_wrapped) or gold.holds_printed_sets
+
+
+def _types_taking(spec: MetricSpec, keys: Mapping[str, Any]) -> list[TaskType]:
+    own = keys.keys() - {"positive", "labels", "missing"}
+    if kinds := [kind for kind in types_offering(spec.name) if own <= set(kind.python_keys)]:
+        return kinds
+    raise InputError(f"{listed(sorted(own))} are options of different types of task. Keep those of one.")
 
 
 def _arguments_of(spec: MetricSpec, kind: TaskType) -> type[Arguments]:

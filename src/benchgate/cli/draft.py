@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
 import yaml
@@ -35,6 +36,7 @@ class _File:
     path: str  # from the plan's folder
     table: Table
     header: list[str] | None  # guessed names, for a file that has none
+    column: str | None = None  # one model's, in a file that holds several
 
     @classmethod
     def read(cls, path: Path, folder: Path, last_column: str) -> "_File":
@@ -44,6 +46,8 @@ class _File:
         return cls(Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix(), table, header)
 
     def __str__(self) -> str:
+        if self.column:
+            return f"{{path: {_yaml(self.path)}, prediction: {_yaml(self.column)}}}  # GUESS: a column for each model"
         if self.header is None:
             return _yaml(self.path)
         return f"{{path: {_yaml(self.path)}, columns: {_list(self.header)}}}  # GUESS: the file has no header"
@@ -116,7 +120,8 @@ class _Outline:
         yield f"#   - {{metric: {_yaml(f'{self._task_id()}.{self.metrics[0]}')}, bound: {bound}: 0.5}}"
 
     def _task_id(self) -> str:
-        name = self.guesses.target or ("labels" if self.guesses.kind.needs_target else "search")
+        target = self.guesses.guess.keys.get("target", (self.guesses.target,))[0]
+        name = target if isinstance(target, str) else ("labels" if self.guesses.kind.needs_target else "search")
         return re.sub(r"\W+", "_", name).strip("_") or "task"
 
 
@@ -125,14 +130,19 @@ def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
     files = [_File.read(path, plan.parent, names.PREDICTION) for path in predictions]
     truth = _File.read(gold, plan.parent, "label")
     guesses = guess_roles(truth.table, [file.table for file in files])
-    ids = model_names([str(path) for path in predictions])
-    outline = _Outline(truth, dict(zip(ids, files, strict=True)), guesses)
+    models: dict[str, _File] = {}
+    for name, file, columns in zip_longest(
+        model_names([str(path) for path in predictions]), files, guesses.guess.models
+    ):
+        prefix = f"{name}-" * (len(files) > 1)
+        models |= {prefix + column: replace(file, column=column) for column in columns} if columns else {name: file}
+    outline = _Outline(truth, models, guesses)
     choices = guesses.kind.drafted_metrics
     usual = choices[len(choices) // 2]
     outline = replace(outline, metrics=usual)
     try:
-        spec = _plan(outline, gold).datasets["gold"]
-        dataset = load_dataset("gold", spec)
+        drafted = _plan(outline, gold)
+        dataset = load_dataset("gold", drafted.datasets["gold"], drafted.tasks)
         splits = dataset.splits().names
     except InputError as error:
         return _faulty(outline, error)
@@ -144,8 +154,9 @@ def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
             tried = replace(outline, splits=splits, split=split, metrics=metrics)
             try:
                 task_gold = load_gold(dataset, _plan(tried, gold).tasks[0])
-                for path, file in zip(predictions, files, strict=True):
-                    join_predictions(task_gold, file.table, [split], Source(path=str(path)))
+                for file in models.values():
+                    task = task_gold.task.model_copy(update={"prediction": file.column} if file.column else {})
+                    join_predictions(replace(task_gold, task=task), file.table, [split], Source(path=file.table.name))
             except InputError as error:
                 failures += [(tried, error)] if metrics == usual else []
             else:

@@ -49,7 +49,7 @@ def guess_roles(gold: Table, predictions: Sequence[Table]) -> Guesses:
                 return Guesses(key if guess.has_ids else None, kind, guess)
             target = None if "target" in guess.keys else clues.target
             others = (tuple(name for name in found if name != target) for found in (texts, times, groups))
-            return Guesses(key, kind, guess, target, *others)
+            return Guesses(key if guess.has_ids else None, kind, guess, target, *others)
     raise InputError(f"{gold.name} has no column that could hold the gold values.")
 
 

@@ -61,7 +61,7 @@ def quick_plan(
             raise InputError(_PLACES.sub("", str(error))) from None
 
     plan = plan_with(_UNKNOWN_TARGET)
-    loaded = load_dataset(_NAME, plan.datasets[_NAME])
+    loaded = load_dataset(_NAME, plan.datasets[_NAME], plan.tasks)
     if "target" not in parts[""]:
         plan = plan_with(_only_target(loaded, plan) if plan.tasks[0].kind.needs_target else [])
     if kind := _type_for_lists(loaded, plan.tasks[0]):

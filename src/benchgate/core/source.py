@@ -42,6 +42,8 @@ class Source(Section):
     """This model's column, in a file that holds several models."""
     format: Format | None = None
     """By default, taken from the file's ending."""
+    layout: Literal["long", "wide"] = "long"
+    """For time series: `wide` has a row for each series and a column for each step."""
     columns: Texts | None = None
     """The column names of a file with no header."""
     delimiter: Annotated[str, AfterValidator(_one_character)] | None = None

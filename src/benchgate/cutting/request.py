@@ -28,7 +28,7 @@ def dataset_in_plan(file: Path, name: str | None) -> tuple[Dataset, list[pa.Arra
     name = name or next(iter(plan.datasets))
     if name not in plan.datasets:
         raise InputError(f"{file} has no dataset {quoted(name)}. {suggestion(name, plan.datasets)}")
-    dataset = load_dataset(name, plan.datasets[name])
+    dataset = load_dataset(name, plan.datasets[name], plan.tasks_on(name))
     return dataset, entity_keys_of(dataset, plan.tasks_on(name))
 
 

@@ -1,8 +1,9 @@
 """Load a dataset's rows with their ids and splits."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from benchgate.arrays import Codes, Flags, Rows
 from benchgate.core.errors import InputError, Problems, listed, quoted
 from benchgate.datasets.joined_ids import joined_name, with_joined_ids
 from benchgate.plan.dataset import DatasetSpec, split_name
+from benchgate.plan.task import Task
 from benchgate.tables import arrow, names
 from benchgate.tables.header import promote_header
 from benchgate.tables.ids import clean_ids
@@ -19,6 +21,7 @@ from benchgate.tables.lookup import repeats
 from benchgate.tables.reader import read_table
 from benchgate.tables.stacking import stacked
 from benchgate.tables.table import NO_HEADER_HINT, Table
+from benchgate.tasks.base import load
 
 _MOST_SPLITS = 1000
 _SPLIT_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:train|val|valid|validation|dev|test)(?![a-z])")
@@ -122,13 +125,19 @@ class Dataset:
         problems.raise_any()
 
 
-def load_dataset(name: str, spec: DatasetSpec) -> Dataset:
-    tables = [_checked(read_table(source), name, spec) for source in spec.sources]
+def load_dataset(name: str, spec: DatasetSpec, tasks: Sequence[Task] = ()) -> Dataset:
+    """Read a dataset. One of its `tasks` may be of a type that lays out gold itself, and needs no ids."""
+    keys: Sequence[str] = ()
+    if reader := next((partial(load(task.kind.gold_tables), task) for task in tasks if task.kind.gold_tables), None):
+        tables, keys = reader(spec)
+    elif wide := [source.path for source in spec.sources if source.layout == "wide"]:
+        raise InputError(f"{wide[0]} has `layout: wide`, which only a time series task reads. Add one, or remove it.")
+    else:
+        tables = [_checked(read_table(source), name, spec) for source in spec.sources]
     table = tables[0] if len(tables) == 1 else stacked(tables, ", ".join(table.name for table in tables))
     table = with_joined_ids(table, spec.id_columns)
-    dataset = Dataset(
-        name, spec, table, None if spec.pair_by == "position" else table.find(joined_name(spec.id_columns) or names.ID)
-    )
+    id_column = None if spec.pair_by == "position" else table.find(joined_name(spec.id_columns) or names.ID)
+    dataset = Dataset(name, spec, table, None if id_column in map(table.find, keys) else id_column)
     if dataset.id_column is not None and dataset.ids.null_count:
         rows = np.flatnonzero(~arrow.present(dataset.ids))
         problems = Problems(table.name)

@@ -13,8 +13,11 @@ from benchgate.core.errors import InputError, Remarks, quoted
 from benchgate.datasets import units
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.items import Items, Runs
 from benchgate.datasets.join import Join
 from benchgate.plan import Task
+from benchgate.plan.leakage import Time
 from benchgate.tables import arrow, names
 from benchgate.tables.matching import Vocabulary, match_gold
 from benchgate.tables.table import Table
@@ -43,6 +46,7 @@ class Guess:
 
     keys: dict[str, tuple[Any, str]] = field(default_factory=dict)
     has_ids: bool = True  # false if a row is not an item
+    models: tuple[tuple[str, ...], ...] = ()  # for each file of predictions, its columns if it holds several models
 
 
 class Reader(ABC, Generic[TaskT, GoldT]):
@@ -64,6 +68,10 @@ class Reader(ABC, Generic[TaskT, GoldT]):
     def read_unpaired(self, join: Join) -> Mapping[str, Answers] | None:
         """Read, by split, a file whose rows are not items. Return None to have its rows paired with gold's."""
         return None
+
+    def settle_items(self, gold: TaskGold, runs: Mapping[str, Runs]) -> Items:
+        """Settle what is scored, given every model's answers, or none. By default gold alone has settled it."""
+        return Items(gold, runs)
 
     def expected_columns(self, keys: Sequence[str]) -> list[str]:
         """Tell a submitter what a file holds, given the columns that name its rows."""
@@ -140,6 +148,10 @@ class Reader(ABC, Generic[TaskT, GoldT]):
     def entity_keys(self, dataset: Dataset) -> pa.Array:
         """Return one key for each row, equal for equal entities."""
         return dataset.table.text(self.entity_columns()[0])
+
+    def time_order(self, dataset: Dataset) -> Time | None:
+        """Say how splits must follow each other in time, where the plan declares no `leakage.time`."""
+        return None
 
     def strata(self) -> tuple[str, ...]:
         """Name the columns whose values a new holdout should keep in proportion."""

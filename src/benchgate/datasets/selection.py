@@ -20,7 +20,8 @@ from benchgate.tables.lookup import repeats, text_order
 def load_gold(dataset: Dataset, task: Task, lost: Flags | None = None) -> TaskGold:
     """Select the items and read their gold. `lost` marks the rows that `missing: common` leaves out."""
     splits = dataset.splits(task.split_column)
-    if dataset.id_column is None and dataset.spec.pair_by == "id" and not _spans_rows(dataset, task):
+    needs_ids = dataset.spec.pair_by == "id" and not task.kind.gold_tables
+    if dataset.id_column is None and needs_ids and not _spans_rows(dataset, task):
         raise InputError(f"{dataset.table.name} has no column `id`. Set the dataset's `id`, or `pair_by: position`.")
     remarks = Remarks(Problems(dataset.table.name), list(dataset.table.warnings))
     _require_splits(dataset, task, splits, remarks)

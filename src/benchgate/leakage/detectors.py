@@ -17,7 +17,7 @@ from benchgate.leakage.near_duplicates import NearDuplicateFinder
 from benchgate.leakage.overlap import Finder, shared_keys
 from benchgate.leakage.splitting import SplitPair
 from benchgate.leakage.times import read_timelines
-from benchgate.plan.leakage import Leakage, LeakKind
+from benchgate.plan.leakage import Leakage, LeakKind, Time
 from benchgate.plan.task import Task
 from benchgate.tables.table import Table
 
@@ -44,7 +44,7 @@ def detectors_of(dataset: Dataset, tasks: Sequence[Task]) -> Iterator[Detector]:
     table, leakage = dataset.table, dataset.spec.leakage
     seen: set[LeakKind] = set()
     for source in (
-        _times(table, leakage),
+        _times(table, leakage) if leakage.time else _implied_times(dataset, tasks),
         _units(table, leakage),
         _implied_entities(dataset, tasks),
         _texts(table, leakage),
@@ -68,6 +68,17 @@ def _times(table: Table, leakage: Leakage) -> Iterator[Detector]:
             if timeline.own:
                 compared = (*columns, leakage.time.end or leakage.time.start)
                 yield Detector("time", compared, timeline.look_ahead, within_splits=True)
+
+
+def _implied_times(dataset: Dataset, tasks: Sequence[Task]) -> Iterator[Detector]:
+    """Check the order in time that a task's type needs, such as that of each series."""
+    users: dict[Time, set[str]] = {}
+    for task in tasks:
+        if len(dataset.splits(task.split_column).names) > 1 and (time := reader_of(task).time_order(dataset)):
+            users.setdefault(time, set()).add(task.id)
+    for time, ids in users.items():
+        for columns, timeline in read_timelines(dataset.table, time).items():
+            yield Detector("time", columns, timeline.overlap, tasks=frozenset(ids))
 
 
 def _units(table: Table, leakage: Leakage) -> Iterator[Detector]:

@@ -175,6 +175,15 @@ class Task(Section):
             raise ValueError("Name one column, or two different columns that cross, as in `[speaker, sentence]`.")
         return columns[0] if len(columns) == 1 else given
 
+    def unfit_for_a_board(self) -> str | None:
+        """Say why a board cannot take this task, as the rest of a sentence that names it."""
+        if self.missing == "common":
+            return (
+                "has `missing: common`. A board scores every submission on the same items, and a submitter could "
+                f"skip the hard ones. {'Use `missing: wrong`, or remove' if self.allows_missing else 'Remove'} the key."
+            )
+        return None
+
     @field_validator("declared_type")
     @classmethod
     def _known_type(cls, name: str | None) -> str | None:

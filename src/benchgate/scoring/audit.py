@@ -7,6 +7,7 @@ from typing import TypeVar
 from benchgate.core.errors import InputError
 from benchgate.datasets.dataset import Dataset, load_dataset
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.reader import reader_of
 from benchgate.datasets.selection import load_gold
 from benchgate.leakage.checks import LeakageFindings, check_dataset
 from benchgate.plan import Plan, Task
@@ -32,7 +33,7 @@ class Inputs:
 
     def dataset(self, name: str) -> Dataset:
         if name not in self._datasets:
-            self._datasets[name] = load_dataset(name, self.plan.datasets[name])
+            self._datasets[name] = load_dataset(name, self.plan.datasets[name], self.plan.tasks_on(name))
         return self._datasets[name]
 
     def gold(self, task: Task) -> TaskGold:
@@ -78,6 +79,7 @@ def each_or_all_faults(items: Iterable[_Item], work: Callable[[_Item], _Found]) 
 
 def _rehearse(gold: TaskGold, seed: int) -> None:
     """Reads the columns that only scoring uses, so that their faults show now."""
+    gold = reader_of(gold.task).settle_items(gold, {}).gold
     for split in gold.task.scored_splits:
         design_of(gold, split, seed)
         folds_of(gold, split)

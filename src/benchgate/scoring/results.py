@@ -109,6 +109,7 @@ class TaskResult(SplitResult):
     ignored: dict[str, dict[str, int]]  # by model: predictions that were not scored, by reason
     unanswered: dict[str, int]  # by model: items that count as wrong under `missing: wrong`
     lost: dict[str, int] = field(default_factory=dict)  # by model: items that it lacks, under `missing: common`
+    leaks: list[str] = field(default_factory=list)  # those that only the predictions show
     real: SplitResult | None
     observations: list[Observation]
     path: Any = None  # a path task's diagnostics, under the key that format 1 gave them

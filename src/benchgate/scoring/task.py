@@ -5,6 +5,8 @@ from typing import Any
 
 from benchgate.arrays import Rows
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.items import Runs
+from benchgate.datasets.reader import reader_of
 from benchgate.datasets.units import unit_of
 from benchgate.plan import MetricSpec, Plan, Task
 from benchgate.scoring.compliance.checks import inspect_task
@@ -28,12 +30,14 @@ def score_task(
     """Score every split. Each metric is also given without `leaked`, the dataset's rows that leak."""
     task, observations = gold.task, inspect_task(plan, gold)
     gold = next((found.gold for found in predictions.values() if found.lost), gold)
-    scorer = SplitScorer(plan, gold, leaked, threads, progress)
+    items = reader_of(task).settle_items(gold, {model: found.runs for model, found in predictions.items()})
+    gold = items.gold
+    scorer = SplitScorer(plan, gold, items.leaked(leaked), threads, progress)
     scored = {
-        split: scorer.score(split, {model: found.runs[split] for model, found in predictions.items()})
+        split: scorer.score(split, {model: runs[split] for model, runs in items.runs.items()})
         for split in task.scored_splits
     }
-    warnings = list(gold.warnings)
+    warnings = [*gold.warnings, *(f"Leak: {leak}" for leak in items.leaks)]
     warnings += [warning for found in predictions.values() for warning in found.warnings]
     warnings += [
         f"{model}, on {split}: {remark}"
@@ -52,10 +56,11 @@ def score_task(
         excluded=[ExcludedRows(reason=entry.reason, rows=dict(entry.rows)) for entry in gold.excluded],
         ignored={model: found.ignored for model, found in predictions.items()},
         unanswered={model: found.unanswered for model, found in predictions.items()},
-        lost={model: found.lost for model, found in predictions.items() if found.lost},
+        lost={model: found.lost for model, found in predictions.items() if found.lost} | items.lost,
+        leaks=list(items.leaks),
         real=scored[task.real_split][0] if task.real_split else None,
         observations=observations,
-        **_diagnostics(gold, predictions),
+        **_diagnostics(gold, items.runs),
         warnings=list(dict.fromkeys(warnings)),
     )
     return result, {key: sample for _, samples in scored.values() for key, sample in samples.items()}
@@ -73,9 +78,10 @@ def _facts(task: Task, spec: MetricSpec) -> MetricFacts:
     )
 
 
-def _diagnostics(gold: TaskGold, predictions: Mapping[str, Predictions]) -> dict[str, Any]:
+def _diagnostics(gold: TaskGold, runs: Mapping[str, Runs]) -> dict[str, Any]:
     kind = gold.task.kind
     if kind.diagnostics is None:
         return {}
-    first_runs = {model: found.runs[gold.task.split][0] for model, found in predictions.items()}
-    return {kind.diagnostics_field: load(kind.diagnostics)(gold, first_runs)}
+    own = {model: by_split[gold.task.split] for model, by_split in runs.items()}
+    answers = own if kind.diagnoses_all_runs else {model: each[0] for model, each in own.items()}
+    return {kind.diagnostics_field: load(kind.diagnostics)(gold, answers)}

@@ -174,6 +174,14 @@ class Table:
         cells = {name: column.filter(mask) for name, column in self.cells.items()}
         return replace(self, cells=cells, origins=(self.origins[0].only(np.flatnonzero(keep)),))
 
+    def at_rows(self, rows: Rows) -> Self:
+        """Take rows in ascending order, each as often as it is listed."""
+        starts = arrow.offsets_of(np.array([origin.rows for origin in self.origins]))
+        parts = np.split(rows, np.searchsorted(rows, starts[1:-1]))
+        origins = (origin.only(own - start) for origin, own, start in zip(self.origins, parts, starts, strict=False))
+        cells = {name: arrow.take(self.raw(name), rows) for name in self.cells}
+        return replace(self, cells=cells, origins=tuple(origins))
+
     def with_blank_rows(self, at_least: int = 0) -> Self:
         """Restore the inner empty rows, and as many of those at the end as it takes to have `at_least` rows."""
         origin = self.origins[0]

@@ -76,11 +76,14 @@ class TaskType:
 
     # The parts below have defaults that suit one value for each item.
     arguments: Code | None = "benchgate.api.arguments:Arguments"  # None if Python cannot pass such data
+    # (Task, DatasetSpec) → gold's tables, and the columns that name their rows in place of an id
+    gold_tables: Code | None = None
     view: Code = "benchgate.views.layout:ViewLayout"
     restorer: Code = "benchgate.views.predictions:Restorer"
     design: Code | None = None  # (TaskGold, split) → the Dependence of its items, which intervals allow for by default
     checks: Code | None = None  # (TaskGold) → further Observations for the compliance checks
     diagnostics: Code | None = None  # (TaskGold, each model's Answers) → a dataclass to store in metrics.json
+    diagnoses_all_runs: bool = False  # it gets a list of Answers for each model, and not the first run's
     diagnostics_field: str = "diagnostics"  # its key there
     report: Code | None = None  # (report Context, TaskResult) → further Blocks for the task's section
 

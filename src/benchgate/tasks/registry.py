@@ -15,7 +15,7 @@ from benchgate.tasks.base import UNBOUNDED, MetricInfo, TaskType, load
 from benchgate.tasks.spelling import folded, misspelt, unaliased
 
 # A task with no `type` gets the first that offers its metrics. So a new type goes last, and changes no released plan.
-_BUILT_IN = ("classification", "multilabel", "regression", "retrieval", "path", "position")
+_BUILT_IN = ("classification", "multilabel", "regression", "retrieval", "path", "position", "time_series")
 
 # The first release's names. Any later one may be in use by a plugin or a custom metric, which then outranks it.
 _RESERVED_TYPES = frozenset({"classification", "multilabel", "regression", "retrieval", "path"})

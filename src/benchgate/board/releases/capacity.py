@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from benchgate.datasets.reader import reader_of
 from benchgate.plan import Task
 from benchgate.scoring.aggregate.gap import POINTS
 from benchgate.scoring.audit import Inputs
@@ -36,7 +37,8 @@ def _capacity(inputs: Inputs, task: Task, real_split: str) -> Capacity:
 
 
 def _independent(inputs: Inputs, task: Task, split: str) -> int:
-    return design_of(inputs.gold(task), split, inputs.plan.seed).independent
+    gold = reader_of(task).settle_items(inputs.gold(task), {}).gold
+    return design_of(gold, split, inputs.plan.seed).independent
 
 
 def _range_in_anchors(task: Task) -> float:

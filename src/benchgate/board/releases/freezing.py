@@ -41,11 +41,8 @@ class Freezer:
                     f"This program registered the task type {quoted(task.type)}, so no other could score the board. "
                     "Name the type's folder in the plan's `plugins`."
                 )
-            if task.missing == "common":
-                raise InputError(
-                    f"Task {quoted(task.id)} has `missing: common`. A board scores every submission on the same items, "
-                    "and a submitter could skip the hard ones. Use `missing: wrong`, or remove the key."
-                )
+            if why := task.unfit_for_a_board():
+                raise InputError(f"Task {quoted(task.id)} {why}")
             entry.pop("slices", None)  # each is one more question to the holdout
             entry |= {key: self._copy(source) for key, source in task.files.items()}
             entry["metrics"] = [

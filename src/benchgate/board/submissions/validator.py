@@ -117,8 +117,9 @@ def _read_release(release: Release) -> Inputs:
     try:
         inputs = Inputs(release.plan_for_scoring())
         for task in inputs.plan.tasks:
+            gold = reader_of(task).settle_items(inputs.gold(task), {}).gold
             for split in task.scored_splits:
-                design_of(inputs.gold(task), split, inputs.plan.seed)
+                design_of(gold, split, inputs.plan.seed)
     except BreachError:
         raise
     except InputError as error:

@@ -28,6 +28,11 @@ def validate(
         for name, result in leakage.items()
         for leak in result.leaks
     ]
+    violations += [
+        f"Leak (time) in the task {quoted(name)}: {leak}"
+        for name, result in (results or {}).items()
+        for leak in result.leaks
+    ]
     breaches: dict[str, list[str]] = {}
     for contract in contracts.values():
         for breach in contract.breaches:

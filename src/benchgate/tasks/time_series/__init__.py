@@ -1,0 +1,1 @@
+"""Score point and quantile forecasts of one series or many, from one origin or a rolling backtest."""

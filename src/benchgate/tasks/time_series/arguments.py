@@ -1,0 +1,199 @@
+"""Lay out Python's arguments for forecasts: long columns, or matrices with a row for each series and origin."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from benchgate.api.arguments import GOLD, Arguments, Reading
+from benchgate.api.design import cluster_arguments
+from benchgate.api.options import whole_number
+from benchgate.arrays import Codes, Floats, Rows, dense
+from benchgate.core.errors import InputError, Problems, listed, quoted
+from benchgate.tables import arrow, names
+from benchgate.tables.memory import Argument, table_of, text_of
+from benchgate.tasks.time_series.answers import MEDIAN, Forecasts, as_level
+from benchgate.tasks.time_series.history import seasonal_scales
+from benchgate.tasks.time_series.spec import QUANTILES
+
+_FEWEST_BLOCKS = 3
+
+
+@dataclass(frozen=True)
+class _Labels:
+    """Hold an argument that names something for each row of gold."""
+
+    distinct: list[Any]
+    codes: Codes
+
+    @classmethod
+    def of(cls, name: str, given: Any, rows: int) -> "_Labels":
+        argument = Argument.of(name, given).flat()
+        if len(argument) != rows:
+            raise InputError(f"gold has {rows:,} rows and {name} has {len(argument):,}. Pass one for each row.")
+        if argument.values.dtype.kind == "M":
+            argument.refuse(np.isnat(argument.values), "empty", "Give it a time.")
+            distinct, codes = dense(argument.values.astype("datetime64[us]"))
+            return cls(distinct.tolist(), codes)
+        return cls(argument.encoded()[0], argument.codes())
+
+
+class ForecastArguments(Arguments):
+    @classmethod
+    def unfold(
+        cls, given: Mapping[str, Any], models: Collection[str], keys: Mapping[str, Any], block: int | None
+    ) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+        """Make an item of each step of a matrix, and cluster by series and origin unless the caller chose."""
+        gold = Argument.of(GOLD, given[GOLD])
+        rows, steps = len(gold), gold.width
+        series, origins = (
+            None if keys.get(key) is None else _Labels.of(key, keys[key], rows) for key in ("series", "origin")
+        )
+        levels = _levels(keys.get("quantile"))
+        flat = {GOLD: gold.values.ravel()}
+        for name, values in given.items():
+            if name in models:
+                flat[name] = _forecasts(name, values, gold.values.shape, len(levels))
+            elif name != GOLD:
+                beside = Argument.of(name, values).values
+                flat[name] = beside.repeat(steps) if beside.ndim == 1 else beside.ravel()
+
+        scales, is_one_series = None, series is None and steps == 1
+        if keys.get("history") is not None:
+            season = whole_number("season", keys.get("season", 1), least=1, most=2**31)
+            scales = [scale.repeat(steps) for scale in _scales(keys["history"], series, origins, rows, season)]
+        if series is None:
+            is_one = origins is not None or (is_one_series and np.ndim(_first(keys.get("history"))) == 0)
+            series = (
+                _Labels(["all"], np.zeros(rows, np.int32))
+                if is_one
+                else _Labels([*range(rows)], np.arange(rows, dtype=np.int32))
+            )
+        codes, times = series.codes.repeat(steps), None if origins is None else origins.codes.repeat(steps)
+        warnings = []
+        if not any(name.startswith("clusters") for name in given):
+            if groupings := _groupings(codes, times):
+                flat |= cluster_arguments(groupings if len(groupings) > 1 else groupings[0])
+            elif not block:
+                warnings.append("The forecasts were resampled as if independent. Pass `series`, `origin` or `block`.")
+        template = Forecasts(
+            gold=np.empty(0),
+            levels=levels,
+            series=codes,
+            names=arrow.strings([*map(text_of, series.distinct)]),
+            absolute_scale=scales[0] if scales else None,
+            squared_scale=scales[1] if scales else None,
+            origin=times,
+        )
+        # What was worked out here reaches `read` under one of the type's own keys.
+        return flat, {**keys, "history": Reading(template, tuple(warnings))}
+
+    def read(self, prediction: Argument) -> Reading:
+        template, warnings = self.keys["history"]
+        values, answers = _numbers(prediction), replace(template, gold=self._observed)
+        if not answers.levels:
+            if self.spec.info.needs == QUANTILES:
+                raise InputError(
+                    f"{self.spec.name} needs quantiles. Pass a column for each, and their levels as `quantile`."
+                )
+            return Reading(replace(answers, predicted=values), warnings)
+        order = np.argsort(answers.levels)
+        answers = replace(
+            answers, quantiles=values.reshape(len(values), -1)[:, order], levels=tuple(sorted(answers.levels))
+        )
+        if crossed := len(answers.crossed()):
+            warnings += (
+                f"{prediction.name}: the quantiles of {crossed:,} forecasts are crossed, and were not sorted.",
+            )
+        return Reading(replace(answers, predicted=answers.at(MEDIAN) if MEDIAN in answers.levels else None), warnings)
+
+    @cached_property
+    def _observed(self) -> Floats:
+        return _numbers(self.gold)
+
+
+def _numbers(side: Argument) -> Floats:
+    items = np.arange(len(side)).repeat(side.width) if side.width > 1 else None
+    table, problems = table_of(side.name, {names.PREDICTION: side.values.ravel()}, items=items), Problems(side.name)
+    values = table.measurements(names.PREDICTION, np.arange(len(table)), problems)
+    problems.raise_any()
+    return values.reshape(side.values.shape)
+
+
+def _levels(given: Any) -> tuple[float, ...]:
+    if given is None:
+        return ()
+    levels = tuple(map(as_level, _numbers(Argument.of("quantile", np.atleast_1d(given)).flat())))
+    if len(set(levels)) < len(levels) or not all(0 < level < 1 for level in levels):
+        raise InputError(f"`quantile` is {listed(levels)}. Pass each column's level once, as a share such as 0.9.")
+    return levels
+
+
+def _forecasts(name: str, given: Any, shape: tuple[int, ...], levels: int) -> np.ndarray:
+    values = np.asarray(given) if levels and len(shape) == 2 else Argument.of(name, given).values
+    expected = (*shape, levels) if levels else shape
+    if [size for size in values.shape if size != 1] != [size for size in expected if size != 1]:
+        last = "with a last axis for the levels" if levels else "or name the levels of a last axis in `quantile`"
+        raise InputError(f"{name} has the shape {values.shape}, and needs {expected}. Give it gold's shape, {last}.")
+    return values.reshape(-1, levels) if levels else values.ravel()
+
+
+def _first(history: Any) -> Any:
+    return 0 if history is None else next(iter(history.values if hasattr(history, "iloc") else history), 0)
+
+
+def _groupings(series: Codes, origins: Codes | None) -> tuple[Codes, ...]:
+    """Cluster by series, and by blocks of as many origins as a forecast has steps, in case their horizons overlap."""
+    groupings = [series]
+    if origins is not None:
+        count = int(origins.max()) + 1
+        cells = dense(series.astype(np.int64) * count + origins)[1]
+        if cells.max() > series.max():
+            groupings.append(origins // max(1, min(int(np.bincount(cells).max()), count // _FEWEST_BLOCKS)))
+    return tuple(codes for codes in groupings if codes.max() > 0)
+
+
+def _scales(history: Any, series: _Labels | None, origins: _Labels | None, rows: int, season: int) -> list[Floats]:
+    """Find each row's history, and return its two scales."""
+    owners: Rows | Codes = np.arange(rows)
+    if isinstance(history, Mapping):
+        history, owners = _named_histories(history, series, origins)
+    elif np.ndim(_first(Argument.of("history", history).values)) == 0:
+        if any(labels and len(labels.distinct) > 1 for labels in (series, origins)):
+            raise InputError("`history` is one series' past. Pass a mapping from series to pasts, or one for each row.")
+        history, owners = [history], np.zeros(rows, np.int64)
+    elif len(history) != rows:
+        raise InputError(
+            f"gold has {rows:,} rows and history has {len(history):,}. Pass one for each row, or a mapping."
+        )
+    try:
+        if getattr(history, "ndim", None) == 2:
+            values, sizes = np.asarray(history, np.float64).ravel(), np.full(len(history), history.shape[1])
+        else:
+            pasts = [np.asarray(past, np.float64).ravel() for past in history]
+            values, sizes = np.concatenate(pasts), np.array([*map(len, pasts)])
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`history` must hold numbers, with NaN for a gap: {error}.") from None
+    if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > 1e100:
+        raise InputError("`history` has a value that is infinite, or larger in size than 1e100. Use NaN for a gap.")
+    starts = arrow.offsets_of(sizes)
+    return [scale[owners] for scale in seasonal_scales(values, starts[:0], starts[:-1], starts[1:], season)]
+
+
+def _named_histories(
+    history: Mapping[Any, Any], series: _Labels | None, origins: _Labels | None
+) -> tuple[list[Any], Codes]:
+    if series is None:
+        raise InputError("`history` is a mapping by series. Pass each row's series as `series`.")
+    wanted, owners = series.distinct, series.codes
+    if origins is not None:
+        cells, codes = dense(series.codes.astype(np.int64) * len(origins.distinct) + origins.codes)
+        if len(cells) > len(wanted):
+            pairs = zip(*np.divmod(cells, len(origins.distinct)), strict=True)
+            wanted, owners = [(series.distinct[one], origins.distinct[other]) for one, other in pairs], codes
+    if lacking := [key for key in wanted if key not in history]:
+        keyed = " With several origins, its keys are pairs of series and origin." * (owners is not series.codes)
+        raise InputError(f"`history` has nothing for {quoted(lacking[0])}. Add its past.{keyed}")
+    return [history[key] for key in wanted], owners

@@ -1,0 +1,109 @@
+"""Read time series tasks, whose rows are named by series and time in place of an id."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from benchgate.arrays import Rows
+from benchgate.core.errors import Remarks
+from benchgate.datasets.answers import Answers
+from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.items import Items, Runs
+from benchgate.datasets.join import Join
+from benchgate.datasets.reader import Clues, Guess, Reader
+from benchgate.plan.leakage import Time
+from benchgate.tables import arrow, names
+from benchgate.tables.matching import as_number
+from benchgate.tables.series import read_series
+from benchgate.tables.table import Table
+from benchgate.tasks.time_series.columns import ORIGIN_NAMES, quantile_of
+from benchgate.tasks.time_series.forecasts import ForecastFile
+from benchgate.tasks.time_series.items import settle_items
+from benchgate.tasks.time_series.panel import Panel, read_panel, series_columns
+from benchgate.tasks.time_series.spec import POINTS, QUANTILES, SERIES, TimeSeriesTask
+
+_SERIES_NAMES = (SERIES, "series", "series_id", "item_id", "location", "store", "sku", "id")
+_TIME_NAMES = ("ds", "target_end_date", "timestamp", "date", "datetime", "time", "month", "week", "day", "period", "t")
+_LEVEL_NAMES = ("quantile", "quantile_level", "output_type_id")
+_TARGET_NAMES = ("y", "target", "observed", "actual", "value")
+
+
+class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
+    def read_gold(self, dataset: Dataset, rows: Rows, remarks: Remarks) -> Panel:
+        return read_panel(dataset, self.task, rows, remarks)
+
+    def read_unpaired(self, join: Join) -> Mapping[str, Answers]:
+        return ForecastFile(join).read()
+
+    def read_predictions(self, join: Join, split: str, rows: Rows, gold: Panel) -> Answers | None:
+        return self.read_unpaired(join).get(split)
+
+    def settle_items(self, gold: TaskGold, runs: Mapping[str, Runs]) -> Items:
+        return settle_items(gold, runs)
+
+    def expected_columns(self, keys: Sequence[str]) -> list[str]:
+        task = self.task
+        columns = list(keys) or [f"`{name}`" for name in (*task.series, task.time.column)]
+        if not keys and not task.series:
+            columns.insert(0, f"`{SERIES}`, if there are several series")
+        if POINTS in task.needs:
+            columns.append(f"`{task.prediction or names.PREDICTION}`")
+        if QUANTILES in task.needs:
+            columns.append(", ".join(f"`q{level:g}`" for level in task.levels) or "quantiles, such as `q0.1`")
+        return columns
+
+    def item_keys(self, dataset: Dataset) -> pa.Array:
+        """Return each row's series, which is what `exclude` names by `ids`."""
+        series = read_series(dataset.table, series_columns(self.task, dataset.table), "series")
+        return arrow.take(series.names, series.codes)
+
+    def spellings_of(self, label: str, spellings: Sequence[str]) -> list[bool]:
+        number = as_number(label)
+        return [text.strip() == label if number is None else as_number(text) == number for text in spellings]
+
+    def time_order(self, dataset: Dataset) -> Time:
+        time, by = self.task.time, series_columns(self.task, dataset.table)
+        dataset.table.require(time.column, "time")
+        for column in by:
+            dataset.table.require(column, "series")
+        return Time(start=time.column, by=by, format=time.format, timezone=time.timezone)
+
+    @classmethod
+    def guess(cls, clues: Clues) -> Guess | None:
+        """Recognise numbers by time, whose predictions name the times and no id."""
+        gold, files = clues.gold, clues.predictions
+        time = next((name for name in map(gold.find, _TIME_NAMES) if name and all(f.find(name) for f in files)), None)
+        series, target = gold.find_any(_SERIES_NAMES), gold.find_any(_TARGET_NAMES) or clues.target
+        if not time or target in (None, time, series) or not (files or names.folded(time) == "ds"):
+            return None
+        if target is None or not _holds_numbers(gold, target) or (series and not _repeats(gold, series)):
+            return None
+        if not series and _repeats(gold, time):
+            return None
+        keys: dict[str, tuple[Any, str]] = {"target": (target, "the column of observed values")}
+        keys |= {"series": (series, "it names each series")} if series else {}
+        keys |= {"time": (time, "the time of each value"), "season": (1, "the lag that scales MASE, such as 12")}
+        if files and (origin := files[0].find_any(ORIGIN_NAMES)):
+            keys["origin"] = (origin, "when each forecast was made")
+        if files and (level := files[0].find_any(_LEVEL_NAMES)):
+            keys["quantile"] = (level, "the level of each row")
+        return Guess(keys, has_ids=False, models=tuple(_models_in(file, gold) for file in files))
+
+
+def _holds_numbers(table: Table, column: str) -> bool:
+    return not arrow.is_list(table.raw(column).type) and np.isfinite(table.numbers_or_nan(column)).mean() > 0.5
+
+
+def _repeats(table: Table, column: str) -> bool:
+    return len(table.text(column).unique()) < len(table)
+
+
+def _models_in(file: Table, gold: Table) -> tuple[str, ...]:
+    """List the models of a file that has a column for each, as statsforecast writes it."""
+    roles = {*map(file.find, (*ORIGIN_NAMES, *_LEVEL_NAMES, *_TARGET_NAMES[:4], "horizon", names.LATENCY))}
+    free = [name for name in file.columns if name not in roles and not names.is_row_key(name) and not gold.find(name)]
+    models = tuple(name for name in free if not quantile_of(name) and _holds_numbers(file, name))
+    return models if len(models) > 1 and not file.find(names.PREDICTION) else ()
