@@ -92,6 +92,11 @@ def test_a_cell_too_many_is_not_taken_for_a_row_name(files, content):
         files.read(content)
 
 
+def test_a_quoted_header_is_not_split_at_a_mark_in_a_cell(files):
+    assert files.cells('"id","label"\n"x",";"\n') == {"id": ["x"], "label": [";"]}
+    assert files.cells('"text"\nhello world\nnice day\n') == {"text": ["hello world", "nice day"]}
+
+
 SAVED = {
     "csv": lambda frame: frame.to_csv(),
     "resaved.csv": lambda frame: frame.reset_index().to_csv(index=False),

@@ -102,6 +102,7 @@ def test_one_long_value_among_many_short_ones_is_no_expansion(files, monkeypatch
         ("a.jsonl", json.dumps(dict.fromkeys(map(str, range(5000)), 1)) + "\n{}" * 50_000, "leaves out more than"),
         ("a.jsonl", (json.dumps({"id": 1, "k" * 2000: {"a": 1}}) + "\n") * 2, "key of more than 1,000"),
         ("a.json", "[" + "{}," * 4_000_000 + "{}]", "short values"),
+        ("a.json", "{} " * 110_000, "records outside a list"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -178,3 +179,12 @@ def test_a_folder_of_save_to_disk(tmp_path):
     table = read_table(Source(path=str(tmp_path)))
     assert table.text("id").to_pylist() == ["3", "1", "2"]
     assert table.text("split").to_pylist() == ["test", "train", "train"]
+
+
+@pytest.mark.parametrize("last", ["b", "},{", "}, {", None, 7, [{"a": 1}, {"a": 2}], {"a": None}])
+def test_a_large_json_list_reads_as_a_small_one_does(files, monkeypatch, last):
+    file = ("a.json", json.dumps([{"id": 1, "label": "a"}, {"id": 2}, {"label": last, "id": 3}]))
+    expected = files.cells(file)
+    monkeypatch.setattr("benchgate.tables.formats.json._LARGE_LIST_BYTES", 0)
+    assert files.cells(file) == expected
+    assert files.read(file).place(2) == "a.json, record 3"

@@ -337,7 +337,7 @@ def _split_sample(lines: list[str], start: int, delimiter: str, source: Source, 
     has_row_names = (
         not source.columns
         and not numbered[0][0]
-        and _has_row_names(rows, delimiter, quoting and lines[start].startswith('"'))
+        and _has_row_names(rows, delimiter, quoting and _quotes_its_names(lines[start:], delimiter))
     )
     if has_row_names:
         rows[0] = ["", *rows[0]]
@@ -380,3 +380,9 @@ def _has_row_names(rows: Sequence[Sequence[str]], delimiter: str, is_quoted: boo
     if names.is_row_key(header[0]) and len({row[1] for row in below}) < len(below):
         return False  # the ids come first, and it is the last column that has no name
     return all(map(str.isdecimal, row_names)) or (delimiter == "\t" and not any(map(is_numeric, row_names)))
+
+
+def _quotes_its_names(lines: Sequence[str], delimiter: str) -> bool:
+    """Tell whether the header's cells, and the first cell below them, are each in quotes."""
+    name = rf'"[^"\n]*"{re.escape(delimiter)}'
+    return re.match(rf'(?:{name})*+"[^"\n]*"\n{name}', "".join(lines[:2])) is not None

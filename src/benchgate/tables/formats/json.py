@@ -29,6 +29,8 @@ _AN_OBJECT_A_LINE = r"\A(?:\{[^\n]*\} *\n)*(?:\{[^\n]*\} *)?\n*\z"
 _KEY = re.compile(rb'"([^"\\\n]*+)" *:')
 _LONGEST_PATH = 1000  # of the keys above a nested field, which each of its columns' names repeats
 _MOST_VALUES_A_LINE = 5_000_000
+_LARGE_LIST_BYTES = 2**24
+_MOST_RECORDS_A_LINE = 100_000
 _MOST_FAULTS = 10_000
 _SPARSEST = 20  # cells for each value
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -38,6 +40,8 @@ _MOST_SPARSE_CELLS = 10_000_000
 
 def read_json(data: bytes, source: Source, format: str) -> Table:
     table = _parse_with_arrow(data, source.path)
+    if table is None and len(data) > _LARGE_LIST_BYTES:
+        table = _parse_large_list(data, source.path)
     if table is None:
         _check_lines(data, source.path)
         values, lines = _parse_values(data.decode(), source.path)
@@ -111,6 +115,17 @@ def _parse_with_arrow(data: bytes, name: str) -> Table | None:
     return replace(table, origins=(Origin(name, len(table), "line"),))
 
 
+def _parse_large_list(data: bytes, name: str) -> Table | None:
+    """Give each record of a one-line list a line, for Arrow. A cut inside a text or a record fails to parse."""
+    end = data.rfind(b"}]")
+    if not data.startswith(b"[{") or data[end + 2 :].strip() or data.find(b"\n", 0, end) >= 0:
+        return None
+    table = _parse_with_arrow(data[1 : end + 1].replace(b"},{", b"}\n{").replace(b"}, {", b"}\n{"), name)
+    if table is None or any("." in key or pa.types.is_nested(cells.type) for key, cells in table.cells.items()):
+        return None
+    return replace(table, origins=(Origin(name, len(table), "record"),))
+
+
 def _times_as_text(kind: pa.DataType) -> pa.DataType:
     """Keep text that looks like a time as text, since Arrow would lose its zone."""
     if pa.types.is_struct(kind):
@@ -126,10 +141,16 @@ def _parse_values(text: str, name: str) -> tuple[list[Any], list[int]]:
     values: list[Any] = []
     lines: list[int] = []
     faults: list[str] = []
-    position, line, counted = 0, 1, 0
+    position, line, counted, end_of_line, earlier = 0, 1, 0, -1, 0
     while (position := _skip_space(text, position)) < len(text):
         line, counted = line + text.count("\n", counted, position), position
-        end_of_line = text.find("\n", position) % (len(text) + 1)
+        if position > end_of_line:
+            end_of_line, earlier = text.find("\n", position) % (len(text) + 1), len(values)
+        elif len(values) - earlier > _MOST_RECORDS_A_LINE:
+            raise InputError(
+                f"{name}, line {line} has more than {_MOST_RECORDS_A_LINE:,} records outside a list, which is the "
+                "limit. Write a record on each line."
+            )
         try:
             # Once a line has failed, the rest are tried singly: the decoder's errors cost a pass over all its text.
             value, end = (

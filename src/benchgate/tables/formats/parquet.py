@@ -16,6 +16,7 @@ from benchgate.tables.expansion import CELL_BYTES, ROW_BYTES, allowance, check_e
 from benchgate.tables.table import Table, check_size
 
 _WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4}
+_IN_LIST_BYTES = 32  # for a value's levels while it is decoded, and for the copies that a list's readers make
 _BATCH_ROWS = 2**16
 _PACKED_BUFFERS = (re.compile(rb"\x04\x22\x4d\x18"), re.compile(rb"\x28\xb5\x2f\xfd"))  # LZ4 and Zstandard
 _LARGEST_BUFFER = 2**40
@@ -92,6 +93,7 @@ def _check_parquet_size(content: pa.NativeFile, facts: Any, source: Source) -> N
             chunk = facts.row_group(group).column(at)
             size += chunk.total_uncompressed_size + chunk.num_values * max(facts.schema.column(at).length or 0, 0)
             overhead += chunk.num_values * _WIDTHS.get(chunk.physical_type, CELL_BYTES)
+            overhead += chunk.num_values * _IN_LIST_BYTES * bool(facts.schema.column(at).max_repetition_level)
             if chunk.physical_type == "BYTE_ARRAY" and chunk.num_values:
                 texts.append((group, at, chunk))
     check_expansion(source, size, overhead)
