@@ -118,6 +118,13 @@ def test_the_interval_of_ece_reaches_zero_only_for_a_calibrated_model():
     )
 
 
+def test_a_calibrated_model_does_not_lose_for_using_more_bins():
+    models = {"sharp": expit(LOG_ODDS), "blind": np.full(2000, ILL.mean()), "bold": expit(3 * LOG_ODDS)}
+    result = benchgate.compare(ILL, models, "ece")
+    assert [pair.significant for pair in result.comparisons] == [False, True, True]
+    assert result.comparisons[0].difference.lower < 0 < result.comparisons[0].difference.value
+
+
 def test_the_slope_nearest_one_ranks_first():
     models = {name: expit(LOG_ODDS / slope) for name, slope in (("bold", 0.5), ("right", 1), ("timid", 3))}
     result = benchgate.compare(ILL, models, "calibration_slope", replicates=200)

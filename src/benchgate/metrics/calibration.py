@@ -35,7 +35,7 @@ class CalibrationError(Statistic):
         members = np.split(np.argsort(self._bin, kind="stable"), np.cumsum(np.bincount(self._bin))[:-1])
         self._by_bin = [(self.units[items], self._residuals[items], self.masses[items]) for items in members]
         self.form = self._inflation()
-        self.details = {"bias": self.form.bias, "debiased_rms": self._debiased_root()}
+        self.details = {"noise_bias": self.form.bias, "debiased_rms": self._debiased_root()}
 
     def evaluate(self, weights: Weights) -> Floats:
         gaps = sum(np.abs(weighted_sum(weights, units, residuals)[1]) for units, residuals, _ in self._by_bin)

@@ -16,7 +16,7 @@ from benchgate.stats.distributions import is_auto, tails
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.intervals import ROUNDING, Pair, Replicates
 from benchgate.stats.methods import declared_interval, paired_interval, standard_error
-from benchgate.stats.paired import Inverted, PairedTest, StudentT
+from benchgate.stats.paired import Inverted, PairedTest, Shifted, StudentT
 from benchgate.stats.pairing import delong_test, discordant, sign_flip_test, tango_test
 from benchgate.stats.sample import Sample, finished_sample, withheld_sample
 from benchgate.stats.scheme import Settings
@@ -102,6 +102,8 @@ class _Chooser:
         self._curved = a.curved or b.curved
         self._pairings = (a.pairing, b.pairing) if plain else ({}, {})
         self.counts = discordant(*self._pairings)
+        # Noise raises two calibration errors by different amounts, so that does not cancel.
+        self._slack = (a.estimate.details.get("noise_bias", 0.0), b.estimate.details.get("noise_bias", 0.0))
 
     def closed_form(self) -> PairedTest | None:
         point, (a, b) = self._point, self._pairings
@@ -140,6 +142,12 @@ class _Chooser:
         )
 
     def _student(self, se: float, error: float = 0.0) -> PairedTest:
+        test = self._unshifted(se, error)
+        if not any(self._slack):
+            return test
+        return Shifted(name="bias_bound", value=test.value, se=test.se, dof=test.dof, test=test, slack=self._slack)
+
+    def _unshifted(self, se: float, error: float) -> PairedTest:
         point, spread = self._point, self._point.spread
         test = StudentT(name="paired_t", value=self._value, se=se, dof=spread.dof, error=error)
         if se <= self._noise:

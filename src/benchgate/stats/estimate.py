@@ -17,7 +17,7 @@ _DESCRIPTIONS = {
     "percentile_t_hull": "the hull of the percentile bootstrap and Student's t",
     "percentile_rank_hull": "the hull of the percentile bootstrap and the interval between order statistics",
     "widened_percentile": "the percentile bootstrap, widened as the intervals of its parts are",
-    "bias_bound": "Student's t, extended downwards by what noise adds to the value",
+    "bias_bound": "Student's t, extended by what noise adds to the value",
     "bias_corrected_hull": "the hull of the intervals around the value and around the value less the jackknife's bias",
     "widened_jackknife_t": "Student's t on the pooled jackknife, widened as the intervals of its parts are",
     "tango": "Tango's score interval",

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -77,6 +77,25 @@ class StudentT(PairedTest):
     def _room(self, grain: Grain, side: int) -> float:
         """Return the move if all the grain's units went to this side. Wilson's bound takes a share of it."""
         return grain.span - min(max(side * self.value, -grain.span), grain.span)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shifted(PairedTest):
+    """Another test, of a difference that a bias may have moved by up to `slack`: upwards, and downwards."""
+
+    test: PairedTest
+    slack: Pair
+
+    def bound(self, tail: float, side: int) -> float:
+        return self.test.bound(tail, side) + side * self.slack[side > 0]
+
+    def tail(self, null: float, side: int) -> float:
+        nearer = null - side * self.slack[side > 0]
+        return self.test.tail(nearer, side) if side * (nearer - self.value) > 0 else 0.5
+
+    def interval(self, tails: Pair) -> ConfidenceInterval:
+        plain = self.test.interval(tails)
+        return replace(plain, name=self.name, lower=plain.lower - self.slack[0], upper=plain.upper + self.slack[1])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -48,7 +48,7 @@ def sensitivity_at(answers: LabelAnswers, units: Codes, *, specificity: float) -
         masses=np.ones(len(units)),
         specificity=specificity,
         threshold=threshold_at(specificity, scores[~positive], units[~positive]),
-        form=ClassMean(np.array([positive.sum()])),
+        form=ClassMean(np.array([positive.sum()]), counted=True),
         undefined=undefined,
         warnings=_logit_warnings(answers.class_scores(), label),
     )

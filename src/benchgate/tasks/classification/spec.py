@@ -34,7 +34,7 @@ ECE = loss(
     bounds=(0.0, 1.0),
     anchors=(1.0, 0.0),
     options={"bins": Annotated[int, Field(ge=1, le=1_000)]},
-    shown={"bias": "Added by noise, at most", "debiased_rms": "Debiased RMS gap"},
+    shown={"noise_bias": "Added by noise, at most", "debiased_rms": "Debiased RMS gap"},
 )
 
 
