@@ -103,3 +103,14 @@ def test_a_null_minimum_gain_leaves_the_decision_to_the_gates(tmp_path):
 def test_a_margin_that_makes_no_sense_is_refused(tmp_path, keys, words):
     with pytest.raises(InputError, match=words):
         load_plan(scenario_with(tmp_path, {"metric": "accuracy"} | keys).write().plan_file)
+
+
+def test_identical_answers_need_381_rows_to_clear_one_point(tmp_path):
+    def gate_on(rows):
+        scenario = Scenario(tmp_path, test=rows)
+        scenario.predictions["good", "topic"] = scenario.predictions["base", "topic"]
+        scenario.plan["gates"] = [{"metric": "accuracy", "versus": "baseline", "margin": 0.01}]
+        return scenario.evaluate().scorecard.gates[0]
+
+    gates = [gate_on(rows) for rows in (50, 380, 381)]
+    assert [(gate.outcome, gate.items_needed) for gate in gates] == [("undecided", 381)] * 2 + [("shown", None)]

@@ -42,6 +42,7 @@ class Spread:
     bias: float = 0.0  # how far the value runs above the truth, on samples of this size
     contributors: float = math.inf  # about how many units the variance comes from: a third of them, if they are normal
     autocorrelation: float = 0.0  # the correlation of neighbouring blocks, less its standard error
+    design: Mapping[str, float] = field(default_factory=dict)  # what planning a larger test set must know of its terms
 
 
 def spread_of(influences: Mapping[Scheme, Influence]) -> Spread:
@@ -85,12 +86,18 @@ def _with_terms(influences: Mapping[Scheme, Influence]) -> Spread:
                 runs[term] = part if earlier is None else replace(part, shifts=earlier + part.shifts)
     if any(spread.se is None for spread in measured):
         return Spread(se=None, dof=plain.dof)
-    se, dof = design_error(schemes, [error(term.scheme, part) for term, part in runs.items()])
+    between = [error(term.scheme, part) for term, part in runs.items()]
+    se, dof = design_error(schemes, between)
+    roles = {term.role for _, terms in schemes for term in terms}
+    design: dict[str, float] = {"crossed": True} if "margin" in roles else {}
+    if roles & {"runs", "folds"}:
+        design["runs_se"] = math.hypot(*(each.se for each in between))
     return Spread(
         se=se,
         dof=dof,
         contributors=plain.contributors * (se / plain.se) ** 2 if se and plain.se else math.inf,
         autocorrelation=max(spread.autocorrelation for spread in measured),
+        design=design,
     )
 
 

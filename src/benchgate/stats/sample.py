@@ -161,6 +161,7 @@ def _with_interval(start: Estimate, point: PointEstimate, interval: ConfidenceIn
         se=interval.se,
         interval=interval.name,
         warnings=start.warnings + warnings,
+        details=start.details | dict(point.spread.design),
     )
     return Sample(
         estimate=estimate,
