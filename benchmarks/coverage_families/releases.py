@@ -13,7 +13,8 @@ from benchgate.scoring.decision.gates import check_gate
 from benchgate.scoring.samples import SampleKey, settings_of
 from benchgate.stats.best import best_of
 from benchgate.stats.bootstrap import resample
-from benchgate.stats.power import detectable, units_needed
+from benchgate.stats.compare import compare
+from benchgate.stats.power import units_needed
 from benchgate.stats.scheme import Scheme
 
 FOUR_IN_FIVE = (0.72, 0.88)
@@ -108,7 +109,9 @@ def detected(name, population, units):
 
     def trial(rng):
         pilot = draw(rng, units, 0)
-        return finds(rng, detectable(_difference(rng, metric, pilot))), finds(rng, (Z + Z_POWER) * _plain(pilot)[1])
+        samples = dict(zip("ab", _samples(rng, metric, pilot), strict=True))
+        (pair,), _ = compare(metric, samples, settings_of(_plan(metric)), merit=float)
+        return finds(rng, pair.detectable), finds(rng, (Z + Z_POWER) * _plain(pilot)[1])
 
     return Rate(f"`detectable`: {name}", "finds", "2.8 standard errors", trial, FOUR_IN_FIVE)
 

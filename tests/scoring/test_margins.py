@@ -3,7 +3,9 @@ from scipy.stats import norm
 
 from benchgate import InputError
 from benchgate.plan import load_plan
-from benchgate.report.build import write_report
+from benchgate.report.context import Context
+from benchgate.report.sections.gates import gates as gates_section
+from benchgate.report.sections.score import score as score_section
 from support.scenario import Scenario
 
 
@@ -79,8 +81,8 @@ def test_a_null_minimum_gain_leaves_the_decision_to_the_gates(tmp_path):
     scenario.plan["min_gain"] = None
     evaluation = scenario.evaluate()
     assert (evaluation.scorecard.decision, evaluation.scorecard.warnings) == ("pass", [])
-    write_report(evaluation, tmp_path / "reports")
-    report = (tmp_path / "reports" / "eval_report.md").read_text(encoding="utf-8")
+    context = Context(evaluation)
+    report = str([*gates_section(context), *score_section(context)])
     assert "Shown: base is at most 0.5 worse than good" in report
     assert "must reach" not in report
     scenario.plan_file.write_text(scenario.plan_file.read_text().replace("min_gain: null", "min_gain:"))

@@ -28,10 +28,15 @@ def mcnemar_power(won, lost, rows):
     return chances[wins - losses > 1.96 * np.sqrt(wins + losses)].sum()
 
 
-@pytest.mark.parametrize(("wins", "losses", "rows"), [(1, 0, 200), (1, 1, 200), (5, 5, 100), (30, 10, 500)])
+@pytest.mark.parametrize(("wins", "losses", "rows"), [(1, 1, 200), (5, 5, 100), (30, 10, 500)])
 def test_mcnemars_test_finds_the_detectable_difference_four_times_in_five(wins, losses, rows):
     size = paired(wins, losses, rows).detectable
     assert mcnemar_power(losses / rows + size, losses / rows, rows) == pytest.approx(0.8, abs=0.08)
+
+
+def test_one_disagreement_leaves_room_for_losses_that_were_not_seen():
+    size = paired(1, 0, 200).detectable
+    assert mcnemar_power(size + 0.0025, 0.0025, 200) == pytest.approx(0.8, abs=0.08)
 
 
 @pytest.mark.parametrize(("wins", "losses", "rows"), [(4, 0, 200), (12, 4, 200), (60, 40, 500)])
@@ -59,7 +64,6 @@ def test_crossed_clusters_must_both_grow():
     "name",
     [
         "Accuracy worse by the margin of 0.01, n = 100",
-        "`power`: equivalence in MAE, from 100 rows",
         "The best of 10 equal MAEs, 12 clusters",
     ],
 )

@@ -39,7 +39,7 @@ def compare(
             p=p_values[place],
             p_adjusted=adjusted[place],
             significant=significant[place],
-            detectable=detectable(differences[place].estimate),
+            detectable=detectable(differences[place].estimate, differences[place].grain),
             simultaneous=intervals[place],
         )
         for place, (a, b) in enumerate(pairs)

@@ -37,6 +37,10 @@ class Difference:
     bounds: Pair
     test: PairedTest | None = None
 
+    @property
+    def grain(self) -> Grain | None:
+        return self.test.grain if isinstance(self.test, StudentT) else None
+
     def at(self, tails: Pair) -> Pair:
         """Return the interval, by the same method, that misses below and above with these probabilities."""
         value = self.estimate.value

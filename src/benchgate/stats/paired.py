@@ -110,7 +110,7 @@ class Tango(PairedTest):
         return tango(self.wins, self.losses, self.trials, side * normal_critical(tail))
 
     def tail(self, null: float, side: int) -> float:
-        return normal_tail(abs(_tango_score(self.wins, self.losses, self.trials, null))) if abs(null) < 1 else 0.0
+        return normal_tail(abs(tango_score(self.wins, self.losses, self.trials, null))) if abs(null) < 1 else 0.0
 
 
 def tango(wins: float, losses: float, trials: float, z: float) -> float:
@@ -118,16 +118,21 @@ def tango(wins: float, losses: float, trials: float, z: float) -> float:
     inside, outside = (wins - losses) / trials, math.copysign(1, z)
     for _ in range(60):
         middle = (inside + outside) / 2
-        if abs(_tango_score(wins, losses, trials, middle)) <= abs(z):
+        if abs(tango_score(wins, losses, trials, middle)) <= abs(z):
             inside = middle
         else:
             outside = middle
     return inside
 
 
-def _tango_score(wins: float, losses: float, trials: float, null: float) -> float:
+def likeliest_loss_rate(wins: float, losses: float, trials: float, null: float) -> float:
+    """Estimate the rate of losses by maximum likelihood, given that wins outnumber them by the share `null`."""
     b = (2 * trials - wins + losses) * null - wins - losses
-    lost = (math.sqrt(max(0.0, b * b + 8 * trials * losses * null * (1 - null))) - b) / (4 * trials)
+    return (math.sqrt(max(0.0, b * b + 8 * trials * losses * null * (1 - null))) - b) / (4 * trials)
+
+
+def tango_score(wins: float, losses: float, trials: float, null: float) -> float:
+    lost = likeliest_loss_rate(wins, losses, trials, null)
     excess, variance = wins - losses - trials * null, trials * (2 * lost + null * (1 - null))
     return excess / math.sqrt(variance) if variance > 0 else math.inf if excess else 0.0
 

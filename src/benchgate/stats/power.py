@@ -6,11 +6,14 @@ from collections.abc import Callable, Sequence
 from benchgate.plan.statistics import Coverage
 from benchgate.stats.distributions import normal_critical, normal_tail, t_critical, t_tail, tails
 from benchgate.stats.estimate import Estimate
+from benchgate.stats.paired import likeliest_loss_rate, tango_score
+from benchgate.stats.statistic import Grain
 
 POWER = 0.8
 MOST_ITEMS = 10**12
 _FEWEST_UNITS = 3
 _FIXED_ERRORS = ("budget_se", "runs_se")  # the parts of a standard error that more items do not shrink
+_FEWEST_LOSSES = 0.2  # a model that lost no row here may yet lose one
 _STEP = 1e-4  # of a count, for a numerical slope
 
 
@@ -42,20 +45,37 @@ def items_in(pilot: Estimate, units: int) -> int:
     return int(-(-(units**ways) * pilot.n // pilot.groups**ways))
 
 
-def detectable(difference: Estimate) -> float | None:
-    """Return the smallest true difference that a test set like this one finds four times in five."""
+def detectable(difference: Estimate, grain: Grain | None = None) -> float | None:
+    """Return the smallest true difference that a test set like this one finds four times in five.
+
+    Where items count whole, as a `grain` says, the better model gains it by further wins, and those add variance.
+    """
     if difference.value is None or difference.se is None or difference.lower == difference.upper:
         return None
-    if "wins" not in difference.details:
-        reach = sum(_reach(difference, side, 1.0) for side in (0, 1)) / 2
-        return reach + t_critical(1 - POWER, _dof(difference, 1.0)) * _standard_error(difference, 1.0)
-    sign = -1 if difference.value < 0 else 1
-    low, high = 0.0, 1.0
+    if "wins" in difference.details:
+        n, z = difference.n, normal_critical(_tail(difference, 0))
+        lost = max(min(difference.details["wins"], difference.details["losses"]), _FEWEST_LOSSES) / n
+        return _smallest(lambda size: _tango_power(lost + size, lost, 0.0, n, z) >= POWER, 1 - 2 * lost)
+    dof, se = _dof(difference, 1.0), _standard_error(difference, 1.0)
+    reach, spare = sum(_reach(difference, side, 1.0) for side in (0, 1)) / 2, t_critical(1 - POWER, dof)
+    plain = reach + spare * se
+    if grain is None:
+        return plain
+    seen, t = abs(difference.value), t_critical(_tail(difference, 0), dof)
+
+    def is_found(size: float) -> bool:
+        then = math.sqrt(se**2 + max(0.0, size - seen) * max(0.0, grain.span - size) / grain.trials)
+        return size >= max(reach, t * then) + spare * then
+
+    return _smallest(is_found, plain + grain.span)
+
+
+def _smallest(suffices: Callable[[float], bool], most: float) -> float | None:
+    low, high = 0.0, most
     for _ in range(30):
         middle = (low + high) / 2
-        found = _chance(difference, sign * middle, 0.0, difference.groups) >= POWER
-        low, high = (low, middle) if found else (middle, high)
-    return high if high < 1 else None
+        low, high = (low, middle) if suffices(middle) else (middle, high)
+    return high if high < most else None
 
 
 def _chance(pilot: Estimate, truth: float, limit: float, units: int) -> float:
@@ -109,26 +129,22 @@ def _one_share(_: Estimate, truth: float, limit: float, n: int, z: float) -> flo
 
 
 def _paired_shares(pilot: Estimate, truth: float, limit: float, n: int, z: float) -> float:
-    """Return the power of Tango's score test, by the delta method.
-
-    The variance grows with the difference, so the rates of wins and losses are the likeliest that give `truth`.
-    """
+    """Return the power for the same two models, at the likeliest rates of wins and losses that give `truth`."""
     if max(abs(truth), abs(limit)) >= 1:
         return 0.0
-    lost = _loss_rate(pilot.details["wins"], pilot.details["losses"], pilot.n, truth)
-    rates = (max(0.0, lost + truth), lost)
+    lost = likeliest_loss_rate(pilot.details["wins"], pilot.details["losses"], pilot.n, truth)
+    return _tango_power(max(0.0, lost + truth), lost, limit, n, z)
+
+
+def _tango_power(won: float, lost: float, limit: float, n: int, z: float) -> float:
+    """Return the power of Tango's score test at these rates of wins and losses, by the delta method."""
+    rates, truth = (won, lost), won - lost
 
     def score(wins: float, losses: float) -> float:
-        variance = 2 * _loss_rate(wins, losses, n, limit) + limit * (1 - limit)
-        return math.copysign(1, truth - limit) * (wins - losses - n * limit) / math.sqrt(n * variance)
+        return math.copysign(1, truth - limit) * tango_score(wins, losses, n, limit)
 
     wins, losses = (n * rate for rate in rates)
     centre, step = score(wins, losses), _STEP * max(1.0, wins + losses)
     slopes = ((score(wins + step, losses) - centre) / step, (score(wins, losses + step) - centre) / step)
     mean, square = (sum(rate * slope**k for rate, slope in zip(rates, slopes, strict=True)) for k in (1, 2))
     return _below(centre - z, math.sqrt(n * max(0.0, square - mean**2)))
-
-
-def _loss_rate(wins: float, losses: float, n: int, difference: float) -> float:
-    b = -wins - losses + (2 * n - wins + losses) * difference
-    return (math.sqrt(max(0.0, b * b + 8 * n * losses * difference * (1 - difference))) - b) / (4 * n)
