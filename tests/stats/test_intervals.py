@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import benchgate
 from benchgate.plan.metric import MetricSpec
 from benchgate.scoring.prepared import Prepared
 from benchgate.stats.estimate import describe
@@ -179,3 +180,52 @@ def test_one_unit_gives_no_interval():
     estimate = sample_of(mean_of([1, 2, 3], [0, 0, 0]), clustered=True).estimate
     assert (estimate.value, estimate.lower) == (2, None)
     assert "at least two clusters" in estimate.reason
+
+
+def test_alpha_mode_takes_the_effective_degrees_of_freedom():
+    clusters = np.append(np.zeros(100, int), np.arange(1, 101))
+    using = settings(coverage={"mode": "alpha"}, replicates=100)
+    estimate = sample_of(mean_of(normal(200), clusters), using, clustered=True).estimate
+    assert estimate.upper - estimate.value == pytest.approx(stats.t.ppf(0.975, 200**2 / 10_100 - 1) * estimate.se)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("f1", {}), ("micro_f1", {"ignore_labels": [0]}), ("macro_f1", {"ignore_labels": [0]})]
+)
+def test_one_classs_f1_maps_wilsons_interval_of_the_jaccard_index(name, options):
+    rows = np.arange(400)
+    found = benchgate.score(1 * (rows < 16), 1 * ((rows > 0) & (rows < 18)), name, **options)
+    jaccard = np.array(stats.binomtest(15, 18).proportion_ci(method="wilson"))
+    assert (found.lower, found.upper) == pytest.approx(2 * jaccard / (1 + jaccard))
+
+
+@pytest.mark.parametrize(
+    ("top", "declared"), [(1, {}), (100, {"bounds": (0, 100)}), (1, {"trials": lambda gold, _: gold.sum()})]
+)
+def test_a_custom_recall_rests_on_its_positives(top, declared):
+    @benchgate.metric(higher_is_better=True, **declared)
+    def found(gold, prediction):
+        return top * prediction[gold == 1].mean()
+
+    gold = 1 * (np.arange(200) < 16)
+    expected = stats.binomtest(16, 16).proportion_ci(method="wilson").low
+    assert benchgate.score(gold, gold, found, replicates=100).lower == pytest.approx(top * expected)
+
+
+def test_the_interval_of_many_classes_holds_the_value_and_allows_for_its_bias():
+    rng = np.random.default_rng(0)
+    gold = rng.integers(3000, size=45_000)
+    found = benchgate.score(gold, np.where(rng.random(45_000) < 0.7, gold, rng.integers(3000, size=45_000)), "macro_f1")
+    assert found.lower < found.value < 0.7 - 2 * found.se < 0.7 < found.upper
+    assert "may run low" in found.warnings[0]
+
+
+def test_a_dozen_like_clusters_allow_for_one_that_fails():
+    sample = sample_of(share_of(np.arange(600) % 10 > 0, np.arange(600) // 50), clustered=True)
+    assert sample.estimate.lower == pytest.approx(0.9 * stats.binomtest(12, 12).proportion_ci(method="wilson").low)
+
+
+def test_an_unbounded_mean_states_what_it_cannot_show():
+    estimate = sample_of(mean_of(normal(300))).estimate
+    assert "1 in 100 rows" in estimate.details["unseen"]
+    assert "unseen" not in sample_of(share_of(normal(300) < 1)).estimate.details

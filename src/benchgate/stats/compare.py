@@ -35,7 +35,7 @@ def compare(
             metric=metric,
             a=a,
             b=b,
-            difference=_with_seed_warning(differences[place].estimate, intervals[place]),
+            difference=_with_seed_warning(differences[place].estimate),
             p=p_values[place],
             p_adjusted=adjusted[place],
             significant=significant[place],
@@ -90,11 +90,11 @@ def _simultaneous(
     return [interval(place, each) for place, each in enumerate(differences)]
 
 
-def _with_seed_warning(estimate: Estimate, simultaneous: Bounds | None) -> Estimate:
-    bounds = [] if simultaneous is None else [simultaneous.lower, simultaneous.upper]
+def _with_seed_warning(estimate: Estimate) -> Estimate:
+    bounds = (estimate.lower, estimate.upper)
     if not any(bound and abs(bound) < _MONTE_CARLO_ERRORS * (estimate.mc_error or 0.0) for bound in bounds):
         return estimate
-    warning = "Another seed could change whether this difference is significant. Raise `bootstrap.replicates`."
+    warning = "Another seed could change whether this interval excludes 0. Raise `bootstrap.replicates`."
     return replace(estimate, warnings=[*estimate.warnings, warning])
 
 

@@ -24,8 +24,7 @@ from benchgate.stats.statistic import Grain
 
 _RESOLVED = 5  # replicates beyond a bound, below which its place says little
 _CHANCE_SKEW = 2 * math.sqrt(6)  # two standard errors of a normal sample's skewness, times √n
-_SPARSE = 0.2  # of normal differences a third of the units carry the variance
-_FEW_CONTRIBUTORS = 10
+_ALIKE = 0.02  # of a typical difference: units that are this close count as not differing
 
 
 @dataclass(frozen=True)
@@ -155,7 +154,7 @@ class _Chooser:
         point, spread = self._point, self._point.spread
         test = StudentT(name="paired_t", value=self._value, se=se, dof=spread.dof, error=error)
         if se <= self._noise:
-            return replace(test, se=0.0, grain=self._grain_without_variance())
+            return replace(test, se=0.0, grains=tuple(filter(None, [self._grain_without_variance()])))
         skew = max(0.0, 6 * abs(spread.acceleration) - _CHANCE_SKEW / point.smallest_scheme[1].effective)
         return replace(
             test,
@@ -163,7 +162,7 @@ class _Chooser:
             # The test of a measured difference against zero stays the classical one.
             skew_from=abs(self._value) if self._value * spread.acceleration < 0 and not point.grain else 0.0,
             bias=notable(point.bias, se),
-            grain=max(filter(None, (point.grain, _measured_grain(point, se))), key=Grain.reach, default=None),
+            grains=tuple(filter(None, (point.grain, _measured_grain(point, se)))),
         )
 
     def _grain_without_variance(self) -> Grain | None:
@@ -175,8 +174,11 @@ class _Chooser:
 
 
 def _measured_grain(point: PointEstimate, se: float) -> Grain | None:
-    """Where only a few units differ, let unseen ones differ by as much. At zero this is a sign test on those few."""
-    contributors, units = point.spread.contributors, point.groups
-    if contributors >= min(_FEW_CONTRIBUTORS, _SPARSE * units):
+    """Where most units do not differ, let unseen ones differ by as much. At zero this is a sign test on those few."""
+    shifts, step = point.smallest_scheme[1].shifts, se / math.sqrt(point.spread.contributors)
+    if shifts is None or len(point.influences) > 1:
         return None
-    return Grain(units * se / math.sqrt(contributors), units)
+    held = shifts[~np.isnan(shifts)]
+    if np.median(np.abs(held - np.median(held))) >= _ALIKE * step:
+        return None
+    return Grain(point.groups * step, point.groups)

@@ -45,18 +45,17 @@ class StudentT(PairedTest):
     skew: float = 0.0  # how fast the variance grows with the true difference. It only ever widens the interval
     skew_from: float = 0.0  # how far from the value it starts to
     bias: float = 0.0  # one bound also allows for the value less this
-    grain: Grain | None = None  # units on which the models happened to agree could have differed
+    grains: tuple[Grain, ...] = ()  # units on which the models happened to agree could have differed
 
     def bound(self, tail: float, side: int) -> float:
-        t, z = t_critical(tail, self.dof), normal_critical(tail)
+        t = t_critical(tail, self.dof)
         lean = t * t * max(0.0, side * self.skew) / 2
         reach = t * self.se
         if lean and reach > self.skew_from:
             reach = lean + reach * math.sqrt((lean / reach) ** 2 + 1 - 2 * (lean / reach) * (self.skew_from / reach))
         reach += max(0.0, -side * self.bias)
-        if self.grain:
-            reach = max(reach, self._room(self.grain, side) * z * z / (self.grain.trials + z * z))
-        return self.value + side * reach
+        by_counts = [_reach_by_counts(grain, -side * self.value, tail) for grain in self.grains]
+        return self.value + side * max([reach, *by_counts])
 
     def tail(self, null: float, side: int) -> float:
         distance = abs(null - self.value)
@@ -66,17 +65,32 @@ class StudentT(PairedTest):
             self.se, math.sqrt(max(0.0, side * self.skew)) * math.sqrt(max(0.0, beyond_bias - self.skew_from))
         )
         tail = t_tail(beyond_bias / se, self.dof) if se else 0.0
-        if self.grain and (left := self._room(self.grain, side) - distance) > 0:
-            return max(tail, normal_tail(math.sqrt(self.grain.trials * distance / left)))
-        return tail
+        return max([tail, *(_tail_by_counts(grain, -side * self.value, distance) for grain in self.grains)])
 
     def interval(self, tails: Pair) -> ConfidenceInterval:
         down, up = (self.error * self.se * t_critical(tail, self.dof) for tail in tails)
         return ConfidenceInterval(self.name, self.bound(tails[0], -1), self.bound(tails[1], 1), self.se, (down, up))
 
-    def _room(self, grain: Grain, side: int) -> float:
-        """Return the move if all the grain's units went to this side. Wilson's bound takes a share of it."""
-        return grain.span - min(max(side * self.value, -grain.span), grain.span)
+
+def _tail_by_counts(grain: Grain, lead: float, distance: float) -> float:
+    """Return the least p-value that so few units can give to a null `distance` away. Zero lies `lead` that way.
+
+    As far as zero it is the sign test's: each unit of the lead halves it. Further on, it is the chance that none of
+    the units which differ the other way was drawn.
+    """
+    flipped = min(max(lead, 0.0), grain.span, distance)
+    room = grain.span + min(lead, 0.0)
+    if distance - flipped >= room:
+        return 0.0
+    return min(0.5, float((0.5 ** (flipped / grain.span) * (1 - (distance - flipped) / room)) ** grain.trials))
+
+
+def _reach_by_counts(grain: Grain, lead: float, tail: float) -> float:
+    """Invert `_tail_by_counts`."""
+    halvings = -math.log2(tail) / grain.trials
+    flipped = min(max(lead, 0.0), grain.span, halvings * grain.span)
+    room = max(0.0, grain.span + min(lead, 0.0))
+    return flipped + room * (1 - math.pow(0.5, halvings - flipped / grain.span))
 
 
 @dataclass(frozen=True, kw_only=True)
