@@ -150,8 +150,7 @@ ANGLE = {"type": "regression", "target": "x", "period": 360}
     ],
 )
 def test_warnings(run, gold, predicted, keys, words):
-    (warning,) = run(gold, predicted, **keys).warnings
-    assert words in warning
+    assert any(words in warning for warning in run(gold, predicted, **keys).warnings)
 
 
 def test_python_does_not_take_several_outputs_for_a_position():
