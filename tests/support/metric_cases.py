@@ -39,10 +39,12 @@ def spec_of(name, answers, **options):
     return MetricSpec.model_validate({"name": name, **options}, context={"task_type": kind})
 
 
-def statistic_of(name, answers, *, units=None, folds=None, items=None, **options):
+def statistic_of(name, answers, *, units=None, folds=None, weights=None, items=None, **options):
     runs = answers if isinstance(answers, list) else [answers]
     units = np.arange(size_of(runs[0])) if units is None else units
-    return Prepared(runs, codes(units), folds=folds).statistic(spec_of(name, runs[0], **options), items)
+    return Prepared(runs, codes(units), folds=folds, weights=weights).statistic(
+        spec_of(name, runs[0], **options), items
+    )
 
 
 def value_under(statistic, counts):

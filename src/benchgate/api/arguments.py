@@ -140,6 +140,6 @@ def _sentence(argument: str, problem: Problem, fixes: Mapping[str, str]) -> str:
         return f"{argument}: {problem.what}. {fix}"
     index, colon, cell = problem.examples[0].removeprefix(argument).partition(": ")
     subject, _, predicate = problem.what.partition(" ")
-    is_the_argument = subject.strip("'") in (GOLD, names.PREDICTION, names.LATENCY, "score")
+    is_the_argument = subject.strip("'") in (GOLD, names.PREDICTION, names.LATENCY, "score", "weights")
     what = f" {predicate}" if is_the_argument else f": {problem.what}"
     return f"{argument}{index}{what}{colon}{cell}.{so_are_others(problem.count - 1)} {fix}"

@@ -15,7 +15,10 @@ from benchgate.stats.scheme import Settings
 from benchgate.tables.memory import text_of
 from benchgate.tasks.registry import lookup, name_of, types_offering
 
-_ARGUMENTS = ("clusters", "positive", "level", "replicates", "seed", "labels", "block", "threads", "missing")
+_ARGUMENTS = (
+    *("clusters", "positive", "level", "replicates", "seed", "labels", "block", "threads", "missing"),
+    *("weights", "folds", "claim"),
+)
 _CORRECTIONS = ("holm", "benjamini_hochberg")
 _METHODS = {"interval": ("auto", "bca", "percentile", "delong"), "test": ("auto", "sign_flip")}
 
@@ -42,6 +45,14 @@ def spec_of(metric: str | Callable[..., float], options: Mapping[str, Any]) -> t
         return MetricSpec.model_validate(options | {"name": info.name}), keys
     except ValidationError as error:
         raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+
+
+def split_options(metric: Any, **arguments: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Divide arguments of the design into those that a metric has as its own options, which outrank, and the rest."""
+    is_known = callable(metric) or isinstance(metric, str)
+    options = lookup(name_of(metric) if callable(metric) else metric).options if is_known else {}
+    own = {name: given for name, given in arguments.items() if name in options and given is not None}
+    return own, arguments | dict.fromkeys(own)
 
 
 def settings_of(level: float, replicates: int | None, correction: str) -> Settings:

@@ -5,30 +5,29 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from benchgate.api.arguments import GOLD, Arguments, Reading, in_python_terms, read_as_given, read_latency
-from benchgate.api.design import cluster_arguments, design_from
+from benchgate.api.design import DesignArguments, folds_by_run
 from benchgate.api.indexes import index_warnings, require_one_index
-from benchgate.api.options import settings_of, spec_of, texts_of, whole_number, with_methods
+from benchgate.api.options import settings_of, spec_of, split_options, texts_of, whole_number, with_methods
 from benchgate.api.ordering import canonical_order
 from benchgate.arrays import Codes, Rows
 from benchgate.core.errors import InputError, listed
+from benchgate.datasets.answers import Answers
 from benchgate.metrics.means import Mean
 from benchgate.plan import MetricSpec
 from benchgate.plan.task import keys_of
+from benchgate.scoring.estimation import Estimand, estimate
 from benchgate.scoring.perfect import perfect_remarks
-from benchgate.scoring.prepared import build
+from benchgate.scoring.prepared import Prepared, build
 from benchgate.stats import compare as paired
 from benchgate.stats.best import best_of
-from benchgate.stats.bootstrap import resample
-from benchgate.stats.crossed import influences_of
 from benchgate.stats.estimate import Best, Comparison, Estimate, Rank
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Settings
-from benchgate.stats.statistic import Statistic
 from benchgate.tables.memory import Argument, text_of
 from benchgate.tasks.base import TaskType, load
 from benchgate.tasks.registry import for_shape, types_offering
@@ -60,6 +59,9 @@ def score(
     labels: Sequence[Any] | None = None,
     block: int | None = None,
     threads: int = 1,
+    weights: Any = None,
+    folds: Any = None,
+    claim: str | None = None,
     **metric_options: Any,
 ) -> Estimate:
     """Estimate one metric's value, with an interval that covers it at `level`.
@@ -71,15 +73,19 @@ def score(
     columns. With no `replicates`, they double until the bounds converge. With `missing="wrong"`, a prediction
     of None or NaN counts as wrong.
 
+    `weights` are sampling weights. With `folds`, the value is the mean over the folds of a cross-validation. With
+    `folds` or a `claim`, `prediction` may be a list of training runs, and `folds` one too. `claim="recipe"` lets the
+    variation between runs, or between folds, count.
+
     >>> round(score(["a", "a", "b", "c"], ["a", "a", "b", "b"], "macro_f1").value, 4)
     0.5556
     """
     settings = settings_of(level, replicates, "holm")
-    spec, keys = spec_of(metric, metric_options)
+    own, shared = split_options(metric, weights=weights, folds=folds, claim=claim)
+    spec, keys = spec_of(metric, metric_options | own)
     settings, keys = with_methods(settings, spec, keys)
-    scoring = _Scoring(
-        spec, keys | _task_keys(positive, labels), gold, {"prediction": prediction}, clusters, block, seed, threads
-    )
+    design = DesignArguments(clusters=clusters, block=block, seed=seed, **shared)
+    scoring = _Scoring(spec, keys | _task_keys(positive, labels), gold, {"prediction": prediction}, design, threads)
     return _remarked(spec, scoring.samples(settings, shared=False)[0].estimate)
 
 
@@ -96,6 +102,9 @@ def compare(
     labels: Sequence[Any] | None = None,
     block: int | None = None,
     threads: int = 1,
+    weights: Any = None,
+    folds: Any = None,
+    claim: str | None = None,
     correction: str = "holm",
     **metric_options: Any,
 ) -> Comparisons:
@@ -111,10 +120,12 @@ def compare(
     if not names or len(set(names)) < len(names):
         raise InputError(f"Pass at least one model, and give each a name of its own. These are: {listed(names)}.")
     settings = settings_of(level, replicates, correction)
-    spec, keys = spec_of(metric, metric_options)
+    own, shared = split_options(metric, weights=weights, folds=folds, claim=claim)
+    spec, keys = spec_of(metric, metric_options | own)
     settings, keys = with_methods(settings, spec, keys)
+    design = DesignArguments(clusters=clusters, block=block, seed=seed, **shared)
     arguments = {f"predictions[{name!r}]": given for name, given in models}
-    scoring = _Scoring(spec, keys | _task_keys(positive, labels), gold, arguments, clusters, block, seed, threads)
+    scoring = _Scoring(spec, keys | _task_keys(positive, labels), gold, arguments, design, threads)
     samples = scoring.samples(settings, shared=True)
     comparisons, ranks = paired.compare(
         spec.key, dict(zip(names, samples, strict=True)), settings, merit=spec.info.merit, ideal=spec.info.ideal
@@ -125,6 +136,15 @@ def compare(
     return Comparisons(estimates, comparisons, ranks, best_of(shown, settings, merit=spec.info.merit))
 
 
+class _Run(NamedTuple):
+    reading: Reading
+    folds: Codes | None
+
+    def sorted(self, order: Rows) -> Answers:
+        answers = self.reading.answers.take(order)
+        return answers if self.folds is None else replace(answers, folds=self.folds[order])
+
+
 class _Scoring:
     def __init__(
         self,
@@ -132,48 +152,55 @@ class _Scoring:
         keys: Mapping[str, Any],
         gold: Any,
         predictions: Mapping[str, Any],
-        clusters: Any,
-        block: int | None,
-        seed: int,
+        design: DesignArguments,
         threads: int,
     ) -> None:
         self._threads = whole_number("threads", threads, least=1)
         if gold is None and spec.info.needs == "latency":
             gold = next(iter(predictions.values()))
-        given: Mapping[str, Any] = {GOLD: gold, **predictions} | cluster_arguments(clusters)
+        models = {name: design.runs(name, given, gold) for name, given in predictions.items()}
+        runs = {name: given for model in models.values() for name, given in model.items()}
+        given: Mapping[str, Any] = {GOLD: gold, **runs}
+        given = {**(_with_every_item(given) if "missing" in keys else given), **design.columns(gold)}
         require_one_index(given)
         self._warnings = index_warnings(given)
         shapes = _arguments_of(spec, _types_taking(spec, keys)[0])
-        given = shapes.align(_with_every_item(given) if "missing" in keys else given)
-        given, keys = shapes.unfold(given, predictions, keys, block)
+        given = shapes.align(given)
+        given, keys = shapes.unfold(given, runs, keys, design.block)
         columns = {name: Argument.of(name, each) for name, each in given.items()}
         self._size = _one_length(list(columns.values()))
-        self._design = design_from(columns, block, seed, self._size)
-        self._scheme = self._design.scheme
-        self._clusters: Codes | None = self._design.units if self._scheme.clustered else None
-        self._spec, self._readings = self._read(spec, keys, columns[GOLD], [columns[name] for name in predictions])
-        self.order_is_shared = len(predictions) > 1 and self._size <= _MOST_ROWS_SCORED_ALONE and not block
+        self._design = design.design(columns, self._size)
+        self._spec, readings = self._read(spec, keys, columns[GOLD], [columns[name] for name in runs])
+        unread = iter(readings)
+        self._models = {
+            name: [_Run(next(unread), folds) for folds in folds_by_run(columns, len(model))]
+            for name, model in models.items()
+        }
+        self.order_is_shared = len(models) > 1 and self._size <= _MOST_ROWS_SCORED_ALONE and not design.block
 
     def samples(self, settings: Settings, *, shared: bool) -> list[Sample]:
         """Resample every model's metric.
 
         Pairing needs one order of rows for all models. Otherwise each has its own, which no other affects.
         """
-        joint = self._order(self._readings) if shared else None
+        design = self._design
+        joint = self._order([run for runs in self._models.values() for run in runs]) if shared else None
 
-        def prepare(reading: Reading) -> Statistic:
-            order = self._order([reading]) if joint is None else joint
-            units = np.arange(self._size, dtype=np.int32) if self._clusters is None else self._clusters[order]
-            statistic = build(self._spec, reading.answers.take(order), units)
-            statistic.warnings = list(
-                dict.fromkeys([*statistic.warnings, *reading.warnings, *self._warnings, *self._design.warnings])
+        def prepare(model: str) -> Estimand:
+            runs = self._models[model]
+            order = self._order(runs) if joint is None else joint
+            prepared = Prepared(
+                [run.sorted(order) for run in runs],
+                design.units[order] if design.scheme.clustered else design.units,
+                weights=None if design.weights is None else design.weights[order],
             )
-            return statistic
+            statistic = prepared.statistic(self._spec)
+            warnings = chain(statistic.warnings, *(run.reading.warnings for run in runs), self._warnings)
+            statistic.warnings = list(dict.fromkeys(warnings))
+            return Estimand(model, prepared, statistic)
 
-        statistics = self._map(prepare, self._readings)
-        margins = self._design.margins
-        influences = influences_of(statistics, self._scheme, margins, self._threads) if margins else None
-        return resample(statistics, self._scheme, settings, threads=self._threads, shared=shared, influences=influences)
+        estimands = self._map(prepare, list(self._models))
+        return estimate(estimands, design, settings, threads=self._threads, shared=shared)
 
     def _read(
         self, spec: MetricSpec, keys: Mapping[str, Any], gold: Argument, predictions: Sequence[Argument]
@@ -198,13 +225,14 @@ class _Scoring:
         prepared = [reading._replace(answers=reading.answers.prepare(1)) for reading in readings]
         return spec.as_offered_by(kind), prepared
 
-    def _order(self, readings: Sequence[Reading]) -> Rows:
-        if self._scheme.block:
+    def _order(self, runs: Sequence[_Run]) -> Rows:
+        design = self._design
+        if design.scheme.block:
             return np.arange(self._size)
-        first = [] if self._clusters is None else [self._clusters]
-        return canonical_order(
-            chain(first, *(each.answers.sort_keys(partial(self._credits, each)) for each in readings)), self._size
-        )
+        first = [design.units] if design.scheme.clustered else []
+        own = (run.reading.answers.sort_keys(partial(self._credits, run.reading)) for run in runs)
+        last = [key for key in (design.weights, *(run.folds for run in runs)) if key is not None]
+        return canonical_order(chain(first, *own, last), self._size)
 
     def _credits(self, reading: Reading) -> np.ndarray | None:
         statistic = build(self._spec, reading.answers, np.arange(self._size, dtype=np.int32))
@@ -251,10 +279,7 @@ def _with_every_item(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
     if not isinstance(gold := arguments[GOLD], Mapping):
         return arguments
     unanswered = dict.fromkeys(gold, ())
-    return {
-        name: {**unanswered, **each} if isinstance(each, Mapping) and name != "clusters" else each
-        for name, each in arguments.items()
-    }
+    return {name: {**unanswered, **each} if isinstance(each, Mapping) else each for name, each in arguments.items()}
 
 
 def _one_length(columns: Sequence[Argument]) -> int:

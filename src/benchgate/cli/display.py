@@ -102,6 +102,8 @@ def _split_lines(task: TaskResult, part: SplitResult, kind: TaskType) -> Iterato
         "block": f"blocks of {resampling.block}" + (" time steps" if resampling.in_steps else ""),
         "crossed": resampling.crossing if resampling.counts else "",
     }.get(resampling.unit, kind.resampled)
+    resampled += f", weighted by {resampling.weight}" if resampling.weight else ""
+    resampled += "; claim: recipe" if resampling.claim == "recipe" else ""
     yield one_line(
         f"{part.split}: {part.n:,} items; resampled: {resampled}; intervals: {coverage_text(first.coverage)}"
     )

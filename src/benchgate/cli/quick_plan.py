@@ -100,8 +100,9 @@ def _only_target(dataset: Dataset, plan: Plan) -> str:
         dataset.id_column,
         *table.selectors,
         dataset.splits(task.split_column).column,
-        task.cluster,
+        *task.cluster_columns,
         task.fold,
+        task.weight,
         *task.slices,
     ]
     taken = {table.find(role) for role in roles if role}

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pyarrow as pa
 
-from benchgate.arrays import Floats, Rows
+from benchgate.arrays import Codes, Floats, Rows
 from benchgate.datasets.sketch import Part
 from benchgate.metrics.classes import ClassCounts, LabelPairs
 from benchgate.plan import MetricSpec
@@ -22,6 +22,7 @@ class Answers(ABC):
     shared: ClassVar[tuple[str, ...]] = ()  # the fields that do not have one entry for each item
 
     latency: Floats | None = None  # seconds
+    folds: Codes | None = None  # where each run of a cross-validation has its own
 
     @abstractmethod
     def canonical(self) -> Iterator[Part]:

@@ -22,12 +22,12 @@ _ROUNDING = 1e-3  # of gold's standard deviation
 
 def other_columns(join: Join) -> list[str]:
     """Those that neither say which row this is nor how long it took."""
-    table = join.table
-    split = join.gold.dataset.split_column(join.gold.task.split_column)
+    table, task = join.table, join.gold.task
+    split = join.gold.dataset.split_column(task.split_column)
     known = {
         join.id_column,
         *table.selectors,
-        *(table.find(name) for name in (names.LATENCY, names.SPLIT, split, join.gold.task.fold) if name),
+        *(table.find(name) for name in (names.LATENCY, names.SPLIT, split, task.fold, task.weight) if name),
     }
     return [column for column in table.columns if column not in known and not names.is_row_key(column)]
 

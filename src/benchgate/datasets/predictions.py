@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from benchgate.core.errors import FileProblemsError, Problems, Remarks
+from benchgate.core.errors import FileProblemsError, Problems, Remarks, quoted
 from benchgate.datasets.answers import Answers
+from benchgate.datasets.folds import has_own_folds, stated_folds
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.join import Join, read_latencies
 from benchgate.datasets.joined_ids import with_joined_ids
@@ -34,6 +35,9 @@ def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str], source
     join = Join(gold, table, splits, Remarks(Problems(table.name), list(table.warnings)), _is_gold(source, gold))
     if (answers := reader_of(task).read_unpaired(join)) is None:
         answers = _row_by_row(join)
+    elif has_own_folds(gold):
+        what = f"Gold has no `fold` column {quoted(task.fold)}, and this file has no row for each item to give one"
+        join.report_columns(what, "Add the column to gold.")
     if found := join.remarks.problems.found:
         raise FileProblemsError(table.name, list(dict.fromkeys(found)))  # each split meets a wrong column anew
     ignored = {reason: count for reason, count in sorted(join.ignored.items()) if count}
@@ -55,5 +59,5 @@ def _row_by_row(join: Join) -> dict[str, Answers]:
         column = join.latency_column()
         latency = None if column is None else read_latencies(join.table, column, rows[rows >= 0], join.remarks.problems)
         if found is not None:
-            answers[split] = replace(found, latency=latency)
+            answers[split] = replace(found, latency=latency, folds=stated_folds(join, split, rows))
     return answers

@@ -19,6 +19,7 @@ class FoldMean(Combined):
 
     members: Sequence[Rows]
     values: Sequence[float]
+    folds: Codes  # each part's code
 
     def leave_one_out(self) -> Floats | None:
         result = np.empty(len(self.units))
@@ -31,6 +32,8 @@ class FoldMean(Combined):
 
     def item_values(self) -> Floats | None:
         """Weigh each item as its fold does."""
+        if self.weights is not None:
+            return None
         result = np.empty(len(self.units))
         for part, members in zip(self.parts, self.members, strict=True):
             if (values := part.item_values()) is None:
@@ -48,10 +51,10 @@ class RunMean(Combined):
         return average(*values) if len(values) == len(self.parts) else None
 
 
-def over_folds(parts: Sequence[Statistic], members: Sequence[Rows], units: Codes) -> Statistic:
+def over_folds(parts: Sequence[Statistic], members: Sequence[Rows], units: Codes, folds: Codes) -> Statistic:
     values = [point_value(part) for part in parts]
     forms = [part.form for part in parts if isinstance(part.form, ClassMean)]
-    mean = FoldMean(units=units, parts=parts, function=average, members=members, values=values)
+    mean = FoldMean(units=units, parts=parts, function=average, members=members, values=values, folds=folds)
     mean.form = replace(forms[0], supports=np.concatenate([form.supports for form in forms])) if forms else None
     mean.form = mean.form or _inflation(parts)
     mean.trials, mean.credits = sum(part.count_trials() or 0 for part in parts) or None, parts[0].credits

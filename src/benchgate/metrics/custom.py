@@ -80,6 +80,13 @@ class Custom(Statistic):
             return None
         return min(len(self.units), max(1.0, (span if math.isfinite(span) else 1.0) / step))
 
+    def weighted(self, weights: Floats) -> Statistic | None:
+        if not self._takes_weights:
+            return None
+        result = copy(self)
+        result.weights = weights
+        return result
+
     def evaluate(self, weights: Weights) -> Floats:
         values = np.full(LANES, np.nan)
         columns = np.ascontiguousarray(weights[self.units].T)
@@ -94,7 +101,8 @@ class Custom(Statistic):
         # The function gets copies, and may do with them what it likes.
         sides = self.gold[order], self.prediction[order]
         if self._takes_weights:
-            arguments, options = [side.copy() for side in sides], self.options | {"weights": counts.astype(np.int64)}
+            weights = counts.astype(np.int64) if self.weights is None else counts * self.weights
+            arguments, options = [side.copy() for side in sides], self.options | {"weights": weights}
         else:
             arguments, options = [side.repeat(counts, axis=0) for side in sides], self.options
         try:

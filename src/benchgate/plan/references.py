@@ -50,6 +50,12 @@ def _task(plan: Plan, task: Task, place: Place) -> Faults:
         yield place, "This task's id and a metric's name spell the TASK.METRIC of another task. Rename one."
     if plan.models and not plan.models_of(task):
         yield place, f"No model has predictions for {quoted(task.id)}. Add them under `models`, or remove the task."
+    if task.claim == "recipe" and not task.fold and (lone := [m.id for m in plan.models_of(task) if len(m.runs) < 2]):
+        yield (
+            (*place, "claim"),
+            f"`claim: recipe` counts the variation between training runs, and there is only one run of {listed(lone)}. "
+            "In a plan, list two or more `runs` for each model. For a cross-validation, name the `fold` column.",
+        )
     if (budgeted := task.error_budget and task.error_budget.metric) and not task.metric_called(budgeted):
         keys = listed(spec.key for spec in task.metrics)
         yield (*place, "error_budget", "metric"), f"There is no metric {quoted(budgeted)}. Use one of {keys}."

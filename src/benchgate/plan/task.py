@@ -88,7 +88,11 @@ class Task(Section):
     expected_sizes: dict[SplitName, Annotated[int, Field(ge=0)]] = Field(default_factory=dict)
     exclude: tuple[Exclusion, ...] = ()
     fold: Text | None = None
-    """A column of folds. The value is the mean of the folds' values."""
+    """A column of folds. The value is the mean of the folds' values. If gold lacks it, predictions give it."""
+    claim: Literal["checkpoints", "recipe"] = "checkpoints"
+    """With `recipe`, the variation between training runs counts or, with `fold`, that between folds."""
+    weight: Text | None = None
+    """A column of sampling weights."""
     missing: Literal["error", "wrong", "common"] = "error"
     """For an item with no prediction: count it as `wrong`, or score only the items `common` to all models."""
     extra: Literal["error", "ignore"] = "error"

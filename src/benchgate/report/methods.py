@@ -41,9 +41,19 @@ def _design(context: Context) -> Iterator[str]:
     if excluding := [task.task for task in context.tasks if any(sum(each.rows.values()) for each in task.excluded)]:
         yield f"Rows that the plan excludes from {series(excluding, _NAMED)} were not scored."
     if repeated := [model.id for model in plan.models if model.runs]:
-        yield f"Values for {context.names(repeated)} are means over training runs; intervals cover test sampling only."
+        yield f"Values for {context.names(repeated)} are means over training runs."
+        if narrow := [task.id for task in plan.tasks if task.claim == "checkpoints"]:
+            which = "" if len(narrow) == len(plan.tasks) else f" for {series(narrow, _NAMED)}"
+            yield f"Intervals{which} cover test sampling only."
     if folded := [task.id for task in plan.tasks if task.fold]:
         yield f"Values for {series(folded, _NAMED)} are means over folds."
+    recipes = [task for task in plan.tasks if task.claim == "recipe"]
+    if by_runs := [task.id for task in recipes if not task.fold]:
+        yield f"Intervals for {series(by_runs, _NAMED)} treat training runs as a random effect, crossed with the items."
+    if by_folds := [task.id for task in recipes if task.fold]:
+        yield f"Intervals for {series(by_folds, _NAMED)} have Nadeau and Bengio's correction for cross-validation."
+    if weighted := [f"{task.id} (by {task.weight})" for task in plan.tasks if task.weight]:
+        yield f"Items have sampling weights in {series(weighted, _NAMED)}."
 
 
 def _leakage(context: Context) -> Iterator[str]:

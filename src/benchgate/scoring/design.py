@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from benchgate.arrays import Codes, Flags, Rows, dense
+from benchgate.arrays import Codes, Flags, Floats, Rows, dense
 from benchgate.core.errors import InputError, quoted
 from benchgate.datasets.dependence import Dependence
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.weights import read_weights
 from benchgate.leakage.clusters import clusters_by, clusters_of
 from benchgate.scoring.results import Resampling
 from benchgate.stats.crossed import Margin
@@ -26,17 +26,21 @@ class Design:
     units: Codes  # the resampled unit of each scored item
     resampling: Resampling
     margins: tuple[Margin, ...] = ()  # the two clusterings, if the units are their cells
+    weights: Floats | None = None  # of the scored items, unless they are all equal
     warnings: tuple[str, ...] = ()
 
     @property
     def independent(self) -> int:
         """Count the rows, clusters or blocks that the scored items are worth."""
-        if self.margins:
-            return min(len(np.unique(margin.of_cell[self.units])) for margin in self.margins)
-        return max(1, len(np.unique(self.units)) // (self.scheme.block or 1))
+        counts = []
+        for groups in [margin.of_cell[self.units] for margin in self.margins] or [self.units]:
+            totals = np.bincount(groups, self.weights)
+            counts.append(np.count_nonzero(totals) if self.weights is None else totals.sum() ** 2 / (totals @ totals))
+        return max(1, int(min(counts)) // (self.scheme.block or 1))
 
 
-class Axis(NamedTuple):
+@dataclass(frozen=True)
+class Axis:
     """One way in which items share their errors: by cluster or, with `block`, by being close in time."""
 
     name: str | None
@@ -53,6 +57,12 @@ class Axis(NamedTuple):
 
 
 def design_of(gold: TaskGold, split: str, seed: int) -> Design:
+    task, design = gold.task, _units_of(gold, split, seed)
+    weights = read_weights(gold.dataset.table, task.weight, gold.scored_rows(split)) if task.weight else None
+    return replace(design, weights=weights, resampling=replace(design.resampling, weight=task.weight, claim=task.claim))
+
+
+def _units_of(gold: TaskGold, split: str, seed: int) -> Design:
     """Units cover the whole split, excluded rows too, so that tasks on the same units draw the same replicates."""
     task, dataset, part = gold.task, gold.dataset, gold.splits[split]
     stream = (dataset.name, dataset.splits(task.split_column).column or "", split)
@@ -92,7 +102,7 @@ def design_over(
         return Design(Scheme(seed, stream, len(scored)), units, Resampling(unit="row"))
     if len(axes) == 2:
         return _crossed(axes, scored, seed, stream, steps)
-    name, codes, block = axes[0]
+    name, codes, block = axes[0].name, axes[0].codes, axes[0].block
     count = int(codes.max(initial=-1)) + 1
     if block:
         scheme = Scheme(seed, (*stream, name or "") if steps else stream, count, block=block)

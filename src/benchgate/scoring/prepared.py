@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchgate.arrays import Codes, Rows
+from benchgate.arrays import Codes, Floats, Rows
+from benchgate.core.errors import InputError
 from benchgate.datasets.answers import Answers
 from benchgate.metrics.averages import over_folds, over_runs
 from benchgate.metrics.custom import custom_statistic
@@ -17,29 +18,52 @@ from benchgate.tasks.base import load
 class Prepared:
     """Hold one model's answers on one split: a run or several."""
 
-    def __init__(self, runs: Sequence[Answers], units: Codes, *, folds: Codes | None = None, threads: int = 1) -> None:
+    def __init__(
+        self,
+        runs: Sequence[Answers],
+        units: Codes,
+        *,
+        folds: Codes | None = None,
+        weights: Floats | None = None,
+        threads: int = 1,
+    ) -> None:
+        """`folds` serve the runs that bring none of their own."""
         self._runs = [run.prepare(threads) for run in runs]
         self._units = np.ascontiguousarray(units, np.int32)
-        self._folds = folds
+        self._weights = weights
+        found = (folds if run.folds is None else run.folds for run in runs)
+        self.folds = [each for each in found if each is not None]  # by run, or empty
 
     def statistic(self, spec: MetricSpec, items: Rows | None = None) -> Statistic:
         """Build the metric on all items or on a slice of them, as its mean over folds and then over runs."""
+        if self._weights is not None and not self._weights.all():
+            items = np.flatnonzero(self._weights) if items is None else items[self._weights[items] > 0]
         units = self._units if items is None else self._units[items]
         if not len(units):
-            return Undefined(units=units, undefined="there are no items to score")
-        runs = [self._over_folds(spec, run, items) for run in self._runs]
+            reason = "there are no items to score" if self._weights is None else "no item has a weight above 0"
+            return Undefined(units=units, undefined=reason)
+        runs = [self._over_folds(spec, run, items) for run in range(len(self._runs))]
         statistic = runs[0] if len(runs) == 1 else over_runs(runs, units)
         statistic.bounds = spec.info.bounds
+        if self._weights is not None:
+            statistic.weights = self._weights if items is None else self._weights[items]
+            statistic.details["effective_n"] = float(statistic.weights.sum() ** 2 / np.square(statistic.weights).sum())
         return statistic
 
-    def _over_folds(self, spec: MetricSpec, run: Answers, items: Rows | None) -> Statistic:
-        if self._folds is None:
-            return build(spec, run, self._units) if items is None else build(spec, run.take(items), self._units[items])
+    def _over_folds(self, spec: MetricSpec, run: int, items: Rows | None) -> Statistic:
+        if not self.folds:
+            return self._on(spec, run, items)
         chosen = np.arange(len(self._units)) if items is None else items
-        order = np.argsort(self._folds[chosen], kind="stable")
-        members = np.split(order, np.flatnonzero(np.diff(self._folds[chosen][order])) + 1)
-        parts = [build(spec, run.take(chosen[fold]), self._units[chosen[fold]]) for fold in members]
-        return parts[0] if len(parts) == 1 else over_folds(parts, members, self._units[chosen])
+        folds = self.folds[run][chosen]
+        order = np.argsort(folds, kind="stable")
+        members = np.split(order, np.flatnonzero(np.diff(folds[order])) + 1)
+        parts = [self._on(spec, run, chosen[fold]) for fold in members]
+        return parts[0] if len(parts) == 1 else over_folds(parts, members, self._units[chosen], np.unique(folds))
+
+    def _on(self, spec: MetricSpec, run: int, items: Rows | None) -> Statistic:
+        chosen = slice(None) if items is None else items
+        statistic = build(spec, self._runs[run] if items is None else self._runs[run].take(items), self._units[chosen])
+        return statistic if self._weights is None else _weighted(spec, statistic, self._weights[chosen])
 
 
 def build(spec: MetricSpec, answers: Answers, units: Codes) -> Statistic:
@@ -50,3 +74,15 @@ def build(spec: MetricSpec, answers: Answers, units: Codes) -> Statistic:
     statistic: Statistic = load(info.builder)(answers, units, **spec.options, **cutoff)
     statistic.bounds = info.bounds
     return statistic
+
+
+def _weighted(spec: MetricSpec, statistic: Statistic, weights: Floats) -> Statistic:
+    from benchgate.metrics.weighted import UnweightableError, weighted  # it loads every kind of statistic
+
+    try:
+        return weighted(statistic, weights)
+    except UnweightableError as error:
+        reason = "its function has no parameter `weights`" if spec.info.function else error
+        raise InputError(
+            f"{spec.name} cannot take sampling weights, as {reason}. Score it without them, in a task of its own."
+        ) from None

@@ -42,6 +42,8 @@ class Resampling:
     crossed_with: str | None = None  # the second clusters' keys, or the time that orders the blocks
     counts: list[int] = field(default_factory=list)  # of each of the two things that are crossed
     in_steps: bool = False  # `block` counts time steps, not rows
+    weight: str | None = None  # the column of sampling weights
+    claim: str = "checkpoints"  # or recipe, if intervals cover the variation between runs or folds
 
     @property
     def blocks(self) -> str:

@@ -14,16 +14,14 @@ from benchgate.metrics.classes import class_scores, confusion
 from benchgate.plan import MetricSpec, Plan
 from benchgate.scoring.budget import budget_variance
 from benchgate.scoring.design import design_of
+from benchgate.scoring.estimation import Estimand, estimate
 from benchgate.scoring.prepared import Prepared
 from benchgate.scoring.results import Estimates, Slice, SplitResult, WithoutLeaks
 from benchgate.scoring.samples import SampleKey, Samples, settings_of
 from benchgate.scoring.subsets import folds_of, slices_of
 from benchgate.stats.best import best_of
-from benchgate.stats.bootstrap import resample
 from benchgate.stats.combine import add_budget
 from benchgate.stats.compare import compare
-from benchgate.stats.crossed import influences_of
-from benchgate.stats.statistic import Statistic
 
 Progress: TypeAlias = Callable[[int, int], None]
 _Part: TypeAlias = tuple[str, ...]  # a slice's column and value, or one of these two:
@@ -53,30 +51,22 @@ class SplitScorer:
 
         folds = folds_of(self.gold, split)
         prepared = {
-            model: Prepared(runs, design.units, folds=folds, threads=self.threads) for model, runs in answers.items()
+            model: Prepared(runs, design.units, folds=folds, weights=design.weights, threads=self.threads)
+            for model, runs in answers.items()
         }
-        statistics = {
-            SampleKey(split, model, spec.key, part): self._statistic(prepared[model], model, spec, items)
+        estimands = {
+            SampleKey(split, model, spec.key, part): self._estimand(prepared[model], model, spec, items)
             for part, items in parts.items()
             for model in answers
             for spec in task.metrics
         }
-        listed = list(statistics.values())
-        for statistic in listed:
-            statistic.warnings += design.warnings
-        drawn = resample(
-            listed,
-            design.scheme,
-            settings,
-            threads=self.threads,
-            shared=True,
-            progress=self.progress,
-            influences=influences_of(listed, design.scheme, design.margins, self.threads) if design.margins else None,
+        drawn = estimate(
+            list(estimands.values()), design, settings, threads=self.threads, shared=True, progress=self.progress
         )
         budgets = {spec.key: budget_variance(task, spec) for spec in task.metrics}
         samples = {
             key: add_budget(sample, budgets[key.metric], settings) if budgets[key.metric] else sample
-            for key, sample in zip(statistics, drawn, strict=True)
+            for key, sample in zip(estimands, drawn, strict=True)
         }
 
         def estimates(part: _Part) -> Estimates:
@@ -108,7 +98,9 @@ class SplitScorer:
             for (column, value), items in slices.items()
         ]
         n = len(design.units)
-        counts = {model: [run.class_counts() for run in runs] for model, runs in answers.items()}
+        # Scores by class count items, so they would not add up to weighted values.
+        unweighted = answers if design.weights is None else {}
+        counts = {model: [run.class_counts() for run in runs] for model, runs in unweighted.items()}
         pairs = {model: [*filter(None, (run.label_pairs() for run in runs))] for model, runs in answers.items()}
         result = SplitResult(
             split=split,
@@ -132,9 +124,9 @@ class SplitScorer:
         )
         return result, {key: sample for key, sample in samples.items() if key.part != _UNLEAKED}
 
-    def _statistic(self, prepared: Prepared, model: str, spec: MetricSpec, items: Rows | None) -> Statistic:
+    def _estimand(self, prepared: Prepared, model: str, spec: MetricSpec, items: Rows | None) -> Estimand:
         try:
-            return prepared.statistic(spec, items)
+            return Estimand(model, prepared, prepared.statistic(spec, items))
         except InputError as error:
             raise InputError(f"Task {quoted(self.gold.task.id)}, model {quoted(model)}: {error}") from None
 

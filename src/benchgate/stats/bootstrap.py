@@ -93,7 +93,7 @@ def resample(
     jackknife = Jackknife(scheme)
     with Engine(scheme, threads, max((len(statistic.units) for statistic in statistics), default=0)) as engine:
         begin = partial(_begin, scheme, settings, engine, jackknife, shared)
-        known = influences or [None] * len(statistics)
+        known: Sequence[Influence | None] = influences or [None] * len(statistics)
         begun = engine.map(lambda pair: begin(*pair), list(zip(statistics, known, strict=True)))
         jobs = [job for job in begun if isinstance(job, _Estimation)]
         _leave_out([job for job in jobs if shared or not job.closed], scheme, engine, jackknife)

@@ -111,7 +111,10 @@ def why_no_interval(point: PointEstimate) -> str | None:
     if influence.groups < 2:
         return f"an interval needs at least two {scheme.noun}, and there is only one"
     if point.has_terms and point.spread.se is None:
-        return "the value is undefined without one of the clusters, so its variance over them is unknown"
+        terms = (entry for influence in point.influences.values() for entry in influence.terms.items())
+        if lone := [term.role for term, influence in terms if influence.groups < 2]:
+            return f"a claim about the recipe needs at least two {lone[0]}, and these items have only one"
+        return "the value is undefined without one of the rows or clusters, so its variance is unknown"
     return None
 
 

@@ -95,6 +95,7 @@ def _with_terms(influences: Mapping[Scheme, Influence]) -> Spread:
     return Spread(
         se=se,
         dof=dof,
+        bias=plain.bias,
         contributors=plain.contributors * (se / plain.se) ** 2 if se and plain.se else math.inf,
         autocorrelation=max(spread.autocorrelation for spread in measured),
         design=design,

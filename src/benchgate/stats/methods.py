@@ -71,6 +71,9 @@ def choose_method(point: PointEstimate, coverage: Coverage) -> Method:
 def declared_interval(point: PointEstimate, coverage: Coverage, replicates: Replicates) -> ConfidenceInterval:
     """Compute the interval that a plan names, with no adjustment."""
     if coverage.mode == "quantile":
+        if point.has_terms:  # the replicates lack them, so no bootstrap interval would be the design's
+            symmetric = _jackknife_t(point, coverage, point.spread.se or 0.0)
+            return symmetric.hull(percentile(replicates, criticals(coverage)), symmetric.name).clipped(point.bounds)
         if coverage.interval == "bca":
             return bca(replicates, point.value, point.spread.acceleration, criticals(coverage))
         return percentile(replicates, criticals(coverage))

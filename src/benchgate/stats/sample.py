@@ -103,11 +103,11 @@ def _restored(entry: dict[str, Any], numbers: Floats) -> Sample:
     )
 
 
-def _scheme(entry: dict[str, Any]) -> Scheme:
+def _scheme(entry: Any) -> Scheme:
     return Scheme(**entry | {"stream": tuple(entry["stream"])})
 
 
-def _influence(entry: dict[str, Any], numbers: Floats) -> Influence:
+def _influence(entry: Any, numbers: Floats) -> Influence:
     terms = {
         Term(term["role"], _scheme(term["scheme"])): _influence(part, numbers) for term, part in entry.get("terms", ())
     }

@@ -104,6 +104,10 @@ class Statistic(ABC):
     def evaluate(self, weights: Weights) -> Floats:
         """Return the value under each column of weights, and NaN where it is undefined."""
 
+    def weighted(self, weights: Floats) -> "Statistic | None":
+        """Return the statistic under sampling weights, for a class that metrics/weighted.py does not know."""
+        return None
+
     def smoothed(self) -> "Statistic":
         """Return a statistic that varies as this one does and that, unlike a quantile, can be jackknifed."""
         return self

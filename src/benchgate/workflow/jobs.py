@@ -20,7 +20,7 @@ from benchgate.workflow.sections import only, sources_in, without
 _AGGREGATION_KEYS = ("anchors", "ood")
 _SCORING_KEYS = (
     *("metrics", "prediction", "missing", "extra", "expected_sizes", "inputs"),
-    *("cluster", "block", "fold", "slices", "test", "coverage"),
+    *("cluster", "block", "fold", "weight", "claim", "slices", "test", "coverage"),
 )
 
 

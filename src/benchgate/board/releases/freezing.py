@@ -13,6 +13,7 @@ from benchgate.core.errors import InputError, quoted
 from benchgate.core.reads import copy_input, read_input
 from benchgate.core.shards import folders_for
 from benchgate.core.storage import file_name, file_sha256, write_json, write_text
+from benchgate.datasets.folds import has_own_folds
 from benchgate.plan import Plan, Source, plan_from
 from benchgate.plan.plugins import package_of
 from benchgate.scoring.aggregate.normalised import anchors_of
@@ -72,6 +73,7 @@ class Freezer:
         with pinned(self.folder, files), self._original_names():
             inputs = Inputs(plan_from(json.loads(read_input(self.folder / PLAN_FILE)), self.folder / PLAN_FILE))
             _require_rankable(inputs.plan)
+            _require_fixed_designs(inputs)
             audited = audit(inputs)
             if violations := audited.validation.violations:
                 raise ViolationError("\n".join(["This plan cannot be released:", *(f"- {one}" for one in violations)]))
@@ -131,6 +133,20 @@ class Freezer:
             for copy, original in self._originals.items():
                 message = message.replace(copy, original)
             raise (ViolationError if isinstance(error, ViolationError) else InputError)(message) from None
+
+
+def _require_fixed_designs(inputs: Inputs) -> None:
+    for task in inputs.plan.tasks:
+        if task.claim == "recipe" and not task.fold:
+            raise InputError(
+                f"The task {quoted(task.id)} has `claim: recipe`, which needs several training runs, and a submission "
+                "is one run. Remove the key."
+            )
+        if task.fold and has_own_folds(inputs.gold(task)):
+            raise InputError(
+                f"Gold has no `fold` column {quoted(task.fold)} for the task {quoted(task.id)}. Submitters who chose "
+                "their own folds could choose their scores, so add it to gold."
+            )
 
 
 def _require_rankable(plan: Plan) -> None:

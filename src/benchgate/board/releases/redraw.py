@@ -116,7 +116,8 @@ def _codes(dataset: Dataset, tasks: Sequence[Task], splits: Splits, pooled: Sequ
 
 def _kept_whole(dataset: Dataset, tasks: Sequence[Task]) -> list[pa.Array]:
     table = dataset.table
-    columns = [column for task in tasks for column in task.cluster_columns[:1]]  # crossed clusters join every row
+    # Only the first of two crossed clusterings, since together they would join every row.
+    columns: list[str | None] = [column for task in tasks for column in task.cluster_columns[:1]]
     columns += [column for task in tasks for column in reader_of(task).key_columns(table)[:1]]
     keys = [table.text(column) for column in dict.fromkeys(columns) if column]
     return keys + entity_keys_of(dataset, tasks)

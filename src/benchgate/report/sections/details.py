@@ -22,16 +22,21 @@ def details(context: Context, task: TaskResult, split: SplitResult) -> Iterator[
         for measure in context.measures[task.task]
         for model, metrics in split.models.items()
     ]
-    if runs := [row | _spread(measure, each, "run") for row, measure, each in estimates if "runs" in each.details]:
+    if runs := [
+        row | _spread(measure, each, "run", split) for row, measure, each in estimates if "runs" in each.details
+    ]:
+        covers = "that spread too" if split.resampling.claim == "recipe" else "test sampling only"
         caption = (
             f"{task.task}: the spread between training runs, apart from test sampling. "
-            "A model's value is the mean over its runs, and its interval covers test sampling only."
+            f"A model's value is the mean over its runs, and its interval covers {covers}."
         )
         yield collapsed_if_long(table_of(runs, caption, per_split("runs", task, split)), "Spread between training runs")
     if parts := [row | found for row, measure, each in estimates if (found := _parts(measure, each, shown))]:
         table = table_of(parts, f"{task.task}: what lies behind the values.", per_split("parts", task, split))
         yield collapsed_if_long(table, "What lies behind the values")
-    if folds := [row | _spread(measure, each, "fold") for row, measure, each in estimates if "folds" in each.details]:
+    if folds := [
+        row | _spread(measure, each, "fold", split) for row, measure, each in estimates if "folds" in each.details
+    ]:
         table = table_of(folds, f"{task.task}: the spread between folds.", per_split("folds", task, split))
         yield Collapsible("Spread between folds", [table])
 
@@ -65,14 +70,16 @@ def _formatted_like(measure: MetricFormat, estimate: Estimate, value: float | No
     return MISSING if value is None else fixed(measure.scale.scaled(value), measure.scale.decimals_of(estimate))
 
 
-def _spread(measure: MetricFormat, estimate: Estimate, noun: str) -> dict[str, Cell]:
+def _spread(measure: MetricFormat, estimate: Estimate, noun: str, split: SplitResult) -> dict[str, Cell]:
     spread: dict[str, Any] = estimate.details[f"{noun}s"]
     values = [_formatted_like(measure, estimate, value) for value in spread["values"]]
     more = f" and {len(values) - _VALUES_LISTED:,} more" if len(values) > _VALUES_LISTED else ""
     return {
         "Mean": Number(_formatted_like(measure, estimate, estimate.value)),
         f"SD between {noun}s": Number(measure.scale.number(spread["sd"], 2)),
-        "SE from test sampling": Number(measure.scale.number(estimate.se, 2)),
+        "SE of the recipe" if split.resampling.claim == "recipe" else "SE from test sampling": Number(
+            measure.scale.number(estimate.se, 2)
+        ),
         f"Each {noun}": ", ".join(values[:_VALUES_LISTED]) + more,
     }
 

@@ -101,7 +101,13 @@ def _definitions(context: Context, task: TaskResult) -> str:
         if settings or spec.alias:
             subject = f"{spec.alias} is {spec.info.label}" if spec.alias else f"{measure.label} is computed"
             words += f" {subject} with {series(settings)}." if settings else f" {subject}."
-    return words + (f" Values are means over the folds in {declared.fold}." if declared.fold else "")
+    if declared.weight:
+        words += f" Values are weighted by {declared.weight}; counts and plots of single items are not."
+    if declared.fold:
+        words += f" Values are means over the folds in {declared.fold}."
+    if declared.claim == "recipe":
+        words += f" Intervals cover the variation between {'folds' if declared.fold else 'training runs'}."
+    return words
 
 
 def _figure(context: Context, task: TaskResult, comparisons: Sequence[MetricComparison]) -> Block:

@@ -1,6 +1,6 @@
 """Map metrics to scores: z against the baseline, q = 1 / (1 + exp(a·z + b)), and Q, their weighted mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from benchgate.scoring.results import MappedEstimate
 from benchgate.scoring.samples import SampleKey, TaskSamples, absent, settings_of
 from benchgate.stats.combine import combine
 from benchgate.stats.difference import difference
+from benchgate.stats.distributions import criticals
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Settings
@@ -52,6 +53,26 @@ class _Pair:
             return combine([self.model, self.baseline], self.gain, settings, paired=True).estimate
         a, b = (self.model, self.baseline) if self.spec.info.higher_is_better else (self.baseline, self.model)
         return difference(a, b, settings).estimate
+
+    def samples(self, settings: Settings) -> tuple[Sample, Sample]:
+        """Return both samples, with replicates that reach as far as the interval of their difference.
+
+        Replicates lack a design's further terms, and the sigmoid bends too much for a standard error to restore them.
+        """
+        pair = self.model, self.baseline
+        count = min(len(sample.replicates) for sample in pair)
+        if not count or not any(each.terms for sample in pair for each in sample.influences.values()):
+            return pair
+        gain = difference(*pair, settings).estimate
+        sd = float(np.nanstd(self.model.replicates[:count] - self.baseline.replicates[:count]))
+        if gain.lower is None or gain.upper is None or not sd:
+            return pair
+        extra = max(0.0, (gain.upper - gain.lower) / (sum(criticals(settings.coverage)) * sd) - 1)
+        model, baseline = (
+            replace(each, replicates=each.replicates + extra * (each.replicates - np.nanmean(each.replicates)))
+            for each in pair
+        )
+        return model, baseline
 
     def z(self, model: Floats, baseline: Floats) -> Floats:
         """Below zero is better. At σ = 0 this is the limit: zero for no difference, and else infinite."""
@@ -121,5 +142,5 @@ class Quality:
             result: Floats = base + np.sum(departures, axis=0) / sum(weights.values())
             return result
 
-        parts = [sample for pair in pairs.values() for sample in (pair.model, pair.baseline)]
+        parts = [sample for pair in pairs.values() for sample in pair.samples(settings_of(self.plan))]
         return combine(parts, quality, settings_of(self.plan), bounds=(0.0, 1.0), paired=True)

@@ -1,7 +1,7 @@
 """Build the metrics of class scores and probabilities."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from benchgate.metrics.curves import PrecisionArea, RocArea
 from benchgate.metrics.means import Mean, Undefined, ratio
 from benchgate.metrics.outcomes import counted_classes
 from benchgate.metrics.sensitivity import Sensitivity, threshold_at
+from benchgate.metrics.weighted import weighted
 from benchgate.stats.statistic import ClassMean, Inflated, Statistic, Weights
 from benchgate.tasks.classification.answers import LabelAnswers
 from benchgate.tasks.classification.class_scores import RANGE_TOLERANCE
@@ -157,13 +158,18 @@ def _area(
 class _OverClasses(Statistic):
     """A class that a replicate lacks is left out of its mean, as in Macro-F1."""
 
-    parts: Sequence[RocArea | PrecisionArea]
+    parts: Sequence[Statistic]
+
+    def weighted(self, weights: Floats) -> Statistic:
+        return replace(self, parts=[weighted(part, weights) for part in self.parts])
 
     def evaluate(self, weights: Weights) -> Floats:
         return _mean_of_defined(part.evaluate(weights) for part in self.parts)
 
-    def leave_one_out(self) -> Floats:
-        return _mean_of_defined(part.leave_one_out() for part in self.parts)
+    def leave_one_out(self) -> Floats | None:
+        if self.weights is not None:
+            return None
+        return _mean_of_defined(areas for part in self.parts if (areas := part.leave_one_out()) is not None)
 
 
 def _mean_of_defined(areas: Iterable[Floats]) -> Floats:

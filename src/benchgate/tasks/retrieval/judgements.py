@@ -98,7 +98,9 @@ def _report_padding(
 def _groupings(table: Table, task: Task) -> list[str]:
     """List the columns by which the task groups its queries."""
     return [
-        column for name in (*task.cluster_columns, task.fold, *task.slices) if name and (column := table.find(name))
+        column
+        for name in (*task.cluster_columns, task.fold, task.weight, *task.slices)
+        if name and (column := table.find(name))
     ]
 
 

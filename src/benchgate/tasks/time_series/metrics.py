@@ -1,6 +1,6 @@
 """Build the metrics of point and quantile forecasts. Each is a mean over forecasts, or a function of such means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -114,16 +114,22 @@ class _MeanRoot(Statistic):
         from scipy.sparse import csr_array
 
         shape = (self.cells.max() + 1, self.units.max() + 1)
+        masses = np.ones(len(self.cells)) if self.weights is None else self.weights
         self._counts, self._totals = (
-            csr_array((values, (self.cells, self.units)), shape) for values in (np.ones(len(self.cells)), self.squares)
+            csr_array((values, (self.cells, self.units)), shape) for values in (masses, masses * self.squares)
         )
+
+    def weighted(self, weights: Floats) -> Statistic:
+        return replace(self, weights=weights)
 
     def evaluate(self, weights: Weights) -> Floats:
         drawn = weights[: self._counts.shape[1]].astype(np.float64)
         counts = self._counts @ drawn
         return ratio(np.sqrt(counts * (self._totals @ drawn)).sum(axis=0), counts.sum(axis=0))
 
-    def leave_one_out(self) -> Floats:
+    def leave_one_out(self) -> Floats | None:
+        if self.weights is not None:
+            return None
         counts, totals = np.bincount(self.cells), np.bincount(self.cells, self.squares)
         without = np.sqrt((counts[self.cells] - 1) * np.maximum(totals[self.cells] - self.squares, 0))
         return ratio(sums_of_others(np.sqrt(counts * totals))[self.cells] + without, len(self.cells) - 1)
