@@ -38,7 +38,7 @@ class Difference:
 
     @property
     def grain(self) -> Grain | None:
-        return self.test.grain if isinstance(self.test, StudentT) else None
+        return next(iter(self.test.grains), None) if isinstance(self.test, StudentT) else None
 
     def at(self, tails: Pair) -> Pair:
         """Return the interval, by the same method, that misses below and above with these probabilities."""
