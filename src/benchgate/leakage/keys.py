@@ -15,7 +15,18 @@ import pyarrow.compute as pc
 
 from benchgate.arrays import Codes, Flags, Rows
 from benchgate.plan.leakage import Leakage, LeakKind, Normalize
-from benchgate.tables.arrow import TEXT, encode, index_in, is_list, present, sort_order, strings, take, to_numpy
+from benchgate.tables.arrow import (
+    TEXT,
+    encode,
+    index_in,
+    is_list,
+    map_matching,
+    present,
+    sort_order,
+    strings,
+    take,
+    to_numpy,
+)
 from benchgate.tables.cells import as_marked_text
 from benchgate.tables.ids import TIMESTAMP, plain_timestamp
 from benchgate.tables.names import visible
@@ -26,6 +37,7 @@ _PRINTED_NUMBERS = re.compile(r"\[[-\d\s]*\]")
 _WRITTEN_LIST = re.compile(r"""\s*(\[\s*(["'\d-].*)?\]|\(["'].*,.*\)|\{["'].*\})\s*""", re.DOTALL)
 Normalizer: TypeAlias = Callable[[str], str]
 
+_UNTIDY = r"[^ -~]|^ | $|\.0+$|[eE]\+|\d:\d"  # all that `fold_entity` may change
 _TYPED = re.compile(rf"(?P<whole>-?\d+)\.0+|-?\d(?:\.\d+)?[eE]\+(?P<exponent>\d\d)|{TIMESTAMP}")
 # Only the generic diacritics: the combining vowel signs of Indic scripts and Thai are letters, not accents.
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff]")
@@ -161,11 +173,17 @@ def _encoded(rows: Rows, cells: pa.Array, size: int, fold: Normalizer | None) ->
     if fold and len(names):
         # Each distinct spelling is folded once, in batches, as millions of Python strings would take gigabytes.
         batches = (names[start : start + _FOLDED_AT_ONCE] for start in range(0, len(names), _FOLDED_AT_ONCE))
-        folded = pa.concat_arrays([strings(list(map(fold, batch.to_pylist()))) for batch in batches])
+        folded = pa.concat_arrays([_folded(batch, fold) for batch in batches])
         if not folded.equals(names):
             merged, names = encode(folded)
             codes = merged[codes]
     return Keys(rows, codes, names, size).only(to_numpy(pc.binary_length(names)) > 0)
+
+
+def _folded(names: pa.Array, fold: Normalizer) -> pa.Array:
+    if fold is fold_entity:  # which leaves most keys as they are, so Python need not see them
+        return map_matching(names, _UNTIDY, fold)
+    return strings(list(map(fold, names.to_pylist())))
 
 
 def fold_of(kind: LeakKind, settings: Normalize) -> Normalizer:
@@ -177,8 +195,6 @@ def fold_entity(key: str) -> str:
 
     pandas writes 7 as 7.0 in a column with empty cells, and R writes 100000 as 1e+05.
     """
-    if key.isalnum() and key.isascii():
-        return key
     key = unicodedata.normalize("NFC", visible(key).strip())
     if not (typed := _TYPED.fullmatch(key)):
         return key

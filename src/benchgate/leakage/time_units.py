@@ -40,6 +40,8 @@ def doubt(timeline: Timeline, pair: SplitPair) -> str:
 def _ways_of_counting(numbers: Instants) -> dict[str, float]:
     least, most = (numbers.min(), numbers.max()) if len(numbers) else (0, 0)
     ranges = {name: (low, high) for name, (low, high) in _COUNTS.items() if low <= most and least <= high}
+    if len(ranges) < 2:
+        return {}
     inside = {name: numbers[(numbers >= low) & (numbers <= high)] for name, (low, high) in ranges.items()}
     if sum(map(len, inside.values())) < 0.99 * len(numbers):  # a count of steps runs through the ranges, and between
         return {}

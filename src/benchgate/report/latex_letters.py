@@ -114,7 +114,7 @@ def spelled(letter: str) -> str:
         return rf"\UseTextSymbol{{T1}}{{\{_IN_T1[letter]}}}"
     if (plain := _LIKE_LATIN.get(letter, _DRAWN.get(letter))) is not None:
         return plain
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     is_known = (base.isalpha() and base < "\u0250") or base in _MATH or base in _LIKE_LATIN
     if not marks or not is_known or not all(mark in _ABOVE or mark in _AROUND for mark in marks):
         return letter

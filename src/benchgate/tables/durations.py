@@ -10,7 +10,7 @@ _TICKS_IN_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 def seconds(durations: pa.Array) -> Floats:
     """Convert to seconds, with NaN for null."""
-    ticks = arrow.to_numpy(durations.view(pa.int64()).cast(pa.float64(), safe=False), float("nan"))
+    ticks: Floats = arrow.to_numpy(durations.view(pa.int64()).cast(pa.float64(), safe=False), float("nan"))
     return ticks / _TICKS_IN_A_SECOND[durations.type.unit]
 
 
