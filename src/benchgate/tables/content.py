@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import io
 import re
 import zlib
 from typing import BinaryIO
@@ -18,7 +17,7 @@ from benchgate.tables.expansion import CELL_BYTES, ROW_BYTES, check_expansion
 from benchgate.tables.table import check_size
 
 GZIP = b"\x1f\x8b"
-_CHUNK = 2**24
+_CHUNK = 2**26
 _KEPT_BYTES = 2**28  # a file that unpacks to more is measured first, and unpacked again
 _USUAL_RATIO = 20
 _SEPARATORS = b",;|\t \n"
@@ -29,7 +28,7 @@ _FENCED = re.compile(rb"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 def unpacked(file: BinaryIO, source: Source) -> bytes:
     """Unpack a gzip file. Measure it before keeping it, so that a bomb never fills the memory."""
-    name, kept = source.path, io.BytesIO()
+    name, kept = source.path, list[bytes]()
     size = lines = overhead = 0
     try:
         with gzip.GzipFile(fileobj=file) as stream:
@@ -38,17 +37,17 @@ def unpacked(file: BinaryIO, source: Source) -> bytes:
                 ends = chunk.count(b"\n")
                 size, lines = size + len(chunk), lines + ends
                 check_size(name, lines - 1, 0)
-                if not ends and chunk.count(chunk[:1]) == _CHUNK:
+                if not ends and chunk.count(chunk[:1]) == len(chunk) > limits.MAX_CELL_BYTES:
                     raise long_cell(name)
                 # Counting cells takes time, and only text that packs unusually well can have too many.
                 if size > _USUAL_RATIO * file.tell():
                     overhead += ends * ROW_BYTES + value_bytes * (len(chunk) - len(chunk.translate(None, _SEPARATORS)))
                 check_expansion(source, size, size + overhead)
                 if size <= _KEPT_BYTES:
-                    kept.write(chunk)
+                    kept.append(chunk)
             if size <= _KEPT_BYTES:
-                return kept.getvalue()
-            kept.close()
+                return b"".join(kept)
+            kept.clear()
             stream.seek(0)
             return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:

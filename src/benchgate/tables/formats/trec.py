@@ -40,8 +40,9 @@ def format_of(data: bytes) -> str | None:
 
 def read_trec(data: bytes, source: Source, format: str) -> Table:
     fields = _FIELDS[format]
-    check_density(source.path, ends := data.count(b"\n"), 1, len(data) - ends)
-    lines = pc.ascii_trim_whitespace(arrow.lines(data))
+    lines = arrow.lines(data)
+    check_density(source.path, len(lines), 1, len(data) - len(lines))
+    lines = pc.ascii_trim_whitespace(lines)
     rows = np.flatnonzero((arrow.to_numpy(pc.binary_length(lines)) > 0) & ~arrow.to_numpy(pc.starts_with(lines, "#")))
     if not len(rows):
         raise InputError(f"{source.path} is empty.")
