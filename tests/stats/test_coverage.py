@@ -48,6 +48,21 @@ def test_auto_covers(study, name):
     assert study.LOWEST - study.slack(study.LOWEST, TRIALS) <= covered < 1
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "One point worse, n = 50",
+        "Equal balanced accuracies, 10 positives",
+        "Accuracy, 15 sites, one in ten fails",
+    ],
+)
+def test_awkward_designs_meet_the_target_that_the_bootstrap_misses(study, name):
+    design = named(study.family("awkward"), name)
+    ours, theirs = design.measure(80)
+    assert design.is_met(ours, theirs, 80)
+    assert not design.is_met(theirs, theirs, 80)
+
+
 def test_equal_models_are_seldom_told_apart(study):
     rate = study.false_claims(named(study.NULLS, "Accuracy 0.8, n = 500"), 50)
     assert rate <= study.FALSE_CLAIMS + study.slack(study.FALSE_CLAIMS, 50)

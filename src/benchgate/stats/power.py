@@ -62,10 +62,11 @@ def detectable(difference: Estimate, grain: Grain | None = None) -> float | None
     if grain is None:
         return plain
     seen, t = abs(difference.value), t_critical(_tail(difference, 0), dof)
+    lead = -math.log2(_tail(difference, 0)) * grain.span / grain.trials  # the least that the sign test accepts
 
     def is_found(size: float) -> bool:
         then = math.sqrt(se**2 + max(0.0, size - seen) * max(0.0, grain.span - size) / grain.trials)
-        return size >= max(reach, t * then) + spare * then
+        return size >= max(reach, t * then, lead) + spare * then
 
     return _smallest(is_found, plain + grain.span)
 
