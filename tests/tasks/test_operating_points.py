@@ -157,6 +157,19 @@ def test_the_curves_are_scikit_learns_and_are_drawn(tmp_path):
     np.testing.assert_allclose(calibration.lines[1].get_data()[::-1], calibration_curve(ILL, risks, n_bins=10))
 
 
+def test_sampling_weights_reach_the_curves_and_the_interval_of_ece(tmp_path):
+    risks, weights = expit(LOG_ODDS).round(2), np.arange(2000) % 4
+    result = evaluated(tmp_path, ILL, {"prob_1": risks}, {"w": weights}, metrics=["ece"], weight="w").tasks["task"]
+    curve, bins = result.diagnostics.thresholds["model"], result.diagnostics.reliability["model"]
+    alarms, hits, _ = sk.roc_curve(ILL, risks, sample_weight=weights, drop_intermediate=False)
+    np.testing.assert_allclose((curve.false_positive_rate, curve.recall), (alarms[1:], hits[1:]))
+    expected = calibration_curve(ILL.repeat(weights), risks.repeat(weights), n_bins=10)
+    np.testing.assert_allclose((bins.observed, bins.probability), expected)
+    ece = result.models["model"]["ece"]
+    assert ece.lower == 0
+    assert ece.details["noise_bias"] > benchgate.score(ILL, risks, "ece").details["noise_bias"]
+
+
 def test_a_long_curve_is_thinned(tmp_path):
     curve = evaluated(tmp_path, ILL, {"score": LOG_ODDS}, metrics=["auc"]).tasks["task"].diagnostics.thresholds["model"]
     assert len(curve.recall) <= 200

@@ -225,6 +225,12 @@ def test_a_whole_turn_does_not_disguise_a_copy():
     np.testing.assert_array_equal(one.content, other.content)
 
 
+def test_the_distribution_of_errors_follows_the_weights(run):
+    gold, predicted = ROOM.assign(w=[3, 1] * (N // 2)), ROOM.assign(x=ROOM.x + [1, 2] * (N // 2))
+    assert run(gold, predicted).diagnostics.errors["model"] == pytest.approx([1] * 20 + [2] * 20)
+    assert run(gold, predicted, weight="w").diagnostics.errors["model"] == pytest.approx([1] * 150 + [2] * 50)
+
+
 def test_the_manual():
     assert doctest.testfile(str(ROOT / "docs/positions.md"), module_relative=False)[:2] == (0, 4)
 

@@ -4,9 +4,17 @@ import numpy as np
 
 from benchgate.arrays import Floats, Rows
 from benchgate.core.errors import InputError, Problems, quoted
+from benchgate.datasets.gold import TaskGold
 from benchgate.tables.table import Table
 
 _WIDEST_RATIO = 1e30  # products of four totals must stay finite
+
+
+def scored_weights(gold: TaskGold) -> Floats:
+    """Return the weight of each item of the task's own split, which is 1 if it declares none."""
+    task, rows = gold.task, gold.scored_rows(gold.task.split)
+    weights = read_weights(gold.dataset.table, task.weight, rows) if task.weight else None
+    return np.ones(len(rows)) if weights is None else weights
 
 
 def read_weights(table: Table, name: str, rows: Rows) -> Floats | None:

@@ -9,6 +9,7 @@ import numpy as np
 from benchgate.arrays import Codes, Floats, dense
 from benchgate.metrics import weighted_kernels
 from benchgate.metrics.agreement import WeightedKappa
+from benchgate.metrics.calibration import CalibrationError, LogisticSlope
 from benchgate.metrics.curves import PrecisionArea, RocArea
 from benchgate.metrics.means import Combined, Mean, Undefined, binary_scale, ratio
 from benchgate.metrics.moments import Correlation, Deviation, correlation_of
@@ -16,7 +17,7 @@ from benchgate.metrics.outcomes import Counts
 from benchgate.metrics.quantiles import Quantile, linearised
 from benchgate.metrics.sensitivity import Sensitivity
 from benchgate.metrics.sums import ClassSums, Sums
-from benchgate.stats.statistic import LANES, ClassMean, Statistic, Weights
+from benchgate.stats.statistic import LANES, ClassMean, Inflated, Statistic, Weights
 
 _ROUNDING = 1e-13
 _QUANTILE_METHOD = "averaged_inverted_cdf"
@@ -37,12 +38,16 @@ def weighted(statistic: Statistic, weights: Floats) -> Statistic:
         raise UnweightableError("it has no agreed weighted form")
     efficiency = 1 / float(np.square(weights).mean())  # Kish's effective size, as a share of the items
     form, trials = statistic.form, statistic.count_trials()
-    result.form = replace(form, supports=_fewer(form.supports, efficiency)) if isinstance(form, ClassMean) else None
+    own = result.details if isinstance(result, CalibrationError) else {}
+    if isinstance(form, Inflated):
+        result.form = result.form or form
+    else:
+        result.form = replace(form, supports=_fewer(form.supports, efficiency)) if isinstance(form, ClassMean) else None
     result.trials, result.credits = trials and trials * efficiency, statistic.credits
     result.weights, result.bounds, result.undefined = weights, statistic.bounds, statistic.undefined
     result.warnings = statistic.warnings
     # Counts and names still hold. Other figures were worked out without the weights.
-    result.details = {key: value for key, value in statistic.details.items() if isinstance(value, int | list)}
+    result.details = {key: value for key, value in statistic.details.items() if isinstance(value, int | list)} | own
     return result
 
 
@@ -215,6 +220,10 @@ def _sensitivity(sensitivity: Sensitivity, weights: Floats) -> Statistic:
     return replace(sensitivity, masses=weights, threshold=threshold)
 
 
+def _with_masses(statistic: CalibrationError | LogisticSlope, weights: Floats) -> Statistic:
+    return replace(statistic, masses=weights)
+
+
 _CONVERSIONS: dict[type[Statistic], Callable[[Any, Floats], Statistic | None]] = {
     Mean: _mean,
     Sums: _sums,
@@ -227,4 +236,6 @@ _CONVERSIONS: dict[type[Statistic], Callable[[Any, Floats], Statistic | None]] =
     PrecisionArea: _area,
     Quantile: _quantile,
     Sensitivity: _sensitivity,
+    CalibrationError: _with_masses,
+    LogisticSlope: _with_masses,
 }

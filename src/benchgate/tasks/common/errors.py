@@ -8,6 +8,7 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.weights import scored_weights
 from benchgate.metrics.means import Combined, Mean, binary_scale, share
 from benchgate.metrics.quantiles import Quantile
 from benchgate.stats.statistic import Statistic
@@ -48,13 +49,16 @@ def share_within(answers: WithErrors, units: Codes, *, limit: float) -> Statisti
 class ErrorDistributions:
     """Define what metrics.json holds under `diagnostics`."""
 
-    errors: dict[str, list[float]]  # by model, ascending: every error's size, or those at evenly spaced ranks
+    errors: dict[str, list[float]]  # by model, ascending: every error's size, or evenly spaced quantiles
 
 
 def error_distributions(gold: TaskGold, answers: Mapping[str, WithErrors]) -> ErrorDistributions:
-    def sample(errors: Floats) -> list[float]:
-        count = min(len(errors), _MOST_POINTS)
-        chosen: list[float] = np.sort(np.abs(errors))[(np.arange(1, count + 1) * len(errors) - 1) // count].tolist()
-        return chosen
-
-    return ErrorDistributions({model: sample(each.errors) for model, each in answers.items()})
+    weights = scored_weights(gold)
+    count = _MOST_POINTS if gold.task.weight else min(len(weights), _MOST_POINTS)
+    shares = np.arange(1, count + 1) / count - _ROUNDING
+    return ErrorDistributions(
+        {
+            model: np.quantile(np.abs(each.errors), shares, weights=weights, method="inverted_cdf").tolist()
+            for model, each in answers.items()
+        }
+    )
