@@ -23,9 +23,9 @@ WORDS = st.one_of(
     st.sampled_from(["NA", "None", "007", "7", "1e3", "true", "id", "label", "2024-03-01"]),
     st.text("ab é食,;|\t\n\"'#\\1", min_size=1, max_size=6).map(str.strip).filter(bool),
 )
-ROWS = st.lists(
-    st.tuples(WORDS, WORDS, st.floats(-1e9, 1e9, width=32)), min_size=1, max_size=6, unique_by=lambda row: row[0]
-)
+# Some round negative numbers are refused as placeholders.
+NUMBERS = st.floats(-1e9, 1e9, width=32).filter(lambda x: int(x) not in (-100, -999, -9999, -32768, -99999))
+ROWS = st.lists(st.tuples(WORDS, WORDS, NUMBERS), min_size=1, max_size=6, unique_by=lambda row: row[0])
 
 
 def delimited(rows, encoding="utf-8", **dialect):

@@ -60,7 +60,9 @@ class Cells:
 def joining_mark(cells: Sequence[str]) -> str | None:
     """Find the mark that joins labels. A comma may be part of a label, so what it joins must also stand alone."""
     whole = set(cells)
-    cells = [cell for cell in cells if as_number(cell) is None or whole.issuperset(cell.split(","))]  # not 5,000
+    cells = [
+        cell for cell in cells if "," not in cell or as_number(cell) is None or whole.issuperset(cell.split(","))
+    ]  # not 5,000
     for mark in "|;,":
         if any(whole & {part.strip() for part in cell.split(mark)} for cell in cells if mark in cell):
             return mark

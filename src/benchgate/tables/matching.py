@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import lru_cache
 
 from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.tables.printed import unwrapped
@@ -22,18 +21,18 @@ _MOST_ODD_ANSWERS, _MOST_ODD_CHANCES = 0.5, 0.05  # shares of the rows
 _BINARY = ({"0", "1"}, {"-1", "1"})
 
 
-@lru_cache(maxsize=2**12)
 def exact_key(label: str) -> str:
     """Normalise what never tells labels apart: Unicode form, and the .0 of a whole number that went through a float."""
-    whole = _WHOLE_FLOAT.fullmatch(label)
+    whole = "." in label and _WHOLE_FLOAT.fullmatch(label)
     return whole[1] if whole else unicodedata.normalize("NFC", label)
 
 
-@lru_cache(maxsize=2**12)
 def as_number(label: str) -> Decimal | None:
     """Read a label as a number. A comma before three digits groups thousands, and any other is a decimal mark."""
+    if label.isascii() and label.isdigit():
+        return Decimal(label)
     label = label.strip().replace("−", "-")
-    if _GROUPED.fullmatch(label):
+    if "," in label and _GROUPED.fullmatch(label):
         return Decimal(label.replace(",", ""))
     return Decimal(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
 
@@ -89,7 +88,7 @@ class Vocabulary:
         name = self.classes[code]
         if _as_written(label) in (name, f"{name}.0") or (label.lower() == name.lower() and name.lower() in _BOOLEANS):
             return False
-        return not (is_formatted and "." in label and _FORMATTED.fullmatch(label) and as_number(name) is not None)
+        return not (is_formatted and _FORMATTED.fullmatch(label) and as_number(name) is not None)
 
     def lookalikes(self) -> list[list[str]]:
         """List the groups of classes that differ only in case or spaces, or in how one number is written."""
@@ -203,11 +202,11 @@ def match_predicted(
     vocabulary = Vocabulary(classes.names)
     known = set(classes.names)
     pairs = [(label, vocabulary.find(label if label in known else _by_mark(label, decimal))) for label in labels]
-    is_formatted = _have_one_format(labels)
+    is_formatted = any("." in label for label in labels) and _have_one_format(labels)
     respelled = sorted(
         (label, code)
         for label, code in pairs
-        if code is not None and vocabulary.is_respelled(label, code, is_formatted=is_formatted)
+        if code is not None and label not in known and vocabulary.is_respelled(label, code, is_formatted=is_formatted)
     )
     warnings = []
     if respelled:

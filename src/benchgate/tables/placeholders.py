@@ -19,6 +19,7 @@ _IGNORED = (-100, -999, -9999, 255, 65535)  # PyTorch's and Transformers' ignore
 _PAD_TOKENS = ("<pad>", "[pad]", "<ignore>")
 _PRINTED_GAPS = ("nan", "<na>", "#n/a", "\\n", "?", "-")  # pandas, Excel, MySQL, Weka, SNLI
 _WORDS_FOR_NOTHING = ("na", "n/a", "null", "none", ".")  # among words, these may well be classes
+_MARKS = {*map(str, _IGNORED), *_PAD_TOKENS, *_PRINTED_GAPS, *_WORDS_FOR_NOTHING}
 
 # Station records, rasters and netCDF. Single precision rounds the last three.
 _FILL_VALUES = (-999, -999.9, -9999, -9999.9, -99999, -32768, -(2**31), -(2**63), 9.96921e36, 3.402823e38, -3.402823e38)
@@ -46,6 +47,8 @@ def withheld(table: Table, column: str) -> InputError:
 
 def ignore_marks(classes: Sequence[str]) -> list[str]:
     """Find the classes that are surely marks: pad tokens, and an ignore index beside names or class numbers."""
+    if not _may_have_marks(classes):
+        return []
     numbers = {name: number for name in classes if (number := as_number(name)) is not None}
     rest = [number for number in numbers.values() if number not in (_UNLABELLED, *_IGNORED)]
     count_up = all(0 <= number < 2 * len(rest) + 2 for number in rest)
@@ -60,6 +63,8 @@ def ignore_marks(classes: Sequence[str]) -> list[str]:
 
 def suspect_marks(classes: Sequence[str]) -> list[str]:
     """Find the classes that may be marks."""
+    if not _may_have_marks(classes):
+        return []
     numbers = {name: number for name in classes if (number := as_number(name)) is not None}
     negative = [name for name, number in numbers.items() if number < 0]
     words = [name for name in classes if name not in numbers and name.lower() not in ("true", "false")]
@@ -70,6 +75,11 @@ def suspect_marks(classes: Sequence[str]) -> list[str]:
     if len(negative) == 1 and (mark := numbers[negative[0]]) in (_UNLABELLED, *_IGNORED):
         found += [] if mark == _UNLABELLED and is_a_scale else negative
     return found
+
+
+def _may_have_marks(classes: Sequence[str]) -> bool:
+    """Look quickly, since there may be many classes."""
+    return any(name.startswith("-") or "e+" in name or name.lower() in _MARKS for name in classes)
 
 
 def how_to_leave_out(table: Table, marks: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchgate.datasets.columns import other_columns, target_column
 from benchgate.datasets.join import Join
-from benchgate.tables import arrow
+from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text, plain, single_values
 from benchgate.tables.matching import Vocabulary, as_number
 
@@ -63,7 +63,7 @@ def hinted_class(column: str, classes: Vocabulary) -> int | None:
 
 def lone_score(join: Join, column: str, classes: Vocabulary) -> ScoreColumns:
     """Take one column for the scores, of the class that its name says, if it does."""
-    if column == target_column(join) or holds_lists(join, column):
+    if column in (names.PREDICTION, target_column(join)) or holds_lists(join, column):
         return ScoreColumns((column,))
     if parts := named_class(column, classes):
         return ScoreColumns((column,), (parts[1],), parts[0] == "prob" and per_class(column) is not None)
