@@ -45,6 +45,12 @@ READ = {
     "a code that fits two": (["38.0", "38.00"], ["38", "38.00"], "accuracy", 0.5, "count as wrong"),
     "codes in sets": ([["38.0", "x"], ["38.00"]], [["38.00", "x"], ["38.0"]], "micro_f1", 1 / 3, "different classes"),
     "gold partly through floats": (["1", "1.0", "2"], ["1", "1", "1"], "accuracy", 2 / 3, "one class"),
+    "three zeros in every answer": (["10", "25"], ["10.000", "10.000"], "accuracy", 0.5, "'10.000' as '10'"),
+    "three zeros in gold": (["10.000", "7"], ["10", "8"], "accuracy", 0.5, "'10' as '10.000'"),
+    "a zero added to a code": (["44.1", "E11"], ["44.10", "44.10"], "accuracy", 0.5, "'44.10' as '44.1'"),
+    "long integers": ([2**60 + 1, 2**60, 0.5], [2**60, 2**60 + 1, 0.5], "accuracy", 1 / 3, ""),
+    "wrapped measurements": ([[1.0], [2.0]], [[1.0], [3.0]], "mae", 0.5, ""),
+    "classes best first": ([0, 1, 2], [[0, 1, 2], [1, 2, 0], [2, 0, 1]], "accuracy", 1 / 3, "best first"),
     "versions": (["3.1", "3.9"], ["3.10", "3.1"], "accuracy", 0.5, "'3.10' as '3.1'"),
     "one fraction": ([3, 12, 7, 5], [3, 12, 7, 4.5], "accuracy", 0.75, "count as wrong"),
     "one fraction among flags": ([0, 1] * 20, [0.5, 1] + [0, 1] * 19, "accuracy", 0.975, "count as wrong"),
@@ -95,6 +101,8 @@ REFUSED = {
     "all unknown": (["?", "?"], ["a", "?"], "accuracy", "placeholders"),
     "a fill value": ([12.5, -9999, -3], [12, 9, -2], "rmse", "placeholder"),
     "a predicted fill value": ([12.5, 9, -3], [12, 9.96921e36, -2], "rmse", "placeholder"),
+    "a fill value among scores": ([0, 1, 1], [0.2, -999, 0.7], "auc", "placeholder"),
+    "NaN as an integer": ([0, 1, -(2**63)], [0, 1, 1], "accuracy", "placeholder"),
     "well above one": ([0, 1], [0.5, 1.01], "log_loss", "above 1"),
 }
 
@@ -228,7 +236,7 @@ def test_a_lone_score_may_be_named_after_its_class(files):
     assert answers.scores[:, answers.positive].tolist() == OF_ONE.tolist()
 
 
-@pytest.mark.parametrize("name", ["pred_0", "p0", "class_0", "prob_neg"])
+@pytest.mark.parametrize("name", ["pred_0", "p0", "class_0", "prob_neg", "negative", "prob_not_1"])
 def test_a_name_that_only_hints_at_a_class_needs_positive(files, name):
     gold, scores = column("label", GOLD), column(name, OF_ONE)
     assert "`positive`" in files.problems(gold, scores, metrics=["auc"])["wrong_columns"]
@@ -301,3 +309,19 @@ def test_a_third_column_beside_gold_of_0_and_1_is_read_as_the_manual_says(files)
 
 def test_a_stray_label_leaves_the_positive_class_as_it_is():
     assert benchgate.score([0, 1, 1, 0], [0, 1, 2, 0], "recall").value == 0.5
+
+
+def test_categories_in_another_order_draw_a_warning():
+    gold = pd.Categorical(["lo", "hi", "mid"], categories=["lo", "mid", "hi"])
+    assert "gold's categories" in " ".join(benchgate.score(gold, np.eye(3), "accuracy").warnings)
+
+
+def test_a_numbered_column_beside_its_fellows_is_for_its_class(files):
+    table = column("0,1", (f"{1 - chance},{chance}" for chance in OF_ONE))
+    answers = files.answers(column("label", GOLD), ("p.csv", table), metrics=["brier"], prediction="0")
+    assert answers.scores[:, answers.positive].tolist() == OF_ONE.tolist()
+
+
+def test_a_copy_of_revised_gold_draws_a_warning(files):
+    joined = files.join(column("label", [1, 2, 3]), column("label,Theta", ["1,2", "2,3", "3.5,3"]), metrics=["mae"])
+    assert "not 'Theta'" in " ".join(joined.warnings)

@@ -255,8 +255,8 @@ def _remarked(spec: MetricSpec, estimate: Estimate) -> Estimate:
 
 
 def _holds_sets(gold: Argument, prediction: Argument) -> bool:
-    """Tell whether gold has a list for each item. Beside plain predictions, a list of one only wraps its value."""
-    is_wrapped = gold.values.shape[1:] == (1,) and not prediction.holds_lists
+    """Tell whether gold has a list for each item. If neither side has more, a list of one only wraps its value."""
+    is_wrapped = gold.values.shape[1:] == (1,) and (prediction.values.shape[1:] == (1,) or not prediction.holds_lists)
     return (gold.holds_lists and not is_wrapped) or gold.holds_printed_sets
 
 

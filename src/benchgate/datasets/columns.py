@@ -106,7 +106,9 @@ def check_not_gold(
     own = [other for other in others if join.gold.dataset.table.find(other) is None]
     ours, theirs = _beside_gold(join, column, split, rows)
     if not _are_equal(ours, theirs, rounded=numeric):
-        _warn_of(join, [column], likely)
+        # Gold that has been revised since it was copied still has most of its numbers.
+        equal = plain_numbers(ours[:_ROWS_SAMPLED]) == plain_numbers(theirs[:_ROWS_SAMPLED]) if numeric else [False]
+        _warn_of(join, [column], likely or (own if 2 * np.count_nonzero(equal) > len(equal) else []))
         return
     labels = None if numeric else {loose_key(label) for label in theirs.unique().drop_null().to_pylist()}
     rivals = likely or [

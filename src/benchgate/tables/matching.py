@@ -153,7 +153,11 @@ def match_gold(labels: Sequence[str], declared: Sequence[str] = ()) -> Matching:
     written, trimmed = [*map(_as_written, labels)], [*map(_trimmed, labels)]
     written = trimmed if len(set(trimmed)) == len(set(written)) else written
     keys, warnings = [*map(exact_key, written)], []
-    if len(set(keys)) < len(set(written)):
+    if any(label.endswith(".000") and _EITHER_MARK.fullmatch(label) for label in written) and not _have_one_format(
+        written
+    ):
+        keys = written  # 10.000 may be ten thousand
+    elif len(set(keys)) < len(set(written)):
         alike = Vocabulary(in_order(set(written))).lookalikes()
         if all(map(_differ_by_a_float, alike)) and None not in map(as_number, written):
             warnings.append(
@@ -202,7 +206,7 @@ def match_predicted(
     vocabulary = Vocabulary(classes.names)
     known = set(classes.names)
     pairs = [(label, vocabulary.find(label if label in known else _by_mark(label, decimal))) for label in labels]
-    is_formatted = any("." in label for label in labels) and _have_one_format(labels)
+    is_formatted = _have_one_format(labels) and None not in map(as_number, classes.names)
     respelled = sorted(
         (label, code)
         for label, code in pairs
@@ -235,9 +239,11 @@ def _by_mark(label: str, decimal: str | None) -> str:
 
 
 def _have_one_format(labels: Sequence[str]) -> bool:
-    """Tell whether all numbers have as many decimals, as after `%.2f`."""
+    """Tell whether all numbers have as many decimals, as after `%.2f`, and not all could be grouped thousands."""
+    if not any("." in label for label in labels):
+        return False
     found = [parts for parts in map(_FORMATTED.fullmatch, labels) if parts]
-    return len({len(parts[1] or "") for parts in found}) == 1
+    return len({len(parts[1] or "") for parts in found}) == 1 and not all(map(_EITHER_MARK.fullmatch, labels))
 
 
 def _refusal_of_marks(labels: Sequence[str], respelled: set[str], vocabulary: Vocabulary) -> Refusal | None:

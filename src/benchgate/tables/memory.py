@@ -32,6 +32,7 @@ class Argument:
     headers: tuple[Any, ...] | None = None  # of a data frame
     is_table: bool = False  # its rows came as a matrix, not as lists that happen to be equally long
     title: str | None = None  # the name of a series, or of a data frame's only column
+    categories: tuple[Any, ...] = ()  # of a pandas categorical, in its order
 
     @classmethod
     def of(cls, name: str, given: Any) -> "Argument":
@@ -57,12 +58,14 @@ class Argument:
             if is_table:
                 raise InputError(f"{name} has the shape {values.shape}, with no columns. Pass the values to score.")
             values = objects([] for _ in values)
+        categories = getattr(getattr(given, "dtype", None), "categories", None)
         return cls(
             name,
             values,
             None if headers is None else tuple(headers),
             is_table,
             title if isinstance(title, str) else None,
+            tuple(categories) if isinstance(categories, Iterable) and hasattr(given, "isna") else (),
         )
 
     def __len__(self) -> int:
@@ -137,7 +140,8 @@ def table_of(name: str, columns: Mapping[str, np.ndarray | pa.Array], *, items: 
 def to_arrow(values: np.ndarray, name: str = "An argument", *, plain: bool = False) -> pa.Array:
     """Keep numbers typed, as Parquet does, and spell all else as text. Unless `plain`, text comes as a dictionary."""
     if values.dtype == object and all(issubclass(kind, _NUMBERS) for kind in set(map(type, values))) and len(values):
-        values = np.array(values.tolist())
+        typed = np.array(values.tolist())
+        values = values if _lost_digits(values, typed) else typed
     if values.dtype.kind in "biuf":
         kind = np.float64 if values.dtype.itemsize > 8 else values.dtype.newbyteorder("=")
         return arrow.from_numpy(values.astype(kind, copy=False))
@@ -182,11 +186,18 @@ def _array(given: Any) -> np.ndarray:
     except (TypeError, RuntimeError) as error:
         raise InputError(f"An argument cannot be read as an array: {error}") from None
     # NumPy would turn a NaN among words into the word "nan".
-    if values.dtype.kind in "US" and isinstance(given, list):
+    if isinstance(given, list) and (values.dtype.kind in "US" or _lost_digits(given, values)):
         return np.array(given, object)
     if values.dtype == object and values.ndim == 1 and len(values) and _is_tensor(values[0]):
         return objects(map(_without_tensors, values))
     return values
+
+
+def _lost_digits(entries: Iterable[Any], typed: np.ndarray) -> bool:
+    """Tell whether long integers became floats, as they do beside a float or a NaN."""
+    if typed.dtype.kind != "f" or typed.ndim != 1 or not (np.abs(typed) >= 2.0**53).any():
+        return False
+    return any(isinstance(entry, numbers.Integral) and float(entry) != int(entry) for entry in entries)
 
 
 def _is_tensor(entry: Any) -> bool:

@@ -15,7 +15,8 @@ PADDING = ("-1", "-100", str(2**32 - 1), str(2**64 - 1), "<pad>", "<PAD>", "[PAD
 WITHHELD = (-1, -100, -999, -9999)  # what a test set has in every row, in place of its labels
 
 _UNLABELLED = -1
-_IGNORED = (-100, -999, -9999, 255, 65535)  # PyTorch's and Transformers' ignore index, survey codes, masks' void
+# The ignore index of PyTorch and Transformers, survey codes, a mask's void, and NaN cast to an integer.
+_IGNORED = (-100, -999, -9999, 255, 65535, -(2**31), -(2**63))
 _PAD_TOKENS = ("<pad>", "[pad]", "<ignore>")
 _PRINTED_GAPS = ("nan", "<na>", "#n/a", "\\n", "?", "-")  # pandas, Excel, MySQL, Weka, SNLI
 _WORDS_FOR_NOTHING = ("na", "n/a", "null", "none", ".")  # among words, these may well be classes

@@ -23,13 +23,8 @@ class ClassificationArguments(Arguments):
         warnings = []
         if prediction.width > 1:
             labels = self._labels_of(prediction, classes)
-            are_digits = (
-                not classes.are_declared
-                and prediction.headers in (None, (*range(prediction.width),))
-                and all(map(str.isdecimal, labels))
-            )
-            if are_digits and labels != in_order(labels):
-                warnings.append(f"{prediction.name}: {order_warning(labels, in_order(labels))}")
+            if not classes.are_declared and prediction.headers in (None, (*range(prediction.width),)):
+                warnings = [f"{prediction.name}: {warning}" for warning in self._doubts_of_order(labels)]
             if len(set(labels)) < len(labels):
                 raise InputError(
                     f"Two columns of {prediction.name} are for the same class: {listed(labels)}. Keep one."
@@ -40,11 +35,18 @@ class ClassificationArguments(Arguments):
         reading = self.join(self.truth, table_of(prediction.name, columns))
         return reading._replace(warnings=(*reading.warnings, *warnings))
 
+    def _doubts_of_order(self, labels: list[str]) -> list[str]:
+        categories = [*map(text_of, self.gold.categories)]
+        if categories != labels and sorted(categories) == sorted(labels):
+            return [order_warning(labels, categories, "ascending order and that of gold's categories")]
+        is_doubtful = all(map(str.isdecimal, labels)) and labels != in_order(labels)
+        return [order_warning(labels, in_order(labels))] if is_doubtful else []
+
     def _name_of(self, prediction: Argument, classes: Vocabulary) -> str:
         """Name a lone column. It keeps a name of its own that speaks of a class, as it would in a file."""
-        if not self.spec.info.needs:
-            return "prediction"
         title = prediction.title or ""
+        if not self.spec.info.needs:
+            return title if title.startswith("prob") and named_class(title, classes) else "prediction"
         is_a_class = as_number(title) is None and classes.find(title) is not None
         return (
             title if is_a_class or named_class(title, classes) or hinted_class(title, classes) is not None else "score"

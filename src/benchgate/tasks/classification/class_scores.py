@@ -9,6 +9,7 @@ from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.core.errors import listed, quoted
 from benchgate.datasets.join import Join
 from benchgate.tables.matching import Classes, Vocabulary, exact_key, in_order
+from benchgate.tables.placeholders import check_fill_values
 from benchgate.tasks.classification.score_columns import ScoreColumns, hinted_class, holds_lists
 from benchgate.tasks.classification.score_order import check_not_ranked, in_one_order
 
@@ -53,6 +54,8 @@ def read_scores(join: Join, found: ScoreColumns, truth: GoldLabels, rows: Rows) 
         _report_probabilities(join, found, rows, values, ~in_range, in_range & ~sums_to_one)
     are_probabilities = bool((in_range & sums_to_one).all())
     if values.shape[1] == 1:
+        if not must_be:
+            check_fill_values(table, found.columns[0], rows, values[:, 0], join.remarks, is_gold=False)
         return _single_score(join, found, truth, values[:, 0], are_probabilities)
     placed = _place(join, labels, truth)
     if placed is None:

@@ -28,6 +28,7 @@ _OTHER_FORMS = [
 ]
 # These may as well number a run, a fold or a rank.
 _PERHAPS_PER_CLASS = re.compile(r"(?i)(?:pred(?:iction|icted)?s?|class|label|output|score|logit|p|y)[_ .-]?(.+)")
+_NEGATED = re.compile(r"(?i)(?:^|[_ .-])no[nt][_ .-](.+)")
 _NEGATIVE = ("neg", "negative", "no")
 _LIST_OF_NUMBERS = (
     r"(?s)^\s*(?:tensor\(|array\()?\[[\[\s]*(?:np\.\w+\()?[-+.\d][^,\s]*[,\s]+(?:np\.|[-+.\d]).*[\])]\s*$"
@@ -57,7 +58,15 @@ def hinted_class(column: str, classes: Vocabulary) -> int | None:
     """Find the class that a name such as pred_0 or prob_neg may stand for."""
     if (found := _PERHAPS_PER_CLASS.fullmatch(column)) and (code := classes.find(found[1])) is not None:
         return code
-    is_negative = classes.usual_positive() and named_class(column, Vocabulary(_NEGATIVE))
+    if (
+        len(classes.classes) == 2
+        and (negated := _NEGATED.search(column))
+        and (code := classes.find(negated[1])) is not None
+    ):
+        return 1 - code
+    is_negative = classes.usual_positive() and (
+        column.lower() in _NEGATIVE or named_class(column, Vocabulary(_NEGATIVE))
+    )
     return classes.find("0") if is_negative else None
 
 
@@ -67,7 +76,10 @@ def lone_score(join: Join, column: str, classes: Vocabulary) -> ScoreColumns:
         return ScoreColumns((column,))
     if parts := named_class(column, classes):
         return ScoreColumns((column,), (parts[1],), parts[0] == "prob" and per_class(column) is not None)
-    is_a_class = as_number(column) is None and classes.find(column) is not None  # pandas calls any lone column 0
+    # pandas calls any lone column 0, so a number names a class only beside those of the other classes.
+    is_a_class = classes.find(column) is not None and (
+        as_number(column) is None or all(map(join.table.find, classes.classes))
+    )
     return ScoreColumns((column,), (column,) if is_a_class else ())
 
 

@@ -79,10 +79,10 @@ def _usual_order(join: Join, column: str, classes: Classes, width: int) -> tuple
     return ()
 
 
-def order_warning(taken: Sequence[str], other: Sequence[str]) -> str:
+def order_warning(taken: Sequence[str], other: Sequence[str], orders: str = "text order and numeric order") -> str:
     shown = next(place for place, pair in enumerate(zip(taken, other, strict=True)) if pair[0] != pair[1]) + 2
     return (
-        f"text order and numeric order differ for these classes. The scores were read in the order "
+        f"{orders} differ for these classes. The scores were read in the order "
         f"{listed(taken, shown)}, and not {listed(other, shown)}. Set `labels` to make sure."
     )
 
@@ -94,6 +94,11 @@ def check_not_ranked(join: Join, found: ScoreColumns, values: Floats) -> None:
     if are_sorted and ranks and all(ranks) and all(map(str.isdigit, found.labels)):
         fix = "Give a `prob_LABEL` column for each class, or a list `labels` beside a list `scores`."
         join.report_columns(f"{listed(found.columns, 3)} are numbered by rank, not by class", fix)
+    elif values.shape[1] > 2 and len(values) and (np.sort(values[:_ROWS_SAMPLED]) == np.arange(values.shape[1])).all():
+        join.remarks.warn(
+            "each row holds the numbers 0, 1, 2 and so on, which were read as scores. If they are classes, best first, "
+            "give only the first."
+        )
     elif are_sorted and values.shape[1] > 2 and len(values) >= _FEWEST_SORTED_ROWS:
         join.remarks.warn(
             "the scores fall from first to last in every row. If each row was sorted, they have lost their classes: "
