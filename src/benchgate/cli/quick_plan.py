@@ -10,6 +10,7 @@ from benchgate.datasets.dataset import Dataset, load_dataset
 from benchgate.plan import DatasetSpec, Plan, Task, plan_from
 from benchgate.plan.yaml_tree import parse
 from benchgate.tables import arrow, names
+from benchgate.tables.cells import single_values
 from benchgate.tables.lists import holds_printed_sets
 from benchgate.tasks.base import TaskType
 from benchgate.tasks.registry import for_shape, offered, task_types
@@ -90,7 +91,9 @@ def _type_for_lists(dataset: Dataset, task: Task) -> TaskType | None:
     if not column or not (arrow.is_list((cells := dataset.table.raw(column)).type) or holds_printed_sets(cells)):
         return None
     others = (kind for kind in task_types().values() if all(offered(spec.name, kind) for spec in task.metrics))
-    return for_shape([task.kind, *others], gold_is_lists=True)
+    kind = for_shape([task.kind, *others], gold_is_lists=True)
+    is_wrapped = arrow.is_list(cells.type) and not arrow.is_list(single_values(cells).type)
+    return None if is_wrapped and kind.answer != task.kind.answer else kind  # a list of one number is that number
 
 
 def _only_target(dataset: Dataset, plan: Plan) -> str:
