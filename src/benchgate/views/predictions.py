@@ -1,5 +1,6 @@
 """Turn predictions that were made against a released view into ones that can be joined to gold."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +12,13 @@ from benchgate.core.errors import Problems, quoted
 from benchgate.datasets.gold import TaskGold
 from benchgate.plan import Plan
 from benchgate.tables import arrow, names
-from benchgate.tables.cells import as_text
 from benchgate.tables.table import Table
 from benchgate.tasks.base import load
 from benchgate.views.keys import KEY_COLUMN, KEY_PATTERN, ViewKeys
 from benchgate.views.layout import ITEM
 
 _ROWS_SNIFFED = 20
-_KEY = rf"(?:^|[^/]){KEY_PATTERN}"  # not the name of a released file, which a prediction may carry along
+_KEY = re.compile(rf"(?<!/){KEY_PATTERN}")  # not the name of a released file, which a prediction may carry along
 
 
 def restore_ids(plan: Plan, gold: TaskGold, table: Table) -> Table:
@@ -32,7 +32,8 @@ def restore_ids(plan: Plan, gold: TaskGold, table: Table) -> Table:
 
 def _holds_keys(cells: pa.Array | pa.ChunkedArray) -> bool:
     kind = cells.type.value_type if arrow.is_list(cells.type) or pa.types.is_dictionary(cells.type) else cells.type
-    return arrow.is_text(kind) and bool(arrow.matches(as_text(cells[:_ROWS_SNIFFED]), _KEY).any())
+    # Not Arrow's kernel, whose cost for each call adds up in a table of many columns.
+    return arrow.is_text(kind) and any(_KEY.search(str(cell)) for cell in cells[:_ROWS_SNIFFED].to_pylist())
 
 
 class Restorer:

@@ -20,10 +20,11 @@ _UNSAVED = (
 )
 
 
-class _Parser(WorkSheetParser):  # type: ignore[misc]
-    def parse_cell(self, element: Any) -> tuple[dict[str, Any], bool]:
-        """Also tell whether the cell is a formula."""
-        return super().parse_cell(element), element.find(FORMULA_TAG) is not None
+class _Parser(WorkSheetParser):
+    def parse_cell(self, element: Any) -> dict[str, Any]:
+        cell = super().parse_cell(element)
+        cell["is_formula"] = element.find(FORMULA_TAG) is not None
+        return cell
 
 
 def cells_of(sheet: Any, *, decimal: str, is_calculated: bool, fault: str) -> dict[int, dict[int, str]]:
@@ -35,8 +36,8 @@ def cells_of(sheet: Any, *, decimal: str, is_calculated: bool, fault: str) -> di
         parser = _Parser(xml, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats)
         for number, cells in parser.parse():
             row = {}
-            for cell, is_formula in cells:
-                if is_formula:
+            for cell in cells:
+                if is_formula := cell.pop("is_formula"):
                     formulas.append(cell)
                 if cell["value"] is None:
                     # A formula whose result is the empty text has the type `str`.
