@@ -250,6 +250,17 @@ def test_a_history_that_gives_no_scale_is_named(run, gold, words):
     assert without.ignored["a"] == {"excluded": STEPS}
 
 
+@pytest.mark.parametrize(("cell", "label"), [(np.nan, ""), (-9999, "-9999")])
+def test_an_excluded_placeholder_is_no_value_in_the_history_either(run, cell, label):
+    gold, forecasts = GOLD[:20].assign(y=GOLD.y.mask(GOLD.index.isin([5, 17]), cell)), POINTS[:STEPS]
+    with pytest.raises(InputError, match=r"placeholder|empty"):
+        run(["mase"], forecasts, gold=gold)
+    result = run(["mase"], forecasts, gold=gold, exclude=[{"labels": [label], "reason": "not measured"}])
+    scale = GOLD.y[:17].mask(GOLD.index[:17] == 5).diff(SEASON).abs().mean()
+    assert values(result)["mase"] == pytest.approx(abs(forecasts.prediction - TEST.y)[1:STEPS].mean() / scale)
+    assert (result.diagnostics.by_horizon.names, result.ignored["a"]) == (["2", "3"], {"excluded": 1})
+
+
 def test_zeros_leave_mape_undefined_and_cost_smape_nothing():
     assert benchgate.score([0, 2], [0, 6], "smape").value == 50
     assert "zero" in benchgate.score([0, 2], [0, 6], "mape").reason

@@ -12,7 +12,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write bench_plan.yaml.")],
     more_predictions: Annotated[list[Path] | None, typer.Argument(metavar="FILE", hidden=True)] = None,
     example: Annotated[
-        str | None, typer.Option(metavar="NAME", help="default, leaky, indoor, lexicon or arrival.")
+        str | None, typer.Option(metavar="NAME", help="default, leaky, demand, indoor, lexicon or arrival.")
     ] = None,
     gold: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draft a plan for this file of gold labels.")

@@ -11,6 +11,7 @@ EXAMPLES = {
     "default": "config/bench_plan.yaml",
     "leaky": "config/examples/leaky.yaml",
     "lexicon": "config/examples/lexicon.yaml",
+    "demand": "config/examples/demand.yaml",
     "indoor": "config/examples/indoor.yaml",
     "arrival": "config/examples/arrival.yaml",
 }

@@ -101,10 +101,10 @@ class ForecastFile:
         is_known, is_excluded, scored_in = np.zeros(len(series), bool), np.zeros(len(series), bool), 0 * series
         for split, panel in ((split, part.truth) for split, part in join.gold.splits.items()):
             places = panel.find(series, times) if self.horizons is None else panel.find_ahead(series, origins, times)
-            is_known |= places >= 0
+            is_known |= (places >= 0) & ~(panel.kept[places] & ~panel.scored[places])
             if split in self.panels:
                 is_own = (places >= 0) & (stated is None or stated == order.index(split))
-                is_excluded |= is_own & panel.in_split[places] & ~panel.scored[places]
+                is_excluded |= is_own & panel.in_split[places] & ~panel.kept[places]
                 found[split] = np.where(is_own & panel.scored[places], places, -1)
                 scored_in += found[split] >= 0
         if scored_in.max() > 1:

@@ -9,8 +9,10 @@ from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.core.errors import EXAMPLES_SHOWN, InputError, Problems, Remarks, quoted
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.durations import gold_values
+from benchgate.datasets.reader import reader_of
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text
+from benchgate.tables.placeholders import check_fill_values
 from benchgate.tables.series import SeriesKeys, read_series
 from benchgate.tables.table import Table
 from benchgate.tables.times import Times
@@ -29,10 +31,14 @@ class Panel:
     moments: Times  # the distinct times, ascending
     keys: Rows  # ascending: series × number of moments + moment
     rows: Rows  # of the dataset
-    values: Floats
+    values: Floats  # NaN where none was observed
     in_split: Flags
-    scored: Flags
+    kept: Flags  # in the split, and not excluded
     repeats: tuple[Rows, Rows]  # the rows that were left out, and the rows that stand for them
+
+    @cached_property
+    def scored(self) -> Flags:
+        return self.kept & ~np.isnan(self.values)
 
     @cached_property
     def starts(self) -> Rows:
@@ -77,8 +83,12 @@ class Panel:
         return seasonal_scales(self.values, self.steps, self.starts[series], self.history_ends(series, origins), season)
 
     def gaps(self) -> Rows:
-        """Find the places that follow a gap."""
-        return np.flatnonzero(np.diff(self.steps) > 1) + 1
+        """Find the values that follow a gap in their series."""
+        if self.steps[-1] == len(self.steps) and not np.isnan(self.values).any():
+            return self.rows[:0]
+        observed = np.flatnonzero(~np.isnan(self.values))
+        before = np.flatnonzero(np.diff(self.steps[observed]) > 1)
+        return observed[before + 1][self.series_at(observed[before]) == self.series_at(observed[before + 1])]
 
     def spell(self, times: np.ndarray) -> list[str]:
         if not self.moments.is_calendar:
@@ -149,9 +159,9 @@ def read_panel(dataset: Dataset, task: TimeSeriesTask, scored: Rows, remarks: Re
         remarks.problems.add(
             "empty_values", f"{what} is empty", fix=fix, examples=map(table.place, empty), count=len(empty)
         )
-    rows, values = _observed(task, table, target, rows, is_scored & (not task.origin), remarks.problems)
+    values = _observed(task, table, target, rows, is_scored & (not task.origin), remarks)
     remarks.problems.raise_any()
-    if not is_scored[rows].any():
+    if np.isnan(values[is_scored[rows]]).all():
         raise InputError(f"{table.name}: {quoted(target)} has no value in {quoted(splits.names[own])}. Check `target`.")
 
     moment, distinct = arrow.encode_sorted(arrow.from_numpy(times.values[rows]))
@@ -163,10 +173,10 @@ def read_panel(dataset: Dataset, task: TimeSeriesTask, scored: Rows, remarks: Re
         keys, rows, values = keys[order], rows[order], values[order]
     repeats = (rows[:0], rows[:0])
     if (is_repeat := keys[1:] == keys[:-1]).any():
-        order = np.lexsort((splits.codes[rows] != own, ~is_scored[rows], keys))  # a scored row stands for the others
+        order = np.lexsort((splits.codes[rows] != own, ~is_scored[rows], np.isnan(values), keys))  # the first stays
         rows, values, is_first = rows[order], values[order], np.append(True, ~is_repeat)
         firsts = np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
-        _refuse_two_values(table, target, rows, firsts, values != values[firsts], remarks.problems)
+        _refuse_two_values(table, target, rows, firsts, np.abs(values - values[firsts]) > 0, remarks.problems)
         repeats = (rows[~is_first], rows[firsts[~is_first]])
         keys, rows, values = keys[is_first], rows[is_first], values[is_first]
     panel = Panel(
@@ -176,24 +186,29 @@ def read_panel(dataset: Dataset, task: TimeSeriesTask, scored: Rows, remarks: Re
         rows=rows,
         values=values,
         in_split=splits.codes[rows] == own,
-        scored=is_scored[rows],
+        kept=is_scored[rows],
         repeats=repeats,
     )
     _warn_of_gaps(panel, remarks)
     return panel
 
 
-def _observed(
-    task: TimeSeriesTask, table: Table, target: str, rows: Rows, required: Flags, problems: Problems
-) -> tuple[Rows, Floats]:
-    """Read the rows that have a value. Those that need none and have none are gaps."""
+def _observed(task: TimeSeriesTask, table: Table, target: str, rows: Rows, required: Flags, remarks: Remarks) -> Floats:
+    """Read the rows' values. A row that needs none may be empty, or have a label that `exclude` names, such as -999."""
+    has_value = np.ones(len(rows), bool)
+    if labels := [label for exclusion in task.exclude for label in exclusion.labels if label.strip()]:
+        has_value &= ~np.logical_or.reduce([*reader_of(task).rows_labelled(table, labels)])[rows]
     found = Problems(table.name)
     values = gold_values(task, table, target, rows, found)
-    if not found.found:
-        return rows, values
-    doubtful = rows[np.isnan(values) & ~required[rows]]
-    rows = np.setdiff1d(rows, doubtful[is_blank(table, target, doubtful)], assume_unique=True)
-    return rows, gold_values(task, table, target, rows, problems)
+    if found.found or labels:
+        doubtful = np.flatnonzero(np.isnan(values) & ~required[rows])
+        has_value[doubtful[is_blank(table, target, rows[doubtful])]] = False
+        values[~has_value] = np.nan
+        observed = gold_values(task, table, target, rows[has_value], remarks.problems)
+        check_fill_values(table, target, rows[has_value], observed, remarks, is_gold=True)
+    else:
+        check_fill_values(table, target, rows, values, remarks, is_gold=True)
+    return values
 
 
 def _refuse_two_values(table: Table, target: str, rows: Rows, firsts: Rows, differs: Flags, problems: Problems) -> None:
