@@ -27,9 +27,10 @@ models:                                    # one file, with columns for each mod
 
 baseline: seasonal-naive
 candidate: smoothed
+scales: {weekly.mase: 0.2}                 # a gain that a planner would notice
 
 gates:
   - {metric: weekly.mase, bound: upper, max: 1}
-  - {metric: weekly.coverage_80, bound: lower, min: 0.7}
+  - {metric: weekly.coverage_80, bound: value, min: 0.75, max: 0.85}
 
 see: ["Example Data v1.0:Demand"]          # a section of data/README.md

@@ -1,5 +1,8 @@
 """Forecasts give the values of the field's own tools, in every layout, and bad input is named."""
 
+import doctest
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,12 +17,16 @@ from benchgate.board import ResultsOnlyBoard, ScoringServer, create_board
 from benchgate.cli.app import app
 from benchgate.datasets.selection import load_gold
 from benchgate.plan import load_plan
+from benchgate.report.context import Context
+from benchgate.report.document import FigureBlock
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.evaluation import evaluate
 from benchgate.scoring.predictions import read_predictions
 from benchgate.scoring.task import score_task
+from benchgate.tasks.time_series.report import forecast_section
 from benchgate.views.release import write_view
 
+ROOT = Path(__file__).parents[2]
 SEASON, STEPS, LEVELS = 4, 3, (0.1, 0.25, 0.5, 0.75, 0.9)
 KEYS = ["unique_id", "ds"]
 COVERAGE = {"name": "interval_coverage", "nominal": 0.8}
@@ -347,6 +354,22 @@ def test_python_takes_matrices_and_columns():
     assert alone.value == pytest.approx(MASE[0])
     with pytest.raises(InputError, match="history"):
         benchgate.score(gold, forecasts, "mase")
+
+
+def test_many_series_are_totalled_first_and_give_the_interval_of_their_means():
+    errors = np.random.default_rng(2).exponential(size=(2000, 1)) * np.arange(1, 7)
+    found = benchgate.score(np.zeros_like(errors), errors, "mae", season=1)
+    means = errors.mean(axis=1)
+    assert found.value == pytest.approx(means.mean(), rel=1e-12)
+    assert (found.upper - found.lower) / 2 == pytest.approx(1.96 * means.std() / 2000**0.5, rel=0.06)
+
+
+def test_the_manual_and_the_example_run():
+    assert doctest.testfile(str(ROOT / "docs/forecasts.md"), module_relative=False).failed == 0
+    found = evaluate(load_plan(ROOT / "config/examples/demand.yaml"))
+    blocks = forecast_section(Context(found), found.tasks["weekly"])
+    assert found.scorecard.decision == "pass"
+    assert [block.name for block in blocks if isinstance(block, FigureBlock)] == ["horizons-weekly", "coverage-weekly"]
 
 
 def test_python_takes_quantiles_and_origins(run):

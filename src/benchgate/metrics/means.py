@@ -11,6 +11,9 @@ from benchgate.arrays import Codes, Floats
 from benchgate.metrics import kernels
 from benchgate.stats.statistic import LANES, Proportion, Statistic, Weights
 
+_FEWEST_TO_TOTAL = 10_000
+_ITEMS_TO_A_TOTAL = 4
+
 
 def weighted_sum(weights: Weights, units: Codes, values: Floats) -> tuple[Floats, Floats]:
     """Σw and Σw·value, for each replicate."""
@@ -47,6 +50,15 @@ def point_value(statistic: Statistic) -> float:
     return float(statistic.evaluate(weights)[0])
 
 
+def _cluster_totals(units: Codes, values: Floats) -> tuple[Codes, Floats, Floats] | None:
+    """Return the units with their sizes and totals, if they are so few that a replicate gains by it."""
+    if len(units) < _FEWEST_TO_TOTAL or units.max() > len(units) // _ITEMS_TO_A_TOTAL:
+        return None
+    sizes = np.bincount(units).astype(np.float64)
+    used = np.flatnonzero(sizes)
+    return used.astype(np.int32), sizes[used], np.bincount(units, values)[used].astype(np.float64)
+
+
 @dataclass(kw_only=True)
 class Mean(Statistic):
     values: Floats
@@ -55,9 +67,14 @@ class Mean(Statistic):
         # Summing from the value nearest zero keeps a constant exact, and never subtracts large numbers.
         self._origin = float(np.clip(0.0, self.values.min(), self.values.max()))
         self._offsets = np.subtract(self.values, self._origin, dtype=np.float64)
+        self._clusters = _cluster_totals(self.units, self._offsets)
 
     def evaluate(self, weights: Weights) -> Floats:
-        count, total = weighted_sum(weights, self.units, self._offsets)
+        if self._clusters:
+            units, *columns = self._clusters
+            count, total = (weighted_sum(weights, units, column)[1] for column in columns)
+        else:
+            count, total = weighted_sum(weights, self.units, self._offsets)
         return self._origin + ratio(total, count)
 
     def leave_one_out(self) -> Floats:

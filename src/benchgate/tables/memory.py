@@ -114,6 +114,8 @@ class Argument:
 
     def codes(self, *, blank: bool = False) -> Codes:
         """Number the values in ascending order. None may be missing, but with `blank` text may be empty."""
+        if self.values.dtype.kind in "biu":
+            return dense(self.values)[1]
         distinct, codes = self.encoded()
         if any(empty := [not (blank or v.strip()) if isinstance(v, str) else is_missing(v) for v in distinct]):
             self.refuse(np.array(empty)[codes], "empty", "Give it a value, or leave the item out of every argument.")

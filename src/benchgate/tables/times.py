@@ -80,6 +80,10 @@ class _TimeParser:
             return self._in_utc(self._cast(raw, _AWARE if aware else _NAIVE), arrow.present(raw), aware)
         if pa.types.is_duration(raw.type):
             return Times(np.nan_to_num(durations.seconds(raw)), arrow.present(raw), False, is_duration=True)
+        if format is None and pa.types.is_integer(raw.type):
+            numbers = arrow.to_numpy(raw)
+            if max(-int(numbers.min(initial=0)), int(numbers.max(initial=0))) < _EXACT_FLOATS:
+                return Times(numbers.astype(np.float64), arrow.present(raw), is_calendar=False)
         text = as_text(raw)
         if format is None and (quick := self._try_iso(text) or self._try_numbers(text)):
             return quick

@@ -60,18 +60,18 @@ class ForecastArguments(Arguments):
                 beside = Argument.of(name, values).values
                 flat[name] = beside.repeat(steps) if beside.ndim == 1 else beside.ravel()
 
-        scales, is_one_series = None, series is None and steps == 1
-        if keys.get("history") is not None:
+        history, scales = keys.get("history"), None
+        if history is not None:
             season = whole_number("season", keys.get("season", 1), least=1, most=2**31)
-            scales = [scale.repeat(steps) for scale in _scales(keys["history"], series, origins, rows, season)]
-        if series is None:
-            is_one = origins is not None or (is_one_series and np.ndim(_first(keys.get("history"))) == 0)
-            series = (
-                _Labels(["all"], np.zeros(rows, np.int32))
-                if is_one
-                else _Labels([*range(rows)], np.arange(rows, dtype=np.int32))
-            )
-        codes, times = series.codes.repeat(steps), None if origins is None else origins.codes.repeat(steps)
+            scales = [scale.repeat(steps) for scale in _scales(history, series, origins, rows, season)]
+        if series is not None:
+            owners, titles = series.codes, arrow.strings([*map(text_of, series.distinct)])
+        elif origins is not None or (steps == 1 and (history is None or _is_one_past(history))):
+            owners, titles = np.zeros(rows, np.int32), arrow.strings(["all"])
+        else:  # each row is a series, named by its place
+            owners = np.arange(rows, dtype=np.int32)
+            titles = arrow.from_numpy(owners).cast(arrow.TEXT)
+        codes, times = owners.repeat(steps), None if origins is None else origins.codes.repeat(steps)
         warnings = []
         if not any(name.startswith("clusters") for name in given):
             if groupings := _groupings(codes, times):
@@ -82,7 +82,7 @@ class ForecastArguments(Arguments):
             gold=np.empty(0),
             levels=levels,
             series=codes,
-            names=arrow.strings([*map(text_of, series.distinct)]),
+            names=titles,
             absolute_scale=scales[0] if scales else None,
             squared_scale=scales[1] if scales else None,
             origin=times,
@@ -140,8 +140,8 @@ def _forecasts(name: str, given: Any, shape: tuple[int, ...], levels: int) -> np
     return values.reshape(-1, levels) if levels else values.ravel()
 
 
-def _first(history: Any) -> Any:
-    return 0 if history is None else next(iter(history.values if hasattr(history, "iloc") else history), 0)
+def _is_one_past(history: Any) -> bool:
+    return not Argument.of("history", history).is_nested
 
 
 def _groupings(series: Codes, origins: Codes | None) -> tuple[Codes, ...]:
@@ -160,7 +160,7 @@ def _scales(history: Any, series: _Labels | None, origins: _Labels | None, rows:
     owners: Rows | Codes = np.arange(rows)
     if isinstance(history, Mapping):
         history, owners = _named_histories(history, series, origins)
-    elif np.ndim(_first(Argument.of("history", history).values)) == 0:
+    elif _is_one_past(history):
         if any(labels and len(labels.distinct) > 1 for labels in (series, origins)):
             raise InputError("`history` is one series' past. Pass a mapping from series to pasts, or one for each row.")
         history, owners = [history], np.zeros(rows, np.int64)
