@@ -27,6 +27,7 @@ from benchgate.scoring.prepared import Prepared
 from benchgate.stats.bootstrap import resample
 from benchgate.stats.combine import combine
 from benchgate.stats.compare import compare
+from benchgate.stats.difference import difference
 from benchgate.stats.scheme import Scheme, Settings
 
 LOWEST, HIGHEST, FALSE_CLAIMS = 0.93, 0.98, 0.06
@@ -80,13 +81,29 @@ def truth_of(design, scale=TRUTH_SCALE):
     return float(design.function(*values)) if design.function else values[0]
 
 
+def _estimate(design, samples, settings):
+    if design.function is np.subtract:
+        return difference(*samples, settings).estimate
+    return (
+        combine(samples, design.function, settings, bounds=design.bounds) if design.function else samples[0]
+    ).estimate
+
+
+def _warns(estimate):
+    """Count only what casts doubt on coverage, and so not a fixed count of replicates or a note on the metric."""
+    return any(
+        not warning.startswith(("Not converged", "Gold never", "The value is undefined"))
+        for warning in estimate.warnings
+    )
+
+
 def measure(design, trials, settings=SETTINGS):
     truth, rows = truth_of(design), []
     for trial in range(trials):
         samples = _samples(design, trial, settings, shared=design.function is not None)
-        sample = combine(samples, design.function, settings, bounds=design.bounds) if design.function else samples[0]
-        if sample.estimate.lower is not None:
-            rows.append((sample.estimate.lower, sample.estimate.upper, sample.approximate))
+        estimate = _estimate(design, samples, settings)
+        if estimate.lower is not None:
+            rows.append((estimate.lower, estimate.upper, _warns(estimate)))
     lower, upper, warned = np.array(rows).T
     missed = (lower > truth) | (upper < truth)
     return Outcome(

@@ -159,7 +159,7 @@ def custom_recall(name, positives, sensitivity, **declared):
 
 def paired(name, counted, metric, population, *, truth=0.0, rival=None, test="auto"):
     """`truth` is the true difference, or None to simulate it. `rival` gives a p-value, in place of the bootstrap."""
-    settings = Settings(SETTINGS.coverage, SETTINGS.bootstrap, test=test)
+    settings = Settings(SETTINGS.coverage, Bootstrap(replicates=100) if rival else SETTINGS.bootstrap, test=test)
     truths = _truths(population, metric)
 
     def trial(rng):
@@ -169,12 +169,14 @@ def paired(name, counted, metric, population, *, truth=0.0, rival=None, test="au
         if found.estimate.lower is None:
             return None
         true = np.subtract(*truths()) if truth is None else truth
+        if rival:
+            return found.p() < 0.05, rival(draw) < 0.05
         both = _bounds(found.estimate), _percentiles(a.replicates - b.replicates)
         if counted == "passes":
             return tuple(lower >= true for lower, _ in both)
         if counted == "covers":
             return tuple(_holds(bounds, true) for bounds in both)
-        return found.p() < 0.05, rival(draw) < 0.05 if rival else not _holds(both[1], 0)
+        return found.p() < 0.05, not _holds(both[1], 0)
 
     return Rate(name, counted, rival.__doc__ if rival else BOOTSTRAP, trial)
 

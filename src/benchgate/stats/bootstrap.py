@@ -68,7 +68,7 @@ class _Estimation:
 
     def sample(self) -> Sample:
         sample = finished_sample(self.start, self.point, self.outcome, self.drawn[: self.reached])
-        sample = replace(sample, pairing=self.pairing)
+        sample = replace(sample, pairing=self.pairing, is_mean=self.statistic.item_values() is not None)
         if isinstance(self.outcome, Convergence) and self.wanted and sample.trace:
             return replace(sample, trace=self.outcome.extended_trace(sample.replicates))
         return sample

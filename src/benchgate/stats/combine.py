@@ -313,7 +313,8 @@ def _resampled(joint: Joint, settings: Settings) -> Sample:
     convergence.run(values, schedule(settings.bootstrap, len(values)))
     inherited = () if point.paired else tuple(part.approximate for part in aggregate.parts)
     sample = finished_sample(joint.start, replace(point, parts_approximate=inherited), convergence, kept)
-    return replace(sample, curved=point.paired or any(part.curved for part in aggregate.parts))
+    curved = point.paired or any(part.curved for part in aggregate.parts)
+    return replace(sample, curved=curved, is_mean=all(part.is_mean for part in aggregate.parts))
 
 
 def _widened(point: PointEstimate, coverage: Coverage, excess: Pair, replicates: Replicates) -> ConfidenceInterval:

@@ -102,6 +102,7 @@ class _Chooser:
         self._point, self._coverage = joint.point, settings.coverage
         self._noise = ROUNDING * float(np.abs(joint.aggregate.values).max())
         self._value = joint.point.value if abs(joint.point.value) > self._noise else 0.0
+        self._may_be_sparse = (a.is_mean and b.is_mean) or joint.point.grain is not None
         self._curved = a.curved or b.curved
         self._pairings = (a.pairing, b.pairing) if plain else ({}, {})
         self.counts = discordant(*self._pairings)
@@ -156,13 +157,15 @@ class _Chooser:
         if se <= self._noise:
             return replace(test, se=0.0, grains=tuple(filter(None, [self._grain_without_variance()])))
         skew = max(0.0, 6 * abs(spread.acceleration) - _CHANCE_SKEW / point.smallest_scheme[1].effective)
+        measured = _measured_grain(point, se) if self._may_be_sparse else None
         return replace(
             test,
             skew=math.copysign(skew * se, spread.acceleration),
             # The test of a measured difference against zero stays the classical one.
             skew_from=abs(self._value) if self._value * spread.acceleration < 0 and not point.grain else 0.0,
+            continuity=_step(point, se) / 2,
             bias=notable(point.bias, se),
-            grains=tuple(filter(None, (point.grain, _measured_grain(point, se)))),
+            grains=tuple(filter(None, (point.grain, measured))),
         )
 
     def _grain_without_variance(self) -> Grain | None:
@@ -171,6 +174,17 @@ class _Chooser:
         if grain:
             return Grain(grain.span, min(grain.trials, units))
         return Grain(abs(self._value), units) if self._value else None
+
+
+def _step(point: PointEstimate, se: float) -> float:
+    """Return how far one row typically moves a difference of counts. Within larger groups the steps blur."""
+    if point.grain is None:
+        return 0.0
+    return (
+        min(point.grain.span / point.grain.trials, se / math.sqrt(point.spread.contributors))
+        * point.groups
+        / point.items
+    )
 
 
 def _measured_grain(point: PointEstimate, se: float) -> Grain | None:

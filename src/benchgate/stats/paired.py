@@ -39,11 +39,12 @@ class PairedTest(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class StudentT(PairedTest):
-    """Student's t, with three allowances for what an observed standard error leaves out."""
+    """Student's t, with allowances for what an observed standard error leaves out."""
 
     error: float = 0.0  # the relative Monte Carlo error of `se`
     skew: float = 0.0  # how fast the variance grows with the true difference. It only ever widens the interval
     skew_from: float = 0.0  # how far from the value it starts to
+    continuity: float = 0.0  # added to both sides, for a difference that moves in steps
     bias: float = 0.0  # one bound also allows for the value less this
     grains: tuple[Grain, ...] = ()  # units on which the models happened to agree could have differed
 
@@ -53,23 +54,24 @@ class StudentT(PairedTest):
         reach = t * self.se
         if lean and reach > self.skew_from:
             reach = lean + reach * math.sqrt((lean / reach) ** 2 + 1 - 2 * (lean / reach) * (self.skew_from / reach))
-        reach += max(0.0, -side * self.bias)
+        reach += self._offset(side)
         by_counts = [_reach_by_counts(grain, -side * self.value, tail) for grain in self.grains]
         return self.value + side * max([reach, *by_counts])
 
     def tail(self, null: float, side: int) -> float:
         distance = abs(null - self.value)
-        if (beyond_bias := distance - max(0.0, -side * self.bias)) <= 0:
+        if (beyond := distance - self._offset(side)) <= 0:
             return 0.5
-        se = math.hypot(
-            self.se, math.sqrt(max(0.0, side * self.skew)) * math.sqrt(max(0.0, beyond_bias - self.skew_from))
-        )
-        tail = t_tail(beyond_bias / se, self.dof) if se else 0.0
+        se = math.hypot(self.se, math.sqrt(max(0.0, side * self.skew)) * math.sqrt(max(0.0, beyond - self.skew_from)))
+        tail = t_tail(beyond / se, self.dof) if se else 0.0
         return max([tail, *(_tail_by_counts(grain, -side * self.value, distance) for grain in self.grains)])
 
     def interval(self, tails: Pair) -> ConfidenceInterval:
         down, up = (self.error * self.se * t_critical(tail, self.dof) for tail in tails)
         return ConfidenceInterval(self.name, self.bound(tails[0], -1), self.bound(tails[1], 1), self.se, (down, up))
+
+    def _offset(self, side: int) -> float:
+        return self.continuity + max(0.0, -side * self.bias)
 
 
 def _tail_by_counts(grain: Grain, lead: float, distance: float) -> float:

@@ -34,6 +34,7 @@ class Sample:
     before_budget: Estimate | None = None  # the estimate from sampling alone, where an error budget widened it
     bias: float = 0.0  # the jackknife's estimate, which aggregates add up
     grain: Grain | None = None
+    is_mean: bool = False  # of one number for each item
     curved: bool = False  # so far from linear in the data, as Q is, that a standard error describes it badly
     pairing: Mapping[str, Floats] = field(default_factory=dict)  # what a closed-form paired test needs of the items
 
@@ -98,6 +99,7 @@ def _restored(entry: dict[str, Any], numbers: Floats) -> Sample:
         before_budget=entry["before_budget"] and Estimate(**entry["before_budget"]),
         bias=entry.get("bias", 0.0),
         grain=Grain(**entry["grain"]) if entry.get("grain") else None,
+        is_mean=entry.get("is_mean", False),
         curved=entry.get("curved", False),
         pairing={name: numbers[slice(*span)] for name, span in entry.get("pairing", {}).items()},
     )
