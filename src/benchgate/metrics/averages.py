@@ -66,7 +66,9 @@ def over_runs(parts: Sequence[Statistic], units: Codes) -> Statistic:
     mean = RunMean(units=units, parts=parts, function=average)
     mean.form = parts[0].form if isinstance(parts[0].form, ClassMean) else _inflation(parts)
     if orders := [part.form for part in parts if isinstance(part.form, OrderStatistics)]:
-        mean.form = replace(orders[0], ascending=average(*(order.ascending for order in orders)))
+        # The mean of quantiles is a quantile of the mean order statistics. An item's runs count as one cluster.
+        ascending = average(*(order.ascending for order in orders)).repeat(len(orders))
+        mean.form = OrderStatistics(ascending, orders[0].q, np.column_stack([order.units for order in orders]).ravel())
     mean.trials, mean.credits = min(part.count_trials() or 0 for part in parts) or None, parts[0].credits
     mean.details = _merged([part.details for part in parts], counts_add=False)
     return _described(mean, [point_value(part) for part in parts], "run")

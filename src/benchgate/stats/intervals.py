@@ -191,7 +191,7 @@ def t_interval(name: str, value: float, se: float, dof: float, tails: Pair, erro
 def design_effect(order: OrderStatistics, q: float, block: int | None) -> float:
     """Return how many times clusters or blocks multiply the variance of the share of values below the q-quantile."""
     count, below = len(order.ascending), round(q * len(order.ascending))
-    if order.units is None or not 0 < below < count:
+    if not 0 < below < count:
         return 1.0
     groups = order.units // (block or 1)
     sizes = np.bincount(groups)

@@ -147,7 +147,7 @@ def _quantile_interval(point: PointEstimate, coverage: Coverage, replicates: Rep
 
 
 def _between_ranks(point: PointEstimate, order: OrderStatistics, coverage: Coverage) -> ConfidenceInterval:
-    if not point.grouped:
+    if not point.grouped and len(order.ascending) == point.items:
         return order_statistic_interval(order, criticals(coverage))
     down, up = (t_critical(tail, point.spread.dof) for tail in tails(coverage))
     # A sample that lacks the bad clusters has a low quantile, and a low design effect there. The median's holds.

@@ -57,7 +57,7 @@ class OrderStatistics:
 
     ascending: Floats
     q: float
-    units: Codes | None = None  # of each value
+    units: Codes  # of each value
 
 
 @dataclass(frozen=True)
