@@ -61,8 +61,8 @@ def detectable(difference: Estimate, grain: Grain | None = None) -> float | None
     plain = reach + spare * se
     if grain is None:
         return plain
-    seen, t = abs(difference.value), t_critical(_tail(difference, 0), dof)
     lead = -math.log2(_tail(difference, 0)) * grain.span / grain.trials  # the least that the sign test accepts
+    seen, t = max(0.0, abs(difference.value) - reach), t_critical(_tail(difference, 0), dof)
 
     def is_found(size: float) -> bool:
         then = math.sqrt(se**2 + max(0.0, size - seen) * max(0.0, grain.span - size) / grain.trials)
