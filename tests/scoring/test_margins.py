@@ -116,3 +116,17 @@ def test_identical_answers_need_381_rows_to_clear_one_point(tmp_path):
 
     gates = [gate_on(rows) for rows in (50, 380, 381)]
     assert [(gate.outcome, gate.items_needed) for gate in gates] == [("undecided", 381)] * 2 + [("shown", None)]
+
+
+def test_no_number_of_items_outweighs_the_spread_between_training_runs(tmp_path):
+    scenario = scenario_with(tmp_path, {"metric": "mae", "margin": 0.05})
+    scenario.plan["tasks"] = [scenario.task("size")]
+    for model in scenario.plan["models"]:
+        model |= {"runs": ["1", "2", "3"], "predictions": f"{model['id']}{{run}}/{{task}}.csv"}
+        for run, noise in zip(model["runs"], (1.0, 1.5, 2.0), strict=True):
+            scenario.predict(model["id"] + run, right=0.5, noise=noise)
+    (checkpoints,) = scenario.evaluate().scorecard.gates
+    scenario.task("size")["claim"] = "recipe"
+    (recipe,) = scenario.evaluate().scorecard.gates
+    assert (checkpoints.outcome, recipe.outcome, recipe.items_needed) == ("undecided", "undecided", None)
+    assert checkpoints.items_needed > 200

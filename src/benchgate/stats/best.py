@@ -44,7 +44,9 @@ def best_of(samples: Mapping[str, Sample], settings: Settings, *, merit: Callabl
     nudge = _NUDGE * (np.abs(values).max() or 1.0)
     rises = np.where(merit(values + nudge) >= merit(values - nudge), 1.0, -1.0)
     left_out = merit(values)[:, None] - rises[:, None] * errors
-    optimism = max(0.0, float(merit(values[top]) - np.average(left_out, axis=0, weights=wins).mean()))
+    # Contenders that lie closer than chance would put them are overcorrected, so stop at the worst of them.
+    fair = max(np.average(left_out, axis=0, weights=wins).mean(), merit(values)[contenders].min())
+    optimism = max(0.0, float(merit(values[top]) - fair))
 
     side = int(rises[top] < 0)  # of the worse bound: 0 for the lower
     value, bounds = float(values[top]), [own.lower, own.upper]

@@ -29,7 +29,8 @@ def gates(context: Context) -> Iterator[Block]:
         caption = f"The gates of {context.name(context.candidate)}. Observed is the number that the gate tests."
         caption += explain_marks([list(record.values()) for record in records])
         yield collapsed_if_long(table_of(records, caption, "gates"), "Every gate", most=50)
-        yield from bullets([gate.finding for gate in card.gates if gate.finding and not _is_withheld(context, gate)])
+        failed_first = sorted(card.gates, key=lambda gate: gate.status == "passed")
+        yield from bullets([gate.finding for gate in failed_first if gate.finding and not _is_withheld(context, gate)])
         notes = [(gate.name, note) for gate in card.gates for note in (gate.reason, *gate.warnings) if note]
         yield from bullets([(f"{name}: ", message(sentence(note))) for name, note in notes])
     else:

@@ -42,7 +42,9 @@ class Subject:
 
     @property
     def can_plan(self) -> bool:
-        """Tell whether the quantity keeps its meaning as items are added. Q does not, if a σ is a standard error."""
+        """Tell whether the limits keep their meaning as items are added. Where σ is a standard error, Q's do not."""
+        if self.rival and not (self.gate.margin or self.gate.min or self.gate.max):
+            return True  # only the sign is in question
         declared = set(map(self.plan.full_name, self.plan.scales))
         return self.name != "Q" or all(name in declared for name, weight in weights_of(self.plan).items() if weight)
 
