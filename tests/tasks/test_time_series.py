@@ -23,6 +23,7 @@ from benchgate.scoring.audit import Inputs
 from benchgate.scoring.evaluation import evaluate
 from benchgate.scoring.predictions import read_predictions
 from benchgate.scoring.task import score_task
+from benchgate.tasks.registry import own_scope
 from benchgate.tasks.time_series.report import forecast_section
 from benchgate.views.release import write_view
 
@@ -179,6 +180,27 @@ def test_a_backtest_scales_by_the_history_up_to_each_origin(run):
     assert [values(part)["mase"] for part in result.slices[STEPS:]] == pytest.approx(np.mean(expected, axis=1))
     design = result.resampling
     assert (design.column, design.crossed_with, design.block, design.is_default) == ("unique_id", "cutoff", STEPS, True)
+
+
+def test_origins_may_be_folds_and_the_type_has_two_spellings(run):
+    frame = backtest()
+    by_origin = ((frame.Naive - frame.y) ** 2).groupby(frame.cutoff).mean() ** 0.5
+    assert values(rolling(run, ["rmse"], fold="cutoff", type="time-series"))["rmse"] == pytest.approx(by_origin.mean())
+
+
+def test_a_custom_metric_and_weights_reach_each_horizon(run):
+    gold = GOLD.assign(share=1 + GOLD.index % 5)
+    errors, weights = (
+        np.reshape(each, (-1, STEPS)) for each in (abs(POINTS.prediction - TEST.y), gold.share[TEST.index])
+    )
+    with own_scope():
+
+        @benchgate.metric(higher_is_better=False)
+        def own(gold, prediction, weights):
+            return np.average(abs(gold - prediction), weights=weights)
+
+        found = run(["mae", "own"], POINTS, gold=gold, weight="share").diagnostics.by_horizon.models["a"]
+    assert found == dict.fromkeys(found, pytest.approx(np.average(errors, axis=0, weights=weights)))
 
 
 def test_the_order_of_rows_and_repeats_of_gold_change_nothing(run):

@@ -101,7 +101,7 @@ class _Outline:
         yield f"    metrics: {_list(self.metrics)}  # GUESS: the first is the primary metric"
         if fold := self.gold.table.find("fold"):
             yield f"    # fold: {_yaml(fold)}  # to report the mean over folds"
-        if guesses.groups:
+        if guesses.groups and not guesses.kind.design:
             yield f"    # cluster: {_yaml(guesses.groups[0])}  # to resample whole groups, if their rows are alike"
 
     def _models(self) -> Iterator[str]:

@@ -35,7 +35,7 @@ def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str], source
     join = Join(gold, table, splits, Remarks(Problems(table.name), list(table.warnings)), _is_gold(source, gold))
     if (answers := reader_of(task).read_unpaired(join)) is None:
         answers = _row_by_row(join)
-    elif has_own_folds(gold):
+    elif has_own_folds(gold) and task.fold not in reader_of(task).added_columns():
         what = f"Gold has no `fold` column {quoted(task.fold)}, and this file has no row for each item to give one"
         join.report_columns(what, "Add the column to gold.")
     if found := join.remarks.problems.found:

@@ -73,6 +73,10 @@ class Reader(ABC, Generic[TaskT, GoldT]):
         """Settle what is scored, given every model's answers, or none. By default gold alone has settled it."""
         return Items(gold, runs)
 
+    def added_columns(self) -> tuple[str, ...]:
+        """Name the columns that `settle_items` gives every item, although gold's file lacks them."""
+        return ()
+
     def expected_columns(self, keys: Sequence[str]) -> list[str]:
         """Tell a submitter what a file holds, given the columns that name its rows."""
         return [*keys, f"`{self.task.prediction or names.PREDICTION}`"]

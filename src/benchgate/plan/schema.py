@@ -22,10 +22,12 @@ class _ForYaml(GenerateJsonSchema):
 def plan_schema() -> dict[str, Any]:
     schema = Plan.model_json_schema(schema_generator=_ForYaml)
     sections = schema["$defs"]
+    shared = set(sections["Task"]["properties"])
     for kind in task_types().values():
         own = keys_of(kind).model_json_schema(schema_generator=_ForYaml)
         sections |= own["$defs"]
-        sections["Task"]["properties"] |= own["properties"]
-    sections["Task"]["properties"]["type"]["anyOf"][0] = {"enum": list(task_types()), "type": "string"}
+        sections["Task"]["properties"] |= {key: form for key, form in own["properties"].items() if key not in shared}
+    spellings = dict.fromkeys(each for name in task_types() for each in (name, name.replace("_", "-")))
+    sections["Task"]["properties"]["type"]["anyOf"][0] = {"enum": list(spellings), "type": "string"}
     sections["MetricSpec"]["properties"]["name"]["examples"] = metric_names()
     return {"$schema": _ForYaml.schema_dialect, **schema, "patternProperties": {"^x-": {}}}

@@ -191,7 +191,7 @@ class Task(Section):
     @field_validator("declared_type")
     @classmethod
     def _known_type(cls, name: str | None) -> str | None:
-        if name is not None and name not in task_types():
+        if name is not None and (name := _type_name(name)) not in task_types():
             raise ValueError(f"{quoted(name)} is not allowed here. {suggestion(name, task_types())}")
         return name
 
@@ -251,11 +251,16 @@ def keys_of(kind: TaskType) -> type[Task]:
     return kind.keys if kind.keys and issubclass(kind.keys, Task) else Task
 
 
+def _type_name(written: str) -> str:
+    """Let `time-series` stand for `time_series`, unless a plugin's type has that very name."""
+    return written if written in task_types() else written.replace("-", "_")
+
+
 def _type_of(content: Mapping[str, Any]) -> TaskType | None:
     """Take the declared type, else one that the keys imply, else the first that offers all the metrics."""
     types = task_types()
-    if isinstance(declared := content.get("type"), str) and declared in types:
-        return types[declared]
+    if isinstance(declared := content.get("type"), str) and _type_name(declared) in types:
+        return types[_type_name(declared)]
     names = (entry.get("name") if isinstance(entry, dict) else entry for entry in as_list(content.get("metrics")))
     offers = {name: types_offering(name) for name in names if isinstance(name, str)}
     fitting = [kind for kind in types.values() if all(kind in kinds for kinds in offers.values())]

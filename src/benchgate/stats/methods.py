@@ -36,6 +36,7 @@ Method: TypeAlias = ConfidenceInterval | Callable[[Replicates], ConfidenceInterv
 
 _FEW_CONTRIBUTORS = 10
 _FEWEST_DOF = 4
+_LONGEST_LOG_REACH = 2.0
 
 
 def closed_form_interval(form: Form | None, value: float, coverage: Coverage) -> ConfidenceInterval | None:
@@ -63,6 +64,7 @@ def choose_method(point: PointEstimate, coverage: Coverage) -> Method:
         return partial(_quantile_interval, point, coverage)
     if (se := point.spread.se) is not None and (point.has_few_groups or notable(point.bias, se)):
         interval = skewed_near_limit(_jackknife_t(point, coverage, se), point.value, point.bounds)
+        interval = _with_log_bound(point, interval)
         interval = with_bias(_with_wilson_bound(point, coverage, interval), notable(point.bias, se))
         return _with_unseen_cluster(point, coverage, interval).clipped(point.bounds)
     return partial(_adjusted_bca, point, coverage)
@@ -169,6 +171,14 @@ def _inflated_interval(
 
 def _jackknife_t(point: PointEstimate, coverage: Coverage, se: float) -> ConfidenceInterval:
     return t_interval("jackknife_t", point.value, se, point.spread.dof, tails(coverage))
+
+
+def _with_log_bound(point: PointEstimate, interval: ConfidenceInterval) -> ConfidenceInterval:
+    """Take a loss's upper bound on the log scale: a sample that lacks the bad periods has a low standard error too."""
+    if not point.has_terms or point.bounds != (0.0, math.inf) or not point.value:
+        return interval
+    reach = min(interval.upper / point.value - 1, _LONGEST_LOG_REACH)
+    return replace(interval, upper=max(interval.upper, point.value * math.exp(reach)))
 
 
 def _t_over_z(dof: float, coverage: Coverage, ratio: float) -> Pair:

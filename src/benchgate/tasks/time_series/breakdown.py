@@ -8,6 +8,7 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats, dense
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.weights import scored_weights
 from benchgate.metrics.means import Combined, Mean, point_value, ratio
 from benchgate.plan import MetricSpec
 from benchgate.scoring.prepared import Prepared, build
@@ -48,7 +49,7 @@ class Breakdown:
 
 def break_down(gold: TaskGold, runs: Mapping[str, Sequence[Forecasts]]) -> Breakdown:
     task = gold.task
-    schedule, weights = cast(Schedule, gold.splits[task.split].truth), None
+    schedule, weights = cast(Schedule, gold.splits[task.split].truth), scored_weights(gold)
     (horizons, by_horizon), (series, by_series) = dense(schedule.horizons), dense(schedule.series)
 
     def groups(names: list[str], codes: Codes) -> Groups:
@@ -66,13 +67,13 @@ def break_down(gold: TaskGold, runs: Mapping[str, Sequence[Forecasts]]) -> Break
     )
 
 
-def _by_group(spec: MetricSpec, runs: Sequence[Forecasts], codes: Codes, weights: Floats | None) -> list[float | None]:
+def _by_group(spec: MetricSpec, runs: Sequence[Forecasts], codes: Codes, weights: Floats) -> list[float | None]:
     """Compute a metric in each group: all at once if it is made of means, and else one by one if they are few."""
     parts = [_from_means(build(spec, run, codes), weights) for run in runs]
     if all(part is not None for part in parts):
         values = np.mean(cast(list[Floats], parts), axis=0)
     elif codes.max() < _MOST_GROUPS_ONE_BY_ONE:
-        prepared = Prepared(runs, np.zeros_like(codes))
+        prepared = Prepared(runs, np.zeros_like(codes), weights=weights if np.ptp(weights) else None)
         members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         values = np.array([point_value(prepared.statistic(spec, items)) for items in members])
     else:
@@ -80,10 +81,10 @@ def _by_group(spec: MetricSpec, runs: Sequence[Forecasts], codes: Codes, weights
     return cast(list[float | None], np.where(np.isfinite(values), values, np.array(None)).tolist())
 
 
-def _from_means(statistic: Statistic, weights: Floats | None) -> Floats | None:
+def _from_means(statistic: Statistic, weights: Floats) -> Floats | None:
     """Evaluate a statistic on each of its units alone."""
     if isinstance(statistic, Mean):
-        weighted = statistic.values if weights is None else statistic.values * weights
+        weighted = np.where(weights, statistic.values, 0) * weights
         return ratio(np.bincount(statistic.units, weighted), np.bincount(statistic.units, weights))
     if isinstance(statistic, Combined):
         parts = [_from_means(part, weights) for part in statistic.parts]
@@ -91,7 +92,7 @@ def _from_means(statistic: Statistic, weights: Floats | None) -> Floats | None:
     return None
 
 
-def _coverage(runs: Sequence[Forecasts], weights: Floats | None) -> IntervalCoverage:
+def _coverage(runs: Sequence[Forecasts], weights: Floats) -> IntervalCoverage:
     levels = set.intersection(*(set(run.levels) for run in runs))
     lowers = sorted((level for level in levels if level < MEDIAN and as_level(1 - level) in levels), reverse=True)
 

@@ -160,7 +160,7 @@ def _with_a_row_each(gold: TaskGold, schedules: Mapping[str, Schedule]) -> tuple
 def _require_repeats_alike(task: TimeSeriesTask, table: Table, panel: Panel, added: Sequence[str | None]) -> None:
     """Refuse to let the order of rows decide which slice, fold, cluster or weight an observation has."""
     repeats, firsts = panel.repeats
-    for name in filter(None, (*task.slices, task.fold, *task.cluster_columns) if len(repeats) else ()):
+    for name in filter(None, (*task.slices, task.fold, *task.cluster_columns, task.weight) if len(repeats) else ()):
         if (column := table.find(name)) and column not in added:
             codes = arrow.encode(table.text(column))[0]
             if (differs := codes[repeats] != codes[firsts]).any():

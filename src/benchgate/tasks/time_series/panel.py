@@ -88,7 +88,9 @@ class Panel:
             return self.rows[:0]
         observed = np.flatnonzero(~np.isnan(self.values))
         before = np.flatnonzero(np.diff(self.steps[observed]) > 1)
-        return observed[before + 1][self.series_at(observed[before]) == self.series_at(observed[before + 1])]
+        return np.extract(
+            self.series_at(observed[before]) == self.series_at(observed[before + 1]), observed[before + 1]
+        )
 
     def spell(self, times: np.ndarray) -> list[str]:
         if not self.moments.is_calendar:
@@ -123,8 +125,9 @@ class Panel:
             return np.take(self.steps, nearest) - ~has_past
         elapsed = self._clock.read(origins) - self._clock.read(self.times_at(nearest))
         following = ends.clip(max=len(self.keys) - 1)
-        reached = self.steps[nearest] + whole_steps(elapsed, self._grid[1][series])
-        return np.where(ends < self.starts[series + 1], np.minimum(reached, self.steps[following] - 1), reached)
+        reached: Rows = self.steps[nearest] + whole_steps(elapsed, self._grid[1][series])
+        np.minimum(reached, self.steps[following] - 1, out=reached, where=ends < self.starts[series + 1])
+        return reached
 
 
 def series_columns(task: TimeSeriesTask, gold: Table) -> tuple[str, ...]:

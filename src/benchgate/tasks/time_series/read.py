@@ -23,7 +23,7 @@ from benchgate.tasks.time_series.columns import ORIGIN_NAMES, quantile_of
 from benchgate.tasks.time_series.forecasts import ForecastFile
 from benchgate.tasks.time_series.items import settle_items
 from benchgate.tasks.time_series.panel import Panel, read_panel, series_columns
-from benchgate.tasks.time_series.spec import POINTS, QUANTILES, SERIES, TimeSeriesTask
+from benchgate.tasks.time_series.spec import HORIZON, POINTS, QUANTILES, SERIES, TimeSeriesTask
 
 _SERIES_NAMES = (SERIES, "series", "series_id", "item_id", "location", "store", "sku", "id")
 _TIME_NAMES = ("ds", "target_end_date", "timestamp", "date", "datetime", "time", "month", "week", "day", "period", "t")
@@ -43,6 +43,9 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
 
     def settle_items(self, gold: TaskGold, runs: Mapping[str, Runs]) -> Items:
         return settle_items(gold, runs)
+
+    def added_columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, (HORIZON, self.task.origin)))
 
     def expected_columns(self, keys: Sequence[str]) -> list[str]:
         task = self.task
@@ -76,12 +79,10 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
         """Recognise numbers by time, whose predictions name the times and no id."""
         gold, files = clues.gold, clues.predictions
         time = next((name for name in map(gold.find, _TIME_NAMES) if name and all(f.find(name) for f in files)), None)
-        series, target = gold.find_any(_SERIES_NAMES), gold.find_any(_TARGET_NAMES) or clues.target
-        if not time or target in (None, time, series) or not (files or names.folded(time) == "ds"):
+        series, target = gold.find_any(_SERIES_NAMES), _likeliest_target(clues, time)
+        if not time or not target or not (files or names.folded(time) == "ds"):
             return None
-        if target is None or not _holds_numbers(gold, target) or (series and not _repeats(gold, series)):
-            return None
-        if not series and _repeats(gold, time):
+        if not (_repeats(gold, series) if series else not _repeats(gold, time)):
             return None
         keys: dict[str, tuple[Any, str]] = {"target": (target, "the column of observed values")}
         keys |= {"series": (series, "it names each series")} if series else {}
@@ -91,6 +92,17 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
         if files and (level := files[0].find_any(_LEVEL_NAMES)):
             keys["quantile"] = (level, "the level of each row")
         return Guess(keys, has_ids=False, models=tuple(_models_in(file, gold) for file in files))
+
+
+def _likeliest_target(clues: Clues, time: str | None) -> str | None:
+    """Take the column that is named as a target or that the predictions have too, or else the most varied numbers."""
+    gold, keys = clues.gold, (time, clues.gold.find_any(_SERIES_NAMES), clues.gold.find_any(ORIGIN_NAMES))
+    named = [*filter(None, map(gold.find, _TARGET_NAMES)), *clues.answered]
+    free = [name for name in named or gold.columns if name not in keys and not names.is_row_key(name)]
+    numbers = [name for name in free if _holds_numbers(gold, name)]
+    if named or not numbers:
+        return next(iter(numbers), None)
+    return max(numbers, key=lambda name: len(gold.text(name).unique()))
 
 
 def _holds_numbers(table: Table, column: str) -> bool:
@@ -104,6 +116,8 @@ def _repeats(table: Table, column: str) -> bool:
 def _models_in(file: Table, gold: Table) -> tuple[str, ...]:
     """List the models of a file that has a column for each, as statsforecast writes it."""
     roles = {*map(file.find, (*ORIGIN_NAMES, *_LEVEL_NAMES, *_TARGET_NAMES[:4], "horizon", names.LATENCY))}
-    free = [name for name in file.columns if name not in roles and not names.is_row_key(name) and not gold.find(name)]
+    is_backtest = gold.find_any(ORIGIN_NAMES)  # which can be its own gold
+    roles |= {*map(file.find, (*_SERIES_NAMES, *_TIME_NAMES) if is_backtest else gold.columns)}
+    free = [name for name in file.columns if name not in roles and not names.is_row_key(name)]
     models = tuple(name for name in free if not quantile_of(name) and _holds_numbers(file, name))
     return models if len(models) > 1 and not file.find(names.PREDICTION) else ()

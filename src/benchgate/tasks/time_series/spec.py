@@ -110,7 +110,7 @@ TYPE = TaskType(
         P_DIM,
         *LATENCY,
     ),
-    drafted_metrics=(("mase", "smape", "mae"), ("mae", "smape")),
+    drafted_metrics=(("mae", "smape", "mase", "wis"), ("mae", "smape", "mase")),
     gold_tables=f"{__package__}.wide:gold_tables",
     reader=f"{__package__}.read:TimeSeriesReader",
     arguments=f"{__package__}.arguments:ForecastArguments",
