@@ -126,11 +126,13 @@ def _begin(
     if statistic.exact:
         return exact_sample(start, statistic.bounds)
     influences = {scheme: counts}
+    spread = spread_of(influences)
     point = PointEstimate(
         value=value,
         bounds=statistic.bounds,
         influences=influences,
-        spread=spread_of(influences),
+        spread=spread,
+        bias=spread.bias,
         form=form,
         trials=statistic.count_trials(),
         grain=statistic.grain(),
