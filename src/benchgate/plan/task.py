@@ -186,6 +186,10 @@ class Task(Section):
                 "has `missing: common`. A board scores every submission on the same items, and a submitter could "
                 f"skip the hard ones. {'Use `missing: wrong`, or remove' if self.allows_missing else 'Remove'} the key."
             )
+        if self.claim == "recipe" and not self.fold:
+            return (
+                "has `claim: recipe`, which needs several training runs, and a submission is one run. Remove the key."
+            )
         return None
 
     @field_validator("declared_type")

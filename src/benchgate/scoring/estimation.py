@@ -89,8 +89,8 @@ def _fold_term(estimand: Estimand) -> dict[Term, Influence]:
         places = partition(folds)
         values = np.full(places.max() + 1, np.nan)  # a slice may lack some folds
         if isinstance(run, FoldMean):
-            firsts = np.unique(folds, return_index=True)[1]
-            values[places[firsts[run.folds]]] = run.values
+            codes, firsts = np.unique(folds, return_index=True)
+            values[places[firsts[np.searchsorted(codes, run.folds)]]] = run.values
         runs_of[hashlib.sha256(places.tobytes()).hexdigest()].append(values)
     repeats = [np.mean(runs_of[key], axis=0) for key in sorted(runs_of)]
     values = np.concatenate(repeats)

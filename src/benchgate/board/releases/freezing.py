@@ -73,7 +73,7 @@ class Freezer:
         with pinned(self.folder, files), self._original_names():
             inputs = Inputs(plan_from(json.loads(read_input(self.folder / PLAN_FILE)), self.folder / PLAN_FILE))
             _require_rankable(inputs.plan)
-            _require_fixed_designs(inputs)
+            _require_fixed_folds(inputs)
             audited = audit(inputs)
             if violations := audited.validation.violations:
                 raise ViolationError("\n".join(["This plan cannot be released:", *(f"- {one}" for one in violations)]))
@@ -135,13 +135,8 @@ class Freezer:
             raise (ViolationError if isinstance(error, ViolationError) else InputError)(message) from None
 
 
-def _require_fixed_designs(inputs: Inputs) -> None:
+def _require_fixed_folds(inputs: Inputs) -> None:
     for task in inputs.plan.tasks:
-        if task.claim == "recipe" and not task.fold:
-            raise InputError(
-                f"The task {quoted(task.id)} has `claim: recipe`, which needs several training runs, and a submission "
-                "is one run. Remove the key."
-            )
         if task.fold and has_own_folds(inputs.gold(task)):
             raise InputError(
                 f"Gold has no `fold` column {quoted(task.fold)} for the task {quoted(task.id)}. Submitters who chose "
