@@ -361,6 +361,15 @@ def test_a_split_that_comes_before_its_history_is_a_leak_unasked(plan):
     assert (found.leakage["data"].leaks[0].rows, found.tasks["task"].without_leaks.n) == (STEPS, 5 * STEPS)
 
 
+def test_a_real_split_has_its_own_values_and_the_same_history(run):
+    gold = pd.concat([GOLD, TEST.assign(split="real", y=POINTS.prediction)])
+    both = pd.concat([POINTS.assign(split=name) for name in ("test", "real")])
+    result = run(["mase"], both, gold=gold, real_split="real")
+    assert (values(result)["mase"], values(result.real)["mase"]) == (pytest.approx(MASE.mean()), 0)
+    with pytest.raises(InputError, match="share series and times"):
+        run(["mase"], POINTS, gold=gold, real_split="real")
+
+
 def test_python_takes_matrices_and_columns():
     gold, forecasts = (frame.to_numpy().reshape(-1, STEPS) for frame in (TEST.y, POINTS.prediction))
     pasts = {name: own.y for name, own in TRAIN.groupby("unique_id")}
