@@ -14,7 +14,10 @@ from utilsforecast import losses
 import benchgate
 from benchgate import InputError
 from benchgate.board import ResultsOnlyBoard, ScoringServer, create_board
+from benchgate.board.releases.freezing import Freezer
+from benchgate.board.releases.redraw import redraw
 from benchgate.cli.app import app
+from benchgate.cutting.request import dataset_in_plan
 from benchgate.datasets.selection import load_gold
 from benchgate.plan import load_plan
 from benchgate.report.context import Context
@@ -379,7 +382,11 @@ def test_python_takes_matrices_and_columns():
         benchgate.score(gold, forecasts, "mase", history=padded, season=SEASON),
         benchgate.score(TEST.y, POINTS.prediction, "mase", series=TEST.unique_id, history=pasts, season=SEASON),
     ]
-    assert found[0] == found[1] == found[2]
+    grouped = TRAIN.groupby("unique_id").y.apply(list)[::-1]
+    found += [benchgate.score(gold, forecasts, "mase", series=list(pasts), history=grouped, season=SEASON)]
+    assert found[0] == found[1] == found[2] == found[3]
+    with pytest.raises(InputError, match="different pandas indexes"):
+        benchgate.score(pd.DataFrame(gold, list(pasts)), forecasts, "mase", history=grouped)
     assert (found[0].value, found[0].groups) == (pytest.approx(MASE.mean()), 6)
     alone = benchgate.score(gold[0], forecasts[0], "mase", history=pasts["s0"], season=SEASON)
     assert alone.value == pytest.approx(MASE[0])
@@ -430,6 +437,17 @@ def test_a_view_shows_the_past_and_takes_forecasts_by_its_keys(plan, run, tmp_pa
     assert (list(train), list(test)) == (["view_key", *KEYS, "y"], ["view_key", *KEYS])
     keyed = test.merge(POINTS)[["view_key", "prediction"]]
     assert values(run(["mase"], keyed, **keys))["mase"] == pytest.approx(MASE.mean())
+
+
+def test_series_are_never_split_at_random(plan, tmp_path):
+    file = plan(
+        ["smape"], gold=GOLD.assign(split=GOLD.split.mask(GOLD.ds.between(10, 14), "val").mask(GOLD.ds.gt(14), "test"))
+    ).file
+    dataset, _ = dataset_in_plan(file, None)
+    assert dataset.spec.leakage.time.start == "ds"
+    made = load_plan(file)
+    (draw,) = redraw(Freezer(made, tmp_path / "release"), Inputs(made).dataset("data"), ["val"], "seed")
+    assert "ordered in time" in draw.kept_because
 
 
 def test_a_board_takes_one_origin_and_fixed_levels(plan, tmp_path):

@@ -1,6 +1,7 @@
 """Turn the arguments of `benchgate split` into a dataset, leakage settings and sizes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.core.limits import MAX_ROWS, MAX_SPLITS
 from benchgate.datasets.dataset import Dataset, load_dataset
-from benchgate.datasets.reader import entity_keys_of
+from benchgate.datasets.reader import entity_keys_of, reader_of
 from benchgate.plan import DatasetSpec, Source, load_plan, split_name
 from benchgate.plan.leakage import Leakage
 from benchgate.plan.messages import explain
@@ -29,6 +30,10 @@ def dataset_in_plan(file: Path, name: str | None) -> tuple[Dataset, list[pa.Arra
     if name not in plan.datasets:
         raise InputError(f"{file} has no dataset {quoted(name)}. {suggestion(name, plan.datasets)}")
     dataset = load_dataset(name, plan.datasets[name], plan.tasks_on(name))
+    implied = (reader_of(task).time_order(dataset) for task in plan.tasks_on(name))
+    if time := dataset.spec.leakage.time or next(filter(None, implied), None):
+        leakage = dataset.spec.leakage.model_copy(update={"time": time})
+        dataset = replace(dataset, spec=dataset.spec.model_copy(update={"leakage": leakage}))
     return dataset, entity_keys_of(dataset, plan.tasks_on(name))
 
 

@@ -68,7 +68,8 @@ def redraw(freezer: Freezer, dataset: Dataset, pool: Sequence[str], seed: str) -
 
 def _obstacle(dataset: Dataset, tasks: Sequence[Task], pooled: Sequence[str], pool: Sequence[str]) -> str | None:
     leakage = dataset.spec.leakage
-    if leakage.time and not leakage.expects(leakage.time.columns):
+    is_implied = any(reader_of(task).time_order(dataset) for task in tasks)
+    if is_implied or (leakage.time and not leakage.expects(leakage.time.columns)):
         return "its splits are ordered in time, so a new holdout needs later data"
     if len(pooled) < 2:
         return f"its dataset has no split {listed(pool)} to draw from"

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchgate.api.arguments import GOLD, Arguments, Reading
 from benchgate.api.design import cluster_arguments
+from benchgate.api.indexes import require_one_index
 from benchgate.api.options import whole_number
 from benchgate.arrays import Codes, Floats, Rows, dense
 from benchgate.core.errors import InputError, Problems, listed, quoted
@@ -58,9 +59,12 @@ class ForecastArguments(Arguments):
                 flat[name] = _forecasts(name, values, gold.values.shape, len(levels))
             elif name != GOLD:
                 beside = Argument.of(name, values).values
-                flat[name] = beside.repeat(steps) if beside.ndim == 1 else beside.ravel()
+                is_by_step = steps > 1 and beside.shape == gold.values.shape
+                flat[name] = beside.ravel() if is_by_step else beside.repeat(steps, axis=0)
 
-        history, scales = keys.get("history"), None
+        history, scales = _by_name(keys.get("history"), series), None
+        by_row = {key: keys.get(key) for key in ("series", "origin")}
+        require_one_index({**given, **by_row, "history": history if steps > 1 else None})
         if history is not None:
             season = whole_number("season", keys.get("season", 1), least=1, most=2**31)
             scales = [scale.repeat(steps) for scale in _scales(history, series, origins, rows, season)]
@@ -138,6 +142,14 @@ def _forecasts(name: str, given: Any, shape: tuple[int, ...], levels: int) -> np
         last = "with a last axis for the levels" if levels else "or name the levels of a last axis in `quantile`"
         raise InputError(f"{name} has the shape {values.shape}, and needs {expected}. Give it gold's shape, {last}.")
     return values.reshape(-1, levels) if levels else values.ravel()
+
+
+def _by_name(history: Any, series: _Labels | None) -> Any:
+    """Take pandas' pasts for a mapping if their index names the series, as after `groupby` or `pivot`."""
+    is_indexed = hasattr(history, "iloc") and history.index.is_unique and not _is_one_past(history)
+    if series is None or not is_indexed or not set(series.distinct) <= set(history.index):
+        return history
+    return dict(zip(history.index, history.to_numpy(), strict=True))
 
 
 def _is_one_past(history: Any) -> bool:
