@@ -30,10 +30,12 @@ def show_notes(result: TaskResult) -> None:
     """Print what a reader must know of the numbers, on stderr so that it also accompanies --json."""
     about: dict[str, list[str]] = defaultdict(list)
     for part in filter(None, (result, result.real)):
-        for model, estimates in part.models.items():
-            for metric, estimate in estimates.items():
-                for note in filter(None, (estimate.reason, *estimate.warnings)):
-                    about[note].append(f"{model} {metric}")
+        others = [(f" under {name}", one.models) for name, one in part.conditions.items()][1:]
+        for where, models in (("", part.models), *others):
+            for model, estimates in models.items():
+                for metric, estimate in estimates.items():
+                    for note in filter(None, (estimate.reason, *estimate.warnings)):
+                        about[note].append(f"{model} {metric}{where}")
     notes = [*result.warnings, *(f"{', '.join(dict.fromkeys(subjects))}: {note}" for note, subjects in about.items())]
     notes += [
         f"{model}: {count:,} predictions were not scored ({reason.replace('_', ' ')})."
@@ -134,6 +136,7 @@ def _split_lines(task: TaskResult, part: SplitResult, kind: TaskType) -> Iterato
             picked = f"allowing for its having been picked from {len(part.ranks[metric])}"
             yield ""
             yield one_line(f"Best: {best.model}, at {estimate_text(best.estimate, facts.unit)} after {picked}.")
+        yield from _condition_lines(part, metric, facts.unit)
         slices = [
             (
                 f"{entry.column} = {entry.value}",
@@ -148,6 +151,26 @@ def _split_lines(task: TaskResult, part: SplitResult, kind: TaskType) -> Iterato
             yield ""
             yield from table(("slice", "n", "model", metric, "interval"), slices)
     yield ""
+
+
+def _condition_lines(part: SplitResult, metric: str, unit: str | None) -> Iterator[str]:
+    found = [(model, name, own[metric]) for name, one in part.conditions.items() for model, own in one.models.items()]
+    if not part.ablations:
+        return
+    scale = Scale.of((estimate for _, _, estimate in found), unit)
+    rows = [(model, name, *_cells(scale, one)) for model in part.ablations for who, name, one in found if who == model]
+    yield ""
+    yield from table(("model", "condition", scale.titled(metric), "interval"), rows)
+    pairs = [
+        (model, pair) for model, own in part.ablations.items() for pair in own.comparisons if pair.metric == metric
+    ]
+    scale = Scale.of((pair.difference for _, pair in pairs), unit)
+    differences = [
+        (model, f"{pair.a} − {pair.b}", *_cells(scale, pair.difference, signed=True), p_text(pair.p_adjusted))
+        for model, pair in pairs
+    ]
+    yield ""
+    yield from table(("model", "paired", scale.titled("difference"), "interval", "adjusted p"), differences)
 
 
 def _cells(scale: Scale, estimate: Estimate, *, signed: bool = False) -> tuple[str, str]:

@@ -25,6 +25,9 @@ def load_gold(dataset: Dataset, task: Task, lost: Flags | None = None) -> TaskGo
         raise InputError(f"{dataset.table.name} has no column `id`. Set the dataset's `id`, or `pair_by: position`.")
     remarks = Remarks(Problems(dataset.table.name), list(dataset.table.warnings))
     _require_splits(dataset, task, splits, remarks)
+    for column in (column for columns in task.modalities.values() for column in columns):
+        if not any(name.startswith(f"{column}.") for name in dataset.table.columns):  # the parts of a nested field
+            dataset.table.require(column, "modalities")
     kept, excluded = _apply_exclusions(dataset, task, splits, remarks, lost)
     scored = {name: _split_gold(dataset, task, name, splits.holds(name), kept, remarks) for name in task.scored_splits}
     remarks.problems.raise_any()

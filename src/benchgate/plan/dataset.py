@@ -1,9 +1,11 @@
 """Describe a table of gold labels with its splits."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from benchgate.core.errors import quoted, suggestion
 from benchgate.core.section import Section, Text, Texts
 from benchgate.core.source import File, Source
 from benchgate.plan.leakage import Leakage
@@ -39,6 +41,8 @@ class DatasetSpec(Section):
     leakage: Leakage = Field(default_factory=Leakage)
     fields: dict[Text, Texts] = Field(default_factory=dict)
     """Named groups of columns, for the field contract."""
+    forbidden: Texts = ()
+    """Field groups that no task can allow."""
     clock: Clock | None = None
     description: str | None = None
     """Shown in the report: say here where the data come from, or that they are synthetic."""
@@ -53,6 +57,11 @@ class DatasetSpec(Section):
             raise ValueError("`id` names a column twice. Keep one.")
         if any(source.prediction for source in self.sources):
             raise ValueError("`prediction` is a key of a model's file. Name gold's column with the task's `target`.")
+        for group in self.forbidden:
+            if group not in self.fields:
+                raise ValueError(
+                    f"`forbidden`: there is no field group {quoted(group)}. {suggestion(group, self.fields)}"
+                )
         for key, names in (("files", list(self.files)), ("split_order", self.split_order)):
             if len({split_name(name) for name in names}) < len(names):
                 raise ValueError(f"`{key}` names a split twice (dev, valid and validation all mean val). Keep one.")
@@ -62,6 +71,12 @@ class DatasetSpec(Section):
     def id_columns(self) -> tuple[str, ...]:
         """The columns that `id` names, if it is given."""
         return (self.id,) if self.id and isinstance(self.id, str) else tuple(self.id or ())
+
+    def groups_with(self, modalities: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        """Return the field groups, with a task's modalities among them. One of a group's name adds to that group."""
+        return self.fields | {
+            name: tuple(dict.fromkeys((*self.fields.get(name, ()), *columns))) for name, columns in modalities.items()
+        }
 
     @property
     def sources(self) -> tuple[Source, ...]:

@@ -20,9 +20,11 @@ class Model(Section):
     predictions: Annotated[
         dict[Text, File], Field(min_length=1), BeforeValidator(_by_task, json_schema_input_type=File | dict[str, File])
     ]
-    """A path, in which {task}, {run} and {split} are filled in, or a mapping from task to file."""
+    """A path, in which {task}, {run}, {split} and {condition} are filled in, or a mapping from task to file."""
     tasks: Texts | None = None
     """The tasks that this model answers, if not all."""
+    conditions: Texts | None = None
+    """The conditions that this model was run under, if not all. A task's primary one always counts."""
     runs: Texts = ()
     """Training runs. The value is the mean over them."""
     inputs: dict[Text, Texts] = Field(default_factory=dict)
@@ -45,9 +47,18 @@ class Model(Section):
     def answers(self, task: str) -> bool:
         return (task in self.predictions or EVERY_TASK in self.predictions) and task in (self.tasks or (task,))
 
-    def sources(self, task: str, split: str) -> tuple[Source, ...]:
+    def pattern(self, task: str) -> Source:
+        """Return a task's predictions as written, with their placeholders."""
+        return self.predictions.get(task) or self.predictions[EVERY_TASK]
+
+    def among(self, conditions: tuple[str, ...]) -> tuple[str, ...]:
+        """Choose those of a task's conditions that this model was run under. With none, there is one without a name."""
+        others = (name for name in conditions[1:] if self.conditions is None or name in self.conditions)
+        return (next(iter(conditions), ""), *others)
+
+    def sources(self, task: str, split: str, condition: str = "") -> tuple[Source, ...]:
         """Return the file of each run that holds this split's predictions."""
-        source = self.predictions.get(task) or self.predictions[EVERY_TASK]
+        source = self.pattern(task).filled(condition=condition) if condition else self.pattern(task)
         return tuple(source.filled(task=task, run=run, split=split) for run in self.runs or ("",))
 
 

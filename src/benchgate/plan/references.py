@@ -1,6 +1,7 @@
 """Check that one part of a plan refers to things that another part declares."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TypeAlias
 
 from benchgate.core.errors import InputError, listed, quoted, suggestion
@@ -21,6 +22,7 @@ def broken_references(plan: Plan) -> Faults:
     for index, task in enumerate(plan.tasks):
         yield from _task(plan, task, ("tasks", index))
     yield from _models(plan)
+    yield from _conditions(plan)
     yield from _metric_tables(plan)
     for index, gate in enumerate(plan.gates):
         yield from _gate(plan, gate, ("gates", index))
@@ -59,14 +61,19 @@ def _task(plan: Plan, task: Task, place: Place) -> Faults:
     if (budgeted := task.error_budget and task.error_budget.metric) and not task.metric_called(budgeted):
         keys = listed(spec.key for spec in task.metrics)
         yield (*place, "error_budget", "metric"), f"There is no metric {quoted(budgeted)}. Use one of {keys}."
-    if task.inputs and task.dataset in plan.datasets:
+    if task.inputs and (dataset := plan.datasets.get(task.dataset)):
+        for group in (group for group in task.inputs.allowed if group in dataset.forbidden):
+            yield (
+                (*place, "inputs", "allowed"),
+                f"The dataset {quoted(task.dataset)} lists {quoted(group)} as `forbidden`, so no task can allow it.",
+            )
         statuses: dict[str, str] = {}
         for group in task.inputs.query:
             yield from _unknown((*place, "inputs", "query"), "allowed group", group, task.inputs.allowed)
         for status in ("allowed", "diagnostic", "internal", "forbidden"):
             for group in getattr(task.inputs, status):
                 at = (*place, "inputs", status)
-                yield from _unknown(at, "field group", group, plan.datasets[task.dataset].fields)
+                yield from _unknown(at, "field group", group, dataset.groups_with(task.modalities))
                 if statuses.setdefault(group, status) != status:
                     yield at, f"The group {quoted(group)} is both {statuses[group]} and {status}. Keep one."
 
@@ -82,6 +89,28 @@ def _models(plan: Plan) -> Faults:
         if plan.baseline:
             yield from _unknown(("baseline",), "model", plan.baseline.id, models)
         yield from _unknown(("candidate",), "model", plan.candidate, models)
+
+
+def _conditions(plan: Plan) -> Faults:
+    known = dict.fromkeys(condition for task in plan.tasks for condition in task.conditions)
+    for index, model in enumerate(plan.models):
+        for condition in model.conditions or ():
+            yield from _unknown(("models", index, "conditions"), "condition", condition, known)
+        for task in (task for task in plan.tasks if model.answers(task.id)):
+            place, is_filled = ("models", index, "predictions"), model.pattern(task.id).mentions("condition")
+            if len(model.among(task.conditions)) > 1 and not is_filled:
+                yield (
+                    place,
+                    f"The task {quoted(task.id)} has `conditions`, so put {{condition}} in the path, `where` or "
+                    f"`prediction`. If {quoted(model.id)} was run only once, give it "
+                    f"`conditions: [{task.primary_condition}]`.",
+                )
+            elif is_filled and not task.conditions:
+                yield (
+                    place,
+                    f"The task {quoted(task.id)} has no `conditions` to fill in for {{condition}}. List them, or give "
+                    "`predictions` a path for each task.",
+                )
 
 
 def _metric_tables(plan: Plan) -> Faults:
@@ -102,12 +131,29 @@ def _metric_tables(plan: Plan) -> Faults:
         yield ("min_gain",), "`min_gain` is a gain over the baseline. Add `baseline`, or remove it."
 
 
+def _gate_conditions(plan: Plan, gate: Gate, place: Place) -> Faults:
+    tasks = [task for task in plan.tasks if gate.metric == f"{task.id}.gap"] or list(plan.tasks)
+    if gate.metric not in AGGREGATES:
+        with suppress(InputError):  # reported with the metric
+            tasks = [plan.metrics[plan.full_name(gate.metric)][0]]
+    known, rival = dict.fromkeys(name for task in tasks for name in task.conditions), plan.rival_condition(gate)
+    for key, condition in (("condition", gate.condition), ("versus", rival)):
+        if condition and known:
+            yield from _unknown((*place, key), "condition", condition, known)
+        elif condition:
+            yield (*place, key), f"{quoted(gate.metric)} has no conditions. List them in its task's `conditions`."
+    if rival and known and rival == (gate.condition or next(iter(known))):
+        yield (*place, "versus"), f"This compares {quoted(rival)} with itself. Name another with `condition`."
+
+
 def _gate(plan: Plan, gate: Gate, place: Place) -> Faults:
-    if gate.versus == "baseline" or gate.metric == "Q":
+    yield from _gate_conditions(plan, gate, place)
+    versus = None if plan.rival_condition(gate) else gate.versus
+    if versus == "baseline" or gate.metric == "Q":
         if not plan.baseline:
             yield place, "This gate needs a baseline. Add `baseline: {id: MODEL}` to the plan."
-    elif gate.versus and plan.models:
-        yield from _unknown((*place, "versus"), "model", gate.versus, ["baseline", *(m.id for m in plan.models)])
+    elif versus and plan.models:
+        yield from _unknown((*place, "versus"), "model", versus, ["baseline", *(m.id for m in plan.models)])
     gaps = {f"{task.id}.gap": task.real_split for task in plan.tasks}
     gaps["gap"] = next(filter(None, gaps.values()), None)
     if gate.metric in AGGREGATES or gate.metric in gaps:

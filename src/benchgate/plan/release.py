@@ -26,8 +26,10 @@ class Gate(Section):
     """One of the task's `slices` columns, with a value."""
     split: Text | None = None
     """`real`, or the name of the task's `real_split`, to gate the real captures."""
+    condition: Text | None = None
+    """One of the task's `conditions`; by default the primary one."""
     versus: Text | None = None
-    """`baseline` or a model's id, to gate the paired difference: this model minus that one."""
+    """`baseline`, a model's id or another condition, to gate the paired difference: this minus that."""
     margin: float | None = None
     """With `versus`, in place of `bound` and limits: this model must be shown to be at most so much worse."""
     equivalent: bool = False

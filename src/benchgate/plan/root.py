@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -145,10 +146,15 @@ class Plan(Section):
             raise InputError(f"No task has the metric {quoted(reference)}. {hint}")
         return matches[0]
 
+    def rival_condition(self, gate: Gate) -> str | None:
+        """Return the condition that a gate's `versus` names, unless a model goes by that name."""
+        is_model = gate.versus in (*(model.id for model in self.models), "baseline" if self.baseline else None)
+        return gate.versus if not is_model and any(gate.versus in task.conditions for task in self.tasks) else None
+
     def prediction_sources(self, task: Task) -> Iterator[Source]:
         for model in self.models_of(task):
-            for split in task.scored_splits:
-                yield from model.sources(task.id, split)
+            for condition, split in product(model.among(task.conditions), task.scored_splits):
+                yield from model.sources(task.id, split, condition)
 
     def sources(self) -> dict[str, Source]:
         """List every file that the plan names, by its path as written. A table in shards is listed by those."""

@@ -6,7 +6,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from benchgate.plan.root import Plan
-from benchgate.plan.task import keys_of
+from benchgate.plan.task import MULTIMODAL, keys_of
 from benchgate.tasks.registry import metric_names, task_types
 
 
@@ -28,6 +28,6 @@ def plan_schema() -> dict[str, Any]:
         sections |= own["$defs"]
         sections["Task"]["properties"] |= {key: form for key, form in own["properties"].items() if key not in shared}
     spellings = dict.fromkeys(each for name in task_types() for each in (name, name.replace("_", "-")))
-    sections["Task"]["properties"]["type"]["anyOf"][0] = {"enum": list(spellings), "type": "string"}
+    sections["Task"]["properties"]["type"]["anyOf"][0] = {"enum": [*spellings, MULTIMODAL], "type": "string"}
     sections["MetricSpec"]["properties"]["name"]["examples"] = metric_names()
     return {"$schema": _ForYaml.schema_dialect, **schema, "patternProperties": {"^x-": {}}}

@@ -25,6 +25,8 @@ from benchgate.tasks.registry import claims, lookup, offered, task_types, types_
 
 SplitName: TypeAlias = Annotated[Text, AfterValidator(split_name)]
 
+MULTIMODAL = "multimodal"  # says what goes into a model. What comes out is one of the other types
+
 # Format 1 let a task of any type have these keys, so a type that has no use for one passes over it.
 _TOLERATED_KEYS = {"labels": (), "paired": False, "positive": None, "separator": None, "similarity": "cosine"}
 
@@ -107,6 +109,10 @@ class Task(Section):
     anchors: Anchors | None = None
     ood: bool = True
     """Whether the task counts towards OOD-avg."""
+    conditions: tuple[Id, ...] = ()
+    """The same items under several inputs, each filled in for {condition}. The first is the primary one."""
+    modalities: dict[Id, Annotated[Texts, Field(min_length=1)]] = Field(default_factory=dict)
+    """Each kind of input, with its columns. They are field groups, and the allowed ones unless `inputs` has its own."""
     inputs: InputContract | None = None
     units: Units | None = None
     window: Window | None = None
@@ -161,6 +167,10 @@ class Task(Section):
         return (self.split, self.real_split) if self.real_split else (self.split,)
 
     @property
+    def primary_condition(self) -> str:
+        return next(iter(self.conditions), "")
+
+    @property
     def files(self) -> dict[str, Source]:
         """The files that the type's own keys name, by key."""
         return {key: value for key, value in vars(self).items() if isinstance(value, Source)}
@@ -179,6 +189,13 @@ class Task(Section):
             raise ValueError("Name one column, or two different columns that cross, as in `[speaker, sentence]`.")
         return columns[0] if len(columns) == 1 else given
 
+    @field_validator("conditions")
+    @classmethod
+    def _distinct_conditions(cls, conditions: tuple[str, ...]) -> tuple[str, ...]:
+        if len({condition.casefold() for condition in conditions}) < len(conditions):
+            raise ValueError("A condition is named twice, perhaps in another letter case. Keep one.")
+        return conditions
+
     def unfit_for_a_board(self) -> str | None:
         """Say why a board cannot take this task, as the rest of a sentence that names it."""
         if self.missing == "common":
@@ -196,7 +213,7 @@ class Task(Section):
     @classmethod
     def _known_type(cls, name: str | None) -> str | None:
         if name is not None and (name := _type_name(name)) not in task_types():
-            raise ValueError(f"{quoted(name)} is not allowed here. {suggestion(name, task_types())}")
+            raise ValueError(f"{quoted(name)} is not allowed here. {suggestion(name, [*task_types(), MULTIMODAL])}")
         return name
 
     @model_validator(mode="after")
@@ -241,6 +258,7 @@ def parse_task(content: Any, context: Mapping[str, Any] | None = None) -> Task:
     """Validate a task as its type's subclass of Task."""
     if not isinstance(content, dict):
         return Task.model_validate(content)
+    content = _with_modalities(content)
     kind = _type_of(content)
     model = keys_of(kind) if kind else Task
     content = {key: value for key, value in content.items() if key in model.model_fields or key not in _TOLERATED_KEYS}
@@ -249,6 +267,19 @@ def parse_task(content: Any, context: Mapping[str, Any] | None = None) -> Task:
         if owners and content.pop(key) is not None and kind:
             raise ValueError(f"`{key}` is a key of {' and '.join(owners)} tasks, and this task is {kind.name}.")
     return model.model_validate(content, context={**(context or {}), "task_type": kind})
+
+
+def _with_modalities(content: dict[str, Any]) -> dict[str, Any]:
+    """Leave a multimodal task's kind of answer to its metrics, and allow its modalities if it allows nothing else."""
+    modalities, inputs = content.get("modalities"), content.get("inputs") or {}
+    if content.get("type") == MULTIMODAL and MULTIMODAL not in task_types():
+        if not modalities:
+            raise ValueError("A multimodal task needs `modalities`, as in {image: [photo], text: [question]}.")
+        content = {key: value for key, value in content.items() if key != "type"}
+    if not (modalities and isinstance(modalities, dict) and isinstance(inputs, dict)) or "allowed" in inputs:
+        return content
+    barred = [group for status in ("diagnostic", "internal", "forbidden") for group in as_list(inputs.get(status, []))]
+    return content | {"inputs": inputs | {"allowed": [name for name in modalities if name not in barred]}}
 
 
 def keys_of(kind: TaskType) -> type[Task]:

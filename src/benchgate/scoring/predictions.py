@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,6 +28,24 @@ class Predictions:
     warnings: list[str]
     gold: TaskGold  # the items that the answers are for: under `missing: common`, those that every model answers
     lost: int = 0  # the items that `missing: common` left out because this model has no answer
+    conditions: dict[str, "Predictions"] = field(default_factory=dict)  # those after the primary one
+
+
+def name_under(model: str, condition: str) -> str:
+    """Name a model's answers under a condition after the primary one, wherever models are listed."""
+    return f"{model} (under {condition})"
+
+
+def unnested(predictions: Mapping[str, Predictions]) -> dict[str, Predictions]:
+    """List the answers under each further condition as if they were another model's."""
+    others = {
+        name_under(model, condition): under
+        for model, found in predictions.items()
+        for condition, under in found.conditions.items()
+    }
+    if clashing := others.keys() & predictions.keys():
+        raise InputError(f"The id {quoted(min(clashing))} is how results name another model's condition. Rename it.")
+    return {**predictions, **others}
 
 
 def read_predictions(plan: Plan, gold: TaskGold) -> dict[str, Predictions]:
@@ -39,24 +57,34 @@ def read_predictions(plan: Plan, gold: TaskGold) -> dict[str, Predictions]:
     while lacking:
         lost |= {model: np.union1d(rows, lost.get(model, rows)) for model, rows in lacking.items()}
         found, lacking = _read_models(plan, without_lost(gold, lost))
-    return {model: replace(own, lost=len(lost.get(model, ()))) for model, own in found.items()}
+    found = {name: replace(own, lost=len(lost.get(name, ()))) for name, own in found.items()}
+    return {
+        model.id: replace(
+            found[model.id],
+            conditions={name: found[name_under(model.id, name)] for name in model.among(gold.task.conditions)[1:]},
+        )
+        for model in plan.models_of(gold.task)
+    }
 
 
 def _read_models(plan: Plan, gold: TaskGold) -> tuple[dict[str, Predictions], dict[str, Rows]]:
     """Return the predictions of the models that lack no item, and the dataset's rows that each of the others lacks."""
     task = gold.task
     found, lacking, faults = {}, {}, []
-    for model in plan.models_of(task):
-        sources = {split: model.sources(task.id, split) for split in task.scored_splits}
+    asked = [(model, condition) for model in plan.models_of(task) for condition in model.among(task.conditions)]
+    for model, condition in asked:
+        name = model.id if condition == task.primary_condition else name_under(model.id, condition)
+        sources = {split: model.sources(task.id, split, condition) for split in task.scored_splits}
         is_baseline = plan.baseline and plan.baseline.id == model.id
         try:
-            found[model.id] = read_model(
+            found[name] = read_model(
                 plan, gold, sources, plan.baseline.field_map if is_baseline and plan.baseline else {}
             )
         except UnansweredError as unanswered:
-            lacking[model.id] = unanswered.rows
+            lacking[name] = unanswered.rows
         except InputError as error:
-            faults.append(f"Task {quoted(task.id)}, model {quoted(model.id)}: {error}{_hint(model, sources)}")
+            whose = f"model {quoted(model.id)}" + (f", condition {quoted(condition)}" if condition else "")
+            faults.append(f"Task {quoted(task.id)}, {whose}: {error}{_hint(model, sources, name != model.id)}")
     if faults:
         raise InputError("\n\n".join(faults))
     return found, lacking
@@ -105,10 +133,12 @@ def _as_asked_by(source: Source, gold: TaskGold) -> TaskGold:
     return replace(gold, task=gold.task.model_copy(update={"prediction": source.prediction}))
 
 
-def _hint(model: Model, sources: Mapping[str, Sequence[Source]]) -> str:
+def _hint(model: Model, sources: Mapping[str, Sequence[Source]], is_optional: bool) -> str:
     has_no_file = not any(
         shard.location.exists() for files in sources.values() for source in files for shard in source.shards()
     )
+    if has_no_file and is_optional:
+        return "\nIf this model was not run under the condition, list the others under its `conditions`."
     if has_no_file and any("{task}" in source.path for source in model.predictions.values()):
         return "\nIf this model skips the task, list those that it does answer under its `tasks`."
     return ""

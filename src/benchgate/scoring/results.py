@@ -75,6 +75,26 @@ class WithoutLeaks:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ConditionResult:
+    """The models' results under one condition, on the same items and replicates as under every other."""
+
+    models: Estimates
+    comparisons: list[Comparison]
+    ranks: dict[str, dict[str, Rank]]
+    best: dict[str, Best]
+    slices: list[Slice]
+    without_leaks: WithoutLeaks | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ablation:
+    """What the conditions do to one model."""
+
+    comparisons: list[Comparison]  # `a` and `b` are conditions, and the primary one is always `a`
+    unchanged: list[str]  # the conditions under which every prediction is the primary one's
+
+
+@dataclass(frozen=True, kw_only=True)
 class SplitResult:
     split: str
     n: int
@@ -89,6 +109,8 @@ class SplitResult:
     classes: dict[str, list[ClassScore]]  # by model
     confusion: dict[str, Confusion]  # by model
     traces: dict[str, dict[str, list[TracePoint]]]  # by model, then by metric
+    conditions: dict[str, ConditionResult] = field(default_factory=dict)  # the fields above are the first's
+    ablations: dict[str, Ablation] = field(default_factory=dict)  # by model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +127,7 @@ class TaskResult(SplitResult):
     type: str
     dataset: str
     seed: int
+    modalities: dict[str, list[str]] = field(default_factory=dict)  # each with its columns
     metrics: dict[str, MetricFacts]  # the first is the primary metric
     sizes: dict[str, int]  # by split, after exclusions
     excluded: list[ExcludedRows]
@@ -132,6 +155,7 @@ class GapVerdict:
 class TaskGap(GapVerdict):
     synthetic: Estimate  # both normalised to [0, 1]
     real: Estimate
+    conditions: dict[str, GapVerdict] = field(default_factory=dict)  # under those after the primary one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,6 +216,7 @@ class GateResult:
     max: float | None
     slice: dict[str, str] = field(default_factory=dict)
     split: str | None = None
+    condition: str | None = None
     versus: str | None = None
     margin: float | None = None  # `bound` and the limits then say what it comes to
     equivalent: bool = False

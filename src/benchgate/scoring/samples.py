@@ -14,6 +14,7 @@ class SampleKey(NamedTuple):
     model: str
     metric: str
     part: tuple[str, ...] = ()  # a slice's column and value
+    condition: str = ""  # empty for the primary one
 
 
 Samples: TypeAlias = dict[SampleKey, Sample]
@@ -32,9 +33,30 @@ def absent(plan: Plan, reason: str, task: Task | None = None) -> Estimate:
     return Estimate(value=None, n=0, groups=0, coverage=coverage, reason=reason)
 
 
+def under(plan: Plan, samples: TaskSamples, condition: str | None) -> TaskSamples:
+    """Put a condition's samples in the place of the primary one's, in every task that has it."""
+    return samples | {
+        task.id: {
+            key._replace(condition=""): one for key, one in samples[task.id].items() if key.condition == condition
+        }
+        for task in plan.tasks
+        if condition in task.conditions[1:] and task.id in samples
+    }
+
+
 def write_samples(path: Path, samples: Samples) -> None:
-    save_samples(path, {(key.split, key.model, key.metric, *key.part): sample for key, sample in samples.items()})
+    save_samples(path, {_stored(key): sample for key, sample in samples.items()})
 
 
 def read_samples(path: Path) -> Samples:
-    return {SampleKey(key[0], key[1], key[2], key[3:]): sample for key, sample in load_samples(path).items()}
+    return {_restored(key): sample for key, sample in load_samples(path).items()}
+
+
+def _stored(key: SampleKey) -> tuple[str, ...]:
+    return (key.split, key.model, key.metric, *key.part, *filter(None, [key.condition]))
+
+
+def _restored(stored: tuple[str, ...]) -> SampleKey:
+    split, model, metric, *rest = stored
+    condition = rest.pop() if len(rest) % 2 else ""  # a slice takes two places
+    return SampleKey(split, model, metric, tuple(rest), condition)

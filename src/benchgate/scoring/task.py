@@ -10,8 +10,9 @@ from benchgate.datasets.reader import reader_of
 from benchgate.datasets.units import unit_of
 from benchgate.plan import MetricSpec, Plan, Task
 from benchgate.scoring.compliance.checks import inspect_task
+from benchgate.scoring.conditions import condition_warnings, score_conditions
 from benchgate.scoring.perfect import perfect_remarks
-from benchgate.scoring.predictions import Predictions
+from benchgate.scoring.predictions import Predictions, unnested
 from benchgate.scoring.results import ExcludedRows, MetricFacts, TaskResult
 from benchgate.scoring.samples import Samples
 from benchgate.scoring.split import Progress, SplitScorer
@@ -29,14 +30,12 @@ def score_task(
 ) -> tuple[TaskResult, Samples]:
     """Score every split. Each metric is also given without `leaked`, the dataset's rows that leak."""
     task, observations = gold.task, inspect_task(plan, gold)
+    models, predictions = predictions, unnested(predictions)
     gold = next((found.gold for found in predictions.values() if found.lost), gold)
     items = reader_of(task).settle_items(gold, {model: found.runs for model, found in predictions.items()})
     gold = items.gold
     scorer = SplitScorer(plan, gold, items.leaked(leaked), threads, progress)
-    scored = {
-        split: scorer.score(split, {model: runs[split] for model, runs in items.runs.items()})
-        for split in task.scored_splits
-    }
+    scored = {split: score_conditions(scorer, split, models, items.runs) for split in task.scored_splits}
     warnings = [*gold.warnings, *(f"Leak: {leak}" for leak in items.leaks)]
     warnings += [warning for found in predictions.values() for warning in found.warnings]
     warnings += [
@@ -45,12 +44,14 @@ def score_task(
         for model, estimates in found.models.items()
         for remark in perfect_remarks((spec.key, spec.info, estimates[spec.key].value) for spec in task.metrics)
     ]
+    warnings += condition_warnings(scored[task.split][0], models)
     result = TaskResult(
         **vars(scored[task.split][0]),
         task=task.id,
         type=task.type,
         dataset=task.dataset,
         seed=plan.seed,
+        modalities={name: list(columns) for name, columns in task.modalities.items()},
         metrics={spec.key: _facts(task, spec) for spec in task.metrics},
         sizes=dict(gold.sizes),
         excluded=[ExcludedRows(reason=entry.reason, rows=dict(entry.rows)) for entry in gold.excluded],
@@ -60,7 +61,7 @@ def score_task(
         leaks=list(items.leaks),
         real=scored[task.real_split][0] if task.real_split else None,
         observations=observations,
-        **_diagnostics(gold, items.runs),
+        **_diagnostics(gold, {model: items.runs[model] for model in models}),
         warnings=list(dict.fromkeys(warnings)),
     )
     return result, {key: sample for _, samples in scored.values() for key, sample in samples.items()}

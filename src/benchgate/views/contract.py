@@ -1,7 +1,7 @@
 """Check the field contract: which columns a task's models may see, and whether the plan and the models keep to it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from benchgate.core.errors import listed, quoted, suggestion
@@ -32,7 +32,7 @@ class _Ban:
 def check_contract(plan: Plan, task: Task, gold: TaskGold) -> ContractResult:
     dataset, contract = gold.dataset, task.inputs or InputContract()
     statuses = {group: status for status in get_args(FieldStatus) for group in getattr(contract, status)}
-    columns = {name: spelled_as_in(dataset, written) for name, written in dataset.spec.fields.items()}
+    columns = {name: spelled_as_in(dataset, own) for name, own in dataset.spec.groups_with(task.modalities).items()}
     groups = tuple(GroupStatus(name, columns[name], statuses.get(name, "forbidden")) for name in columns)
     allowed = tuple(dict.fromkeys(column for group in contract.allowed for column in columns[group]))
 
@@ -43,15 +43,27 @@ def check_contract(plan: Plan, task: Task, gold: TaskGold) -> ContractResult:
     for group in groups:
         if group.name in statuses and group.status != "allowed":
             bans = dict.fromkeys(group.columns, _Ban(_in_group(group))) | bans
+    for name in dataset.spec.forbidden:
+        ban = _Ban(f"is in the group {quoted(name)}, which the dataset forbids for every task")
+        bans |= dict.fromkeys(columns[name], ban)
     view = tuple(column for column in allowed if column not in bans)
+    exceptions = {column: reason for column, reason in exceptions.items() if column in view}
 
     inputs = {model.id: model.inputs.get(task.id) for model in plan.models_of(task)}
     breaches = [_plans_breach(task, column, bans[column]) for column in allowed if column in bans]
+    breaches += [
+        Breach(None, column, _outside_the_contract(task, name, column))
+        for name, own in task.modalities.items()
+        for column in spelled_as_in(dataset, own)
+        if name not in statuses and column not in allowed
+    ]
+    groups = tuple(_as_its_columns(group, view) if group.name in task.modalities else group for group in groups)
     for model, declared in inputs.items():
         for name in dict.fromkeys(declared or ()):
             if why := _breach_reason(name, task, dataset, groups, view, bans):
                 message = f"{quoted(model)} declares {quoted(name)} as an input to {quoted(task.id)}, but {why}."
                 breaches.append(Breach(model, name, message))
+    grouped = set(view) - columns_of(dataset, task, tuple(task.modalities))  # a modality is meant to cut across groups
     return ContractResult(
         task=task.id,
         declared=task.inputs is not None,
@@ -60,7 +72,7 @@ def check_contract(plan: Plan, task: Task, gold: TaskGold) -> ContractResult:
         exceptions=exceptions,
         inputs=inputs,
         breaches=tuple(breaches),
-        warnings=(*_warnings(task, groups, view, inputs), *_given_away(plan, task, dataset)) if task.inputs else (),
+        warnings=(*_warnings(task, groups, grouped, inputs), *_given_away(plan, task, dataset)) if task.inputs else (),
     )
 
 
@@ -70,8 +82,9 @@ def gold_columns(dataset: Dataset, task: Task) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(dataset.table.find, written))))
 
 
-def columns_of(dataset: Dataset, groups: tuple[str, ...]) -> set[str]:
-    return {column for group in groups for column in spelled_as_in(dataset, dataset.spec.fields.get(group, ()))}
+def columns_of(dataset: Dataset, task: Task, groups: tuple[str, ...]) -> set[str]:
+    fields = dataset.spec.groups_with(task.modalities)
+    return {column for group in groups for column in spelled_as_in(dataset, fields.get(group, ()))}
 
 
 def spelled_as_in(dataset: Dataset, columns: tuple[str, ...]) -> tuple[str, ...]:
@@ -109,6 +122,18 @@ def _in_group(group: GroupStatus) -> str:
     return f"is in the group {quoted(group.name)}, which {_MEANINGS[group.status]}"
 
 
+def _as_its_columns(modality: GroupStatus, view: tuple[str, ...]) -> GroupStatus:
+    """Count a modality as allowed where other groups allow all of it."""
+    return replace(modality, status="allowed") if set(modality.columns) <= set(view) else modality
+
+
+def _outside_the_contract(task: Task, modality: str, column: str) -> str:
+    return (
+        f"The modality {quoted(modality)} of {quoted(task.id)} has {quoted(column)}, which is in no allowed group. "
+        f"Add {quoted(modality)} to `inputs.allowed`, or take the column out of it."
+    )
+
+
 def _plans_breach(task: Task, column: str, ban: _Ban) -> Breach:
     fix = ", or give the reason under `inputs.exceptions`" if ban.can_be_lifted else ""
     message = f"The plan allows {quoted(column)} as an input to {quoted(task.id)}, but it {ban.why}."
@@ -144,13 +169,13 @@ def _breach_reason(
 def _warnings(
     task: Task,
     groups: tuple[GroupStatus, ...],
-    view: tuple[str, ...],
+    grouped: set[str],
     inputs: dict[str, tuple[str, ...] | None],
 ) -> Iterator[str]:
     if silent := [model for model, declared in inputs.items() if declared is None]:
         yield f"No inputs to {quoted(task.id)} are declared by {listed(silent)}, so none could be checked."
     for group in groups:
-        if group.status != "allowed" and (both := [column for column in group.columns if column in view]):
+        if group.status != "allowed" and (both := [column for column in group.columns if column in grouped]):
             yield f"{quoted(task.id)} allows {listed(both)} through another group than {quoted(group.name)}."
 
 
@@ -162,7 +187,7 @@ def _given_away(plan: Plan, task: Task, dataset: Dataset) -> Iterator[str]:
     for other in plan.tasks_on(task.dataset):
         if other.id == task.id or other.inputs is None:
             continue
-        shown = columns_of(dataset, other.inputs.allowed)
+        shown = columns_of(dataset, other, other.inputs.allowed)
         if what := layout_of(task).given_away_by(dataset, other, shown) or listed(sorted(shown & answers)):
             yield (
                 f"The view of {quoted(other.id)} shows {what}, which gives away the answers to {quoted(task.id)}. "

@@ -45,7 +45,8 @@ def write_view(plan: Plan, gold: TaskGold, folder: Path) -> list[Path]:
         part.file: {"rows": len(next(iter(part.columns.values()))), "columns": list(part.columns)} for part in parts
     }
     index = {"task": gold.task.id, "type": gold.task.type, "version": plan.version, "predict": gold.task.scored_splits}
-    write_json(folder / INDEX, index | {"tables": tables})
+    inputs = {"conditions": gold.task.conditions, "modalities": gold.task.modalities}
+    write_json(folder / INDEX, index | {key: value for key, value in inputs.items() if value} | {"tables": tables})
     return [*(folder / part.file for part in parts), *copies, folder / INDEX]
 
 

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from benchgate.core.source import Source
 from benchgate.core.storage import file_name
-from benchgate.plan import Model, Plan, Task
-from benchgate.plan.model import EVERY_TASK
+from benchgate.plan import Plan, Task
 from benchgate.tasks.registry import is_built_in
 from benchgate.workflow.sections import only, sources_in, without
 
@@ -20,7 +19,7 @@ from benchgate.workflow.sections import only, sources_in, without
 _AGGREGATION_KEYS = ("anchors", "ood")
 _SCORING_KEYS = (
     *("metrics", "prediction", "missing", "extra", "expected_sizes", "inputs"),
-    *("cluster", "block", "fold", "weight", "claim", "slices", "test", "coverage"),
+    *("cluster", "block", "fold", "weight", "claim", "slices", "test", "coverage", "conditions"),
 )
 
 
@@ -78,7 +77,7 @@ def _for_splits(plan: Plan, dataset: str) -> Plan:
 def _for_scores(plan: Plan, task: Task) -> Plan:
     baseline = only(plan.baseline, "id", "field_map") if plan.baseline and plan.baseline.field_map else None
     models = [
-        only(model, "id", "runs", tasks=None, predictions={task.id: _pattern(model, task)})
+        only(model, "id", "runs", "conditions", tasks=None, predictions={task.id: model.pattern(task.id)})
         for model in plan.models_of(task)
     ]
     return only(
@@ -117,10 +116,6 @@ def _with_datasets(plan: Plan, *names: str) -> Plan:
         tasks=tuple(without(task, *_AGGREGATION_KEYS) for task in tasks),
         plugins=plan.plugins if any(map(_needs_plugins, tasks)) else (),
     )
-
-
-def _pattern(model: Model, task: Task) -> Source:
-    return model.predictions.get(task.id) or model.predictions[EVERY_TASK]
 
 
 def _needs_plugins(task: Task) -> bool:

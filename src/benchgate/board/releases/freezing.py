@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchgate.board.errors import ViolationError
+from benchgate.board.store.columns import score_columns
 from benchgate.board.store.integrity import pinned
 from benchgate.board.store.release import PLAN_FILE, TERMS_FILE, Release, TaskTerms, Terms
 from benchgate.core.errors import InputError, quoted
@@ -80,7 +81,7 @@ class Freezer:
         plan = inputs.plan
         tasks = {
             task.id: TaskTerms(
-                metrics=tuple(spec.key for spec in task.metrics),
+                metrics=tuple(column.name for column in score_columns(task)),
                 anchors=anchors_of(task),
                 ood=task.ood,
                 has_real=task.real_split is not None,

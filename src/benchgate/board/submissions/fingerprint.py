@@ -3,6 +3,7 @@
 import hmac
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -24,8 +25,9 @@ class Fingerprint:
         hashes, sketches = {}, {}
         for place, task in enumerate(plan.tasks):
             digest = hmac.new(secret, digestmod="sha256")
-            for side, split in enumerate(task.scored_splits):
-                (answers,) = bundle.predictions[task.id].runs[split]
+            own = bundle.predictions[task.id]
+            for side, (found, split) in enumerate(product((own, *own.conditions.values()), task.scored_splits)):
+                (answers,) = found.runs[split]
                 for part in _parts(answers, task):
                     for array in part.content:
                         digest.update(canonical_json([task.id, split, part.name, array.shape]).encode())

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from benchgate.board.errors import PredictionSchemaError
+from benchgate.board.store.columns import ScoreColumn, score_columns
 from benchgate.board.store.records import OODAvg, RowScores, SimToRealGap, results_only
 from benchgate.board.submissions.validator import Bundle
 from benchgate.core.errors import InputError, quoted
+from benchgate.plan import Task
 from benchgate.scoring.aggregate.normalised import ood_avg
 from benchgate.scoring.aggregate.overall import measure_overall
 from benchgate.scoring.audit import Inputs
@@ -37,13 +39,22 @@ class HoldoutScorer:
                 ) from error
         overall = measure_overall(plan, samples, [_MODEL]).models[_MODEL]
         scores = RowScores(
-            task_scores={task: _estimates(result) for task, result in results.items()},
-            real_scores={task: _estimates(result.real) for task, result in results.items() if result.real},
+            task_scores={task: _estimates(plan.task(task), result) for task, result in results.items()},
+            real_scores={
+                task: _estimates(plan.task(task), result.real) for task, result in results.items() if result.real
+            },
             ood_avg=OODAvg.of(overall),
             sim_real_gap=SimToRealGap.of(overall),
         )
         return scores, None if overall.ood_avg.value is None else ood_avg(plan, samples, _MODEL)
 
 
-def _estimates(result: SplitResult) -> dict[str, Estimate]:
-    return {metric: results_only(estimate) for metric, estimate in result.models[_MODEL].items()}
+def _estimates(task: Task, result: SplitResult) -> dict[str, Estimate]:
+    def estimate(column: ScoreColumn) -> Estimate:
+        if not column.is_difference:
+            return (result.conditions.get(column.condition) or result).models[_MODEL][column.metric]
+        wanted = (column.metric, task.primary_condition, column.condition)
+        pairs = result.ablations[_MODEL].comparisons
+        return next(pair.difference for pair in pairs if (pair.metric, pair.a, pair.b) == wanted)
+
+    return {column.name: results_only(estimate(column)) for column in score_columns(task)}

@@ -8,7 +8,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,7 +56,7 @@ class SubmissionValidator:
         for task in self.inputs.plan.tasks:
             try:
                 files = files_of(task, listing)
-                for name in sorted(set(files.values()) - hashes.keys()):
+                for name in sorted({name for own in files.values() for name in own.values()} - hashes.keys()):
                     hashes[name] = take_copy(folder / name, keep_in / name, self.release.terms.guards.max_file_mb)
                 predictions[task.id] = self._read(task, keep_in, files, hashes)
             except PredictionSchemaError as error:
@@ -73,7 +73,11 @@ class SubmissionValidator:
         tasks = self.inputs.plan.tasks
         return Bundle({task.id: self._read(task, folder, files_of(task, files), files) for task in tasks}, files)
 
-    def _read(self, task: Task, folder: Path, files: dict[str, str], hashes: dict[str, str]) -> Predictions:
+    def _read(self, task: Task, folder: Path, files: dict[str, dict[str, str]], hashes: dict[str, str]) -> Predictions:
+        found = {condition: self._read_condition(task, folder, own, hashes) for condition, own in files.items()}
+        return replace(found.pop(task.primary_condition), conditions=found)
+
+    def _read_condition(self, task: Task, folder: Path, files: dict[str, str], hashes: dict[str, str]) -> Predictions:
         gold = self.inputs.gold(task)
         sources = {
             split: [Source.model_validate({"path": name}, context={"folder": folder})] for split, name in files.items()
@@ -138,22 +142,29 @@ def _table(source: Source) -> Table:
         raise PredictionSchemaError(str(error), ["unreadable"]) from None
 
 
-def files_of(task: Task, names: Iterable[str]) -> dict[str, str]:
-    """Find each scored split's file: TASK.csv, or TASK.SPLIT.csv where ids do not tell the splits apart."""
+def files_of(task: Task, names: Iterable[str]) -> dict[str, dict[str, str]]:
+    """Find the files by condition and then by split. A task with conditions has TASK.CONDITION.csv for each."""
     listing = sorted(names)
-    whole = _named(file_name(task.id), listing)
+    return {condition: _files_by_split(task, condition, listing) for condition in task.conditions or ("",)}
+
+
+def _files_by_split(task: Task, condition: str, listing: list[str]) -> dict[str, str]:
+    """Find each scored split's file: TASK.csv, or TASK.SPLIT.csv where ids do not tell the splits apart."""
+    stem = ".".join(map(file_name, filter(None, (task.id, condition))))
+    what = quoted(task.id) + (f" under the condition {quoted(condition)}" if condition else "")
+    whole = _named(stem, listing)
     found = {}
     for split in task.scored_splits:
-        options = whole + _named(f"{file_name(task.id)}.{file_name(split)}", listing)
+        options = whole + _named(f"{stem}.{file_name(split)}", listing)
         if not options:
             raise PredictionSchemaError(
-                f"There is no file for the task {quoted(task.id)}. Add {file_name(task.id)}.csv, or the same name in "
+                f"There is no file for the task {what}. Add {stem}.csv, or the same name in "
                 f"another format. The folder holds {listed(listing) or 'no files'}.",
                 ["missing_task"],
             )
         if len(options) > 1:
             raise PredictionSchemaError(
-                f"The task {quoted(task.id)} has several files: {listed(options)}. Keep one.", ["several_files"]
+                f"The task {what} has several files: {listed(options)}. Keep one.", ["several_files"]
             )
         found[split] = options[0]
     return found

@@ -34,6 +34,11 @@ def gap(context: Context) -> Iterator[Block]:
         for model in models
         if model in task.models
     ]
+    verdicts += [
+        (f"{task} under {condition}", model, under)
+        for task, model, _ in verdicts
+        for condition, under in overall.models[model].tasks[task].conditions.items()
+    ]
     if len(tasks) > 1:
         verdicts = [*((_MEAN, model, overall.models[model]) for model in models), *verdicts]
     points = Scale("points").fitted(verdict.gap for _, _, verdict in verdicts)

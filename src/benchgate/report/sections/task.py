@@ -7,6 +7,7 @@ from benchgate.report.document import Block, Cell, Collapsible, Paragraph, Table
 from benchgate.report.figures.charts import Forest, forest_panels
 from benchgate.report.sections.classes import classes, confusion_figure
 from benchgate.report.sections.comparisons import HOLLOW, MetricComparison, differences, has_hollow, panel_names
+from benchgate.report.sections.conditions import conditions
 from benchgate.report.sections.design import resampled
 from benchgate.report.sections.details import details, error_budget
 from benchgate.report.sections.remarks import remarks
@@ -24,6 +25,7 @@ def task_section(context: Context, task: TaskResult) -> Iterator[Block]:
     comparisons = compare_metrics(context, task, task)
     yield from _results(context, task, task, comparisons)
     yield _figure(context, task, comparisons)
+    yield from conditions(context, task, task)
     yield from details(context, task, task)
     yield from error_budget(context, task)
     yield from worst_slice(context, task, task)
@@ -36,6 +38,7 @@ def task_section(context: Context, task: TaskResult) -> Iterator[Block]:
         comparisons = compare_metrics(context, task, real)
         blocks = [
             *_results(context, task, real, comparisons),
+            *conditions(context, task, real),
             *details(context, task, real),
             *worst_slice(context, task, real),
         ]

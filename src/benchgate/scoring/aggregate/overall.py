@@ -6,7 +6,7 @@ from benchgate.plan import Plan, Task
 from benchgate.scoring.aggregate.gap import Gap
 from benchgate.scoring.aggregate.normalised import UnavailableError, anchors_of, ood_avg, side_of
 from benchgate.scoring.results import GapResult, GapStatus, GapVerdict, ModelGap, TaskGap
-from benchgate.scoring.samples import TaskSamples, absent, settings_of
+from benchgate.scoring.samples import TaskSamples, absent, settings_of, under
 from benchgate.stats.best import best_of
 from benchgate.stats.compare import compare
 from benchgate.stats.estimate import Estimate
@@ -67,4 +67,8 @@ def _task_gap(plan: Plan, samples: TaskSamples, model: str, task: Task) -> TaskG
         none = absent(plan, str(error), task)
         return TaskGap(gap=none, status="inconclusive", stable=False, reason=str(error), synthetic=none, real=none)
     synthetic, real = gap.sides
-    return TaskGap(**vars(gap.verdict()), synthetic=synthetic, real=real)
+    conditions = {}
+    for condition in task.conditions[1:]:
+        with suppress(UnavailableError):  # its value is undefined there, or it was not run under it
+            conditions[condition] = Gap.of(plan, under(plan, samples, condition), model, [task]).verdict()
+    return TaskGap(**vars(gap.verdict()), synthetic=synthetic, real=real, conditions=conditions)

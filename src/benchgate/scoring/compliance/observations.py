@@ -45,7 +45,7 @@ def _schema(gold: TaskGold) -> Iterator[Observation]:
             yield Observation("G1", False, text)
     # A group that is internal or forbidden may well be kept out of the table.
     for group in (*task.inputs.allowed, *task.inputs.diagnostic) if task.inputs else ():
-        if absent := [column for column in dataset.spec.fields[group] if dataset.table.find(column) is None]:
+        if absent := [column for column in dataset.spec.fields.get(group, ()) if dataset.table.find(column) is None]:
             text = f"Dataset {quoted(dataset.name)} lacks {listed(absent)}, of its field group {quoted(group)}."
             yield Observation("G1", False, text)
     yield from _recorded_units(gold)

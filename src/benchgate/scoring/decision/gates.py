@@ -25,6 +25,7 @@ def check_gate(plan: Plan, samples: TaskSamples, model: str, declared: Gate) -> 
         max=gate.max,
         slice=dict(gate.slice),
         split=gate.split,
+        condition=gate.condition,
         versus=subject.rival,
         margin=gate.margin,
         equivalent=gate.equivalent,

@@ -11,7 +11,7 @@ from benchgate.plan.release import AGGREGATES
 from benchgate.scoring.aggregate.gap import Gap
 from benchgate.scoring.aggregate.normalised import UnavailableError, defined_sample, ood_avg
 from benchgate.scoring.aggregate.quality import Quality, weights_of
-from benchgate.scoring.samples import SampleKey, TaskSamples, settings_of
+from benchgate.scoring.samples import SampleKey, TaskSamples, settings_of, under
 from benchgate.stats.difference import contrast, difference
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.sample import Sample, exact_sample
@@ -29,6 +29,7 @@ class Subject:
         self.name = plan.full_name(gate.metric) if is_metric else gate.metric
         self.task: Task | None = plan.metrics[self.name][0] if is_metric else self.gap_of
         self.info = plan.metrics[self.name][1].info if is_metric else None
+        self.rival_condition = plan.rival_condition(gate)
         self.rival = plan.baseline.id if gate.versus == "baseline" and plan.baseline else gate.versus
 
     @property
@@ -50,19 +51,21 @@ class Subject:
 
     def words(self) -> str:
         words = self.name + "".join(f" where {column} = {value}" for column, value in self.gate.slice.items())
-        return words + (f" on {self.gate.split}" if self.gate.split else "")
+        words += f" on {self.gate.split}" if self.gate.split else ""
+        return words + (f" under {self.gate.condition}" if self.gate.condition else "")
 
     def quantity(self) -> str:
         return f"{self.words()} minus that of {self.rival}" if self.rival else self.words()
 
     def estimate(self, model: str) -> Estimate:
-        own = self._sample(model)
+        own = self._sample(model, self.gate.condition)
         if self.rival is None:
             return own.estimate
         if self.rival == model:
             nothing = Estimate(value=0.0, n=own.estimate.n, groups=own.estimate.groups, coverage=own.estimate.coverage)
             return exact_sample(nothing, own.bounds).estimate
-        other, settings = self._sample(self.rival), settings_of(self.plan, self.task)
+        rival = (model, self.rival) if self.rival_condition else (self.rival, self.gate.condition)
+        other, settings = self._sample(*rival), settings_of(self.plan, self.task)
         if self.info and self.by_distance:
             return _difference_in_distance(own, other, self.info, settings)
         return difference(own, other, settings).estimate
@@ -75,29 +78,34 @@ class Subject:
                 "the difference is the same in every resample, so these items cannot show how far it may vary"
             )
 
-    def _sample(self, model: str) -> Sample:
+    def _sample(self, model: str, condition: str | None) -> Sample:
+        if self.task and condition:
+            known = {key.condition for key in self.samples[self.task.id] if key.model == model}
+            if known and condition not in {self.task.primary_condition, *known}:
+                raise UnavailableError(f"{model} was not run under {quoted(condition)}")
+        samples = under(self.plan, self.samples, condition)
         if self.name == "Q":
-            return Quality(self.plan, self.samples, model).overall()
+            return Quality(self.plan, samples, model).overall()
         if self.name == "ood_avg":
-            return ood_avg(self.plan, self.samples, model)
+            return ood_avg(self.plan, samples, model)
         if self.name in self.plan.metrics:
-            return self._metric_sample(model)
-        gap = Gap.of(self.plan, self.samples, model, [self.gap_of] if self.gap_of else self.plan.tasks)
+            return self._metric_sample(samples, model)
+        gap = Gap.of(self.plan, samples, model, [self.gap_of] if self.gap_of else self.plan.tasks)
         if gap.clipping:
             raise UnavailableError(f"{gap.clipping}, which distorts the gap")
         return gap.sample
 
-    def _metric_sample(self, model: str) -> Sample:
+    def _metric_sample(self, samples: TaskSamples, model: str) -> Sample:
         task, spec = self.plan.metrics[self.name]
         split = split_name(self.gate.split or task.split)
         if split not in task.scored_splits:
             split = task.scored_splits[-1]  # `real` stands for the real split, whatever its name
         part = next(iter(self.gate.slice.items()), ())
-        known = [key.part for key in self.samples[task.id] if key.split == split]
+        known = [key.part for key in samples[task.id] if key.split == split]
         if part and part not in known:
             values = dict.fromkeys(other[1] for other in known if other[:1] == part[:1])
             raise UnavailableError(f"no scored row has {part[0]} = {quoted(part[1])}; there are {listed(values)}")
-        return defined_sample(self.samples, task, SampleKey(split, model, spec.key, part))[0]
+        return defined_sample(samples, task, SampleKey(split, model, spec.key, part))[0]
 
 
 def _difference_in_distance(a: Sample, b: Sample, info: MetricInfo, settings: Settings) -> Estimate:

@@ -66,8 +66,8 @@ class RetrievalLayout(ViewLayout[RetrievalTask]):
     def _fields(self, dataset: Dataset) -> tuple[set[str], set[str]]:
         """Return the columns of a query, and the other allowed ones, which make up a candidate."""
         contract = self.task.inputs or InputContract()
-        query = columns_of(dataset, contract.query or contract.allowed[:1])
-        return query, columns_of(dataset, contract.allowed) - query
+        query = columns_of(dataset, self.task, contract.query or contract.allowed[:1])
+        return query, columns_of(dataset, self.task, contract.allowed) - query
 
 
 class RetrievalRestorer(Restorer):
