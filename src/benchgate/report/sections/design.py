@@ -141,4 +141,10 @@ def _unscored_predictions(context: Context) -> Iterator[Block]:
         yield Collapsible(f"Predictions that were ignored: {total:,}", [table_of(records)])
     if warnings := list(dict.fromkeys(warning for task in context.tasks for warning in task.warnings)):
         yield Paragraph("Noticed while reading the files:")
-        yield from bullets([message(warning) for warning in warnings], most=3)
+        yield from bullets([message(_with_mark(context, warning)) for warning in warnings], most=3)
+
+
+def _with_mark(context: Context, warning: str) -> str:
+    """Mark a restricted model that a warning opens with. Tasks are scored before breaches are known."""
+    model, comma, rest = warning.partition(", ")
+    return context.name(model) + comma + rest
