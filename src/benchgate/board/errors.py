@@ -36,6 +36,10 @@ class SubmissionRejected(Exception):  # noqa: N818
         return f"{self.reason}: {self.message}"
 
 
+class StorageError(InputError):
+    """The board's disk is full, locked or not writable. Nothing was stored, and a later try may succeed."""
+
+
 class BreachError(InputError):
     """The board cannot be trusted as it stands: its log, a frozen file or the scoring has changed."""
 

@@ -1,6 +1,5 @@
 """Post and withdraw rows. A submission is validated, checked, scored and logged in one transaction."""
 
-import os
 import shutil
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,14 +11,16 @@ from benchgate.board.guards.overfitting import AntiOverfit, Ladder
 from benchgate.board.store.ledger import Ledger, writing
 from benchgate.board.store.log import Clock, system_clock, timestamp
 from benchgate.board.store.names import LONGEST_TEXT, checked_name
-from benchgate.board.store.records import LeaderboardRow, RefusedSubmission, RunManifest, Withdrawal
+from benchgate.board.store.records import LeaderboardRow, RefusedSubmission, RowScores, RunManifest, Withdrawal
 from benchgate.board.store.release import Release
 from benchgate.board.submissions.archive import Archive, bundle_folder
 from benchgate.board.submissions.corrections import correct
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.scoring_version import scoring_version
+from benchgate.core.storage import sync_folder
 from benchgate.core.versions import code_sha256, library_versions
 from benchgate.scoring.samples import settings_of
+from benchgate.stats.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -35,38 +36,55 @@ class ScoringServer:
         model, submitter = checked_name(model, "model's name"), checked_name(submitter, "submitter's name")
         with writing(self.board) as ledger:
             now, release = self.clock(), ledger.release()
-            registered = _registration_id(ledger, release, model, submitter, pre_registration_id)
+            _registration_id(ledger, release, model, submitter, claimed=pre_registration_id)
             archive = Archive(self.board, release, self.threads)
             correct(ledger, archive, lambda: now)
-            attempt = _Attempt(ledger, archive, model, submitter, now)
+            attempt = Attempt(ledger, model, submitter, now)
+            if predictions.resolve() == attempt.folder.resolve():
+                raise InputError(f"{predictions} is the board's own folder for the next row. Submit a copy of it.")
+            shutil.rmtree(attempt.folder, ignore_errors=True)
             try:
-                return attempt.post(predictions, registered)
+                return attempt.post(Candidate(archive, predictions, keep_in=attempt.folder))
             except (PredictionSchemaError, SubmissionRejected) as error:
                 refused = error
                 attempt.record(error)
         raise refused  # only now, so that the refusal's entry is committed
 
 
+class Candidate:
+    """A valid bundle, copied to `keep_in`. Reading and scoring it need no lock on the log."""
+
+    def __init__(self, archive: Archive, predictions: Path, *, keep_in: Path) -> None:
+        self.archive, self.folder = archive, keep_in
+        self.bundle = archive.validator.validate(predictions, keep_in=keep_in)
+        self.fingerprint = archive.fingerprint(self.bundle)
+        self._scores: tuple[RowScores, Sample | None] | None = None
+
+    def score(self) -> tuple[RowScores, Sample | None]:
+        self._scores = self._scores or self.archive.score(self.bundle)
+        return self._scores
+
+
 @dataclass(frozen=True)
-class _Attempt:
+class Attempt:
+    """One try at posting a row, within a transaction on the log."""
+
     ledger: Ledger
-    archive: Archive
     model: str
     submitter: str
     now: datetime
 
-    def post(self, predictions: Path, pre_registration_id: str | None) -> LeaderboardRow:
+    @property
+    def folder(self) -> Path:
+        return bundle_folder(self.ledger.folder, self._number)
+
+    def post(self, candidate: Candidate, *, run_seconds: float | None = None) -> LeaderboardRow:
         """Write the files first and the log last. The next row of this number replaces what a crash leaves."""
-        archive, release, number = self.archive, self.archive.release, self._number
-        validator, stored = archive.validator, bundle_folder(self.ledger.folder, number)
-        if predictions.resolve() == stored.resolve():
-            raise InputError(f"{predictions} is the board's own folder for the next row. Submit a copy of it.")
-        shutil.rmtree(stored, ignore_errors=True)
-        bundle = validator.validate(predictions, keep_in=stored)
-        fingerprint = archive.fingerprint(bundle)
+        archive, bundle, fingerprint = candidate.archive, candidate.bundle, candidate.fingerprint
+        release, number, stored = archive.release, self._number, self.folder
         AntiOverfit(self.ledger, archive).check(self.submitter, fingerprint, self.now)
-        scores, sample = archive.score(bundle)
-        settings = settings_of(validator.inputs.plan)
+        scores, sample = candidate.score()
+        settings = settings_of(archive.validator.inputs.plan)
         row = LeaderboardRow(
             **vars(scores),
             row=number,
@@ -83,19 +101,24 @@ class _Attempt:
                 code=code_sha256(),
                 versions=library_versions(),
             ),
-            pre_registration_id=pre_registration_id,
+            pre_registration_id=_registration_id(self.ledger, release, self.model, self.submitter),
+            run_seconds=run_seconds,
             withheld=release.terms.guards.ladder
             and not Ladder(self.ledger, archive).admits(self.submitter, sample, settings),
         )
         archive.keep(row, fingerprint, sample)
         archive.drop_outdated_caches()
+        if candidate.folder != stored:
+            shutil.rmtree(stored, ignore_errors=True)
+            stored.parent.mkdir(exist_ok=True)
+            candidate.folder.rename(stored)
         for folder in (stored, stored.parent):
-            _sync(folder)
+            sync_folder(folder)
         self.ledger.add(row, row.timestamp)
         return row
 
     def record(self, error: PredictionSchemaError | SubmissionRejected) -> None:
-        shutil.rmtree(bundle_folder(self.ledger.folder, self._number), ignore_errors=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
         refusal = RefusedSubmission(
             submitter=self.submitter,
             model=self.model,
@@ -105,12 +128,19 @@ class _Attempt:
         )
         self.ledger.add(refusal, timestamp(self.now))
 
+    def record_failed_code(self, detail: str) -> None:
+        """Log a hidden run that gave no row. It costs a turn, since it has seen the test inputs."""
+        refusal = RefusedSubmission(submitter=self.submitter, model=self.model, reason="failed", detail=detail)
+        self.ledger.add(refusal, timestamp(self.now))
+
     @property
     def _number(self) -> int:
         return len(self.ledger.records(LeaderboardRow)) + 1
 
 
-def _registration_id(ledger: Ledger, release: Release, model: str, submitter: str, claimed: str | None) -> str | None:
+def _registration_id(
+    ledger: Ledger, release: Release, model: str, submitter: str, claimed: str | None = None
+) -> str | None:
     registration = Neutrality(ledger, release).registration(model) if release.is_operator(submitter) else None
     found = registration.pre_registration_id if registration else None
     if claimed is not None and claimed != found:
@@ -119,16 +149,6 @@ def _registration_id(ledger: Ledger, release: Release, model: str, submitter: st
             "Check the names of the model and the submitter, or leave the id out: the board looks it up."
         )
     return found
-
-
-def _sync(folder: Path) -> None:
-    """Flush a folder, so that a power cut cannot keep a row and lose its files. Windows has no such call."""
-    if hasattr(os, "O_DIRECTORY"):
-        descriptor = os.open(folder, os.O_DIRECTORY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def withdraw(board: Path, row: int, reason: str, *, clock: Clock = system_clock) -> None:

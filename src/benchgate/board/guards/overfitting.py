@@ -1,22 +1,20 @@
 """Guard the holdout against overfitting by repeated submissions."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from benchgate.board.errors import SubmissionRejected
+from benchgate.board.guards.turns import turns_of
 from benchgate.board.store.ledger import Ledger
 from benchgate.board.store.names import identity
 from benchgate.board.store.records import LeaderboardRow
 from benchgate.board.submissions.archive import Archive
 from benchgate.board.submissions.fingerprint import Fingerprint
-from benchgate.core.errors import quoted
 from benchgate.datasets.sketch import Sketch
-from benchgate.report.text import counted, series
+from benchgate.report.text import series
 from benchgate.stats.compare import compare
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Settings
-
-DAY = timedelta(hours=24)
 
 
 def rows_by(submitter: str, rows: list[LeaderboardRow]) -> list[LeaderboardRow]:
@@ -39,7 +37,7 @@ class AntiOverfit:
     def check(self, submitter: str, fingerprint: Fingerprint, now: datetime) -> None:
         rows = self.ledger.scorable_rows(self.archive.release)
         # The cap comes first: past it, "duplicate" or not would tell for free whether a changed row is scored.
-        self._check_rate(submitter, now)
+        turns_of(submitter, self.ledger.log.entries, self.archive.release, now).require()
         self.archive.catch_up(rows)
         self._check_duplicate(rows, fingerprint)
         self._check_context(rows_by(submitter, rows), fingerprint)
@@ -49,21 +47,6 @@ class AntiOverfit:
             if self.archive.hashes(row) == fingerprint.hashes:
                 message = f"row {row.row} has the same answers to every task, so these are not scored again."
                 raise SubmissionRejected("duplicate", message, [row.row])
-
-    def _check_rate(self, submitter: str, now: datetime) -> None:
-        """Apply the daily cap over all releases, so that a rotation hands out no extra turns."""
-        cap = self.archive.release.terms.guards.max_submissions_per_day
-        times = [
-            datetime.fromisoformat(row.timestamp) for row in rows_by(submitter, self.ledger.records(LeaderboardRow))
-        ]
-        recent = sorted(time for time in times if time > now - DAY)
-        if len(recent) >= cap:
-            opens = recent[-cap] + DAY + timedelta(microseconds=999_999)
-            raise SubmissionRejected(
-                "rate_limit",
-                f"{quoted(submitter)} has reached the cap of {counted(cap, 'submission')} in 24 hours. "
-                f"Try again from {opens:%Y-%m-%d %H:%M:%S} UTC.",
-            )
 
     def _check_context(self, rows: list[LeaderboardRow], fingerprint: Fingerprint) -> None:
         """Look for probes in each task and split alone, so that large changes to one do not hide them."""

@@ -130,7 +130,8 @@ def rescoring_lines(findings: Sequence[tuple[LeaderboardRow, list[str] | None]])
 
 
 def audit_lines(audit: QueryAudit) -> Iterator[str]:
-    outcomes = ("posted", "withheld", "schema", "duplicate", "rate_limit", "context")
+    outcomes: tuple[str, ...] = ("posted", "withheld", "schema", "duplicate", "rate_limit", "context")
+    outcomes += ("failed",) if any("failed" in one.outcomes for one in audit.submitters) else ()
     yield from table(
         ("submitter", *outcomes, "flagged rows"),
         [

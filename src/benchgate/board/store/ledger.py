@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from benchgate.board.errors import BreachError
+from benchgate.board.errors import BreachError, StorageError
 from benchgate.board.store.log import FILE, Log, LogEntry, transaction
 from benchgate.board.store.records import (
     Correction,
@@ -164,4 +164,4 @@ def writing(folder: Path) -> Iterator[Ledger]:
             yield Ledger(folder, log)
         except OSError as error:
             place = error.filename or folder
-            raise InputError(f"{place}: {error.strerror}. Nothing was stored. Mend that, and try again.") from None
+            raise StorageError(f"{place}: {error.strerror}. Nothing was stored. Mend that, and try again.") from None

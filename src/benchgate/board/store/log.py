@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeAlias
 
-from benchgate.board.errors import BreachError
+from benchgate.board.errors import BreachError, StorageError
 from benchgate.core.errors import InputError
 from benchgate.core.storage import atomic_path, plain
 
@@ -109,6 +109,14 @@ def new_log(folder: Path) -> Iterator[Log]:
 @contextmanager
 def transaction(folder: Path, *, write: bool) -> Iterator[Log]:
     """Open the log, one writer at a time. What the block appends is stored in full or not at all."""
+    with database(folder, write=write) as connection:
+        yield Log(connection)
+
+
+@contextmanager
+def database(folder: Path, *, write: bool, patience_s: float | None = None) -> Iterator[sqlite3.Connection]:
+    """Open one transaction on the board's file, without reading the log."""
+    patience_s = patience_s or _PATIENCE_S
     file = folder / FILE
     if not file.is_file():
         raise InputError(f"{folder} is not a board: it has no {FILE}. Make one with `benchgate board init`.")
@@ -116,20 +124,20 @@ def transaction(folder: Path, *, write: bool) -> Iterator[Log]:
         with closing(sqlite3.connect(file, timeout=_ATTEMPT_S, isolation_level=None)) as connection:
             # A commit is the journal's deletion, which only EXTRA flushes: a power cut could otherwise undo it.
             begin = ("PRAGMA synchronous = EXTRA", "BEGIN IMMEDIATE") if write else ("BEGIN", "PRAGMA user_version")
-            _execute_in_turn(connection, file, *begin)
+            _execute_in_turn(connection, file, patience_s, *begin)
             _check_version(connection, file)
-            yield Log(connection)
-            _execute_in_turn(connection, file, "COMMIT")
+            yield connection
+            _execute_in_turn(connection, file, patience_s, "COMMIT")
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
-            raise InputError(f"{file}: {error}. Nothing was stored. Mend that, and try again.") from None
+            raise StorageError(f"{file}: {error}. Nothing was stored. Mend that, and try again.") from None
         raise BreachError(f"{file} is damaged: {error}. Restore a backup.") from None
 
 
 _NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM", "SQLITE_READONLY")
 
 
-def _execute_in_turn(connection: sqlite3.Connection, file: Path, *statements: str) -> None:
+def _execute_in_turn(connection: sqlite3.Connection, file: Path, patience_s: float, *statements: str) -> None:
     """Run statements that take a lock, waiting for as long as another command holds it."""
     pending, started, has_told = list(statements), time.monotonic(), False
     while pending:
@@ -138,7 +146,7 @@ def _execute_in_turn(connection: sqlite3.Connection, file: Path, *statements: st
             del pending[0]
         except sqlite3.OperationalError as error:
             waited = time.monotonic() - started
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited > _PATIENCE_S:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited > patience_s:
                 raise
             if waited > _SILENCE_S and not has_told:
                 logging.getLogger(__name__).warning("Waiting for another command to finish with %s.", file)

@@ -164,6 +164,7 @@ class LeaderboardRow(RowScores):
     manifest: RunManifest
     pre_registration_id: str | None = None
     withheld: bool = False  # the Ladder saw no significant gain, so its scores are never shown
+    run_seconds: float | None = None  # how long its code ran, if it was submitted as code
 
     def with_scores(self, scores: RowScores) -> Self:
         return replace(self, **vars(scores))
@@ -192,7 +193,7 @@ class Released:
 class RefusedSubmission:
     submitter: str
     model: str
-    reason: Literal["schema", "duplicate", "rate_limit", "context"]
+    reason: Literal["schema", "duplicate", "rate_limit", "context", "failed"]
     detail: str  # for the operator: it may name gold
     rows: list[int] = field(default_factory=list)
 
