@@ -13,6 +13,7 @@ from benchgate.cli.run import run
 from benchgate.cli.schema import schema
 from benchgate.cli.score import score
 from benchgate.cli.split import split
+from benchgate.cli.submit import submit
 from benchgate.cli.views import views
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -47,6 +48,6 @@ def benchgate(
     """
 
 
-for command in (score, power, init, run, check, split, views, schema):
+for command in (score, power, init, run, check, split, views, submit, schema):
     app.command()(command)
 app.add_typer(board.app, name="board")

@@ -11,6 +11,7 @@ from benchgate.cli import EXIT_CODES
 from benchgate.cli.board_oversight import audit, keygen, register, rescore, verify
 from benchgate.cli.board_releases import init, rotate
 from benchgate.cli.board_rows import export, show, submit, withdraw
+from benchgate.cli.board_service import serve, token
 
 
 class _Commands(TyperGroup):
@@ -40,5 +41,5 @@ def board() -> None:
     """
 
 
-for command in (init, submit, show, export, keygen, register, rescore, withdraw, verify, audit, rotate):
+for command in (init, submit, show, export, serve, token, keygen, register, rescore, withdraw, verify, audit, rotate):
     app.command()(command)
