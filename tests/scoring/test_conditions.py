@@ -1,15 +1,20 @@
 """The same items under several inputs."""
 
 import json
+import re
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import benchgate
 from benchgate.board import PredictionSchemaError, ResultsOnlyBoard, ScoringServer, create_board
+from benchgate.cli.app import app
+from benchgate.cli.draft import draft_plan
 from benchgate.core.errors import InputError
 from benchgate.plan import load_plan
 from benchgate.scoring.audit import Inputs
+from benchgate.scoring.evaluation import evaluate
 from benchgate.views.release import write_view
 from support.scenario import Scenario, read_csv, write_csv
 
@@ -195,3 +200,17 @@ def test_the_pipeline_reports_conditions_and_reruns_when_one_file_changes(study)
     assert "under no_image every prediction is the same" in report.replace("\\", "")
     write_csv(study.folder / "good/topic.no_image.csv", read_csv(study.folder / "good/topic.full.csv"))
     assert study.run().returncode == 0
+
+
+def test_score_takes_conditions(study, monkeypatch):
+    monkeypatch.chdir(study.write().folder)
+    command = ["score", "gold.csv", "good/topic.{condition}.csv", "-m", "accuracy", "--target", "label"]
+    printed = CliRunner().invoke(app, [*command, "--set", "conditions=[full, no_image]"]).stdout
+    assert re.search(r"topic +full − no_image +\+0\.40", printed)
+
+
+def test_init_finds_conditions_in_the_files_names(study):
+    folder = study.write().folder
+    study.plan_file.write_text(draft_plan(study.plan_file, folder / "gold.csv", sorted(folder.glob("*/topic.*"))).text)
+    result = evaluate(load_plan(study.plan_file)).tasks["label"]
+    assert (list(result.conditions), list(result.ablations)) == (["full", "no_image", "noise"], ["base", "good"])

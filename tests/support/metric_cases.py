@@ -210,6 +210,29 @@ def _ndcg(cutoff, gain):
     return lambda ranked, relevant: dcg(ranked) / dcg(sorted(relevant, reverse=True))
 
 
+def _average_precision(cutoff):
+    def judge(ranked, relevant):
+        ranks = [rank for rank, gain in enumerate(ranked[:cutoff], 1) if gain]
+        return sum(found / rank for found, rank in enumerate(ranks, 1)) / len(relevant)
+
+    return judge
+
+
+def full_run(rng, n):
+    relevance = rng.random((n, GALLERY)) < 0.2
+    relevance[np.arange(n), rng.integers(0, GALLERY, n)] = True
+    return run_of(relevance, rng.integers(0, 5, (n, GALLERY)) * 1.0)
+
+
+def _median_rank(answers, rows):
+    return np.median(per_query(answers, lambda ranked, _: np.flatnonzero(ranked)[0] + 1)[rows])
+
+
+def _backward_mrr(answers, rows):
+    backward = replace(answers, query=answers.candidate, candidate=answers.query)
+    return per_query(backward, _reciprocal_rank(None))[rows].mean()
+
+
 def _both_ways(answers, rows):
     backward = replace(answers, query=answers.candidate, candidate=answers.query)
     return np.mean([per_query(each, _hit(1))[rows] for each in (answers, backward)])
@@ -402,6 +425,11 @@ CASES = [
     Case("recall@2", run, _ranking(lambda ranked, relevant: np.count_nonzero(ranked[:2]) / len(relevant))),
     Case("mrr", run, _ranking(_reciprocal_rank(None))),
     Case("mrr@2", run, _ranking(_reciprocal_rank(2))),
+    Case("mrr", paired_run, _backward_mrr, {"direction": "backward"}),
+    Case("map", run, _ranking(_average_precision(None))),
+    Case("map@3", run, _ranking(_average_precision(3))),
+    Case("p@2", run, _ranking(lambda ranked, _: np.count_nonzero(ranked[:2]) / 2)),
+    Case("median_rank", full_run, _median_rank),
     Case("ndcg@3", run, _ranking(_ndcg(3, float))),
     Case("ndcg@100", run, _ranking(_ndcg(100, lambda relevance: 2**relevance - 1)), {"gain": "exponential"}),
     Case("latency_p95", labels, _of_rows(lambda a: np.quantile(a.latency, 0.95))),

@@ -96,6 +96,13 @@ def test_python(study):
         assert estimate.value == pytest.approx(study.expected(), rel=1e-9)
 
 
+def test_conditions(study):
+    result = study.result(conditions=["1", "2"], model={"predictions": "{condition}/{task}.csv"})
+    assert study.expected() == study.value(result.conditions["2"])
+    assert [pair.difference.value for pair in result.ablations["model"].comparisons] == [0]
+    assert result.ablations["model"].unchanged == ["2"]
+
+
 def test_a_board(study):
     create_board(study.folder / "board", study.plan())
     ScoringServer(study.folder / "board").submit(study.folder / "1", model="model", submitter="ada")

@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from benchgate.cli.draft_guesses import Guesses, guess_header, guess_roles
-from benchgate.cli.naming import model_names
+from benchgate.cli.naming import by_condition, model_names
 from benchgate.core.errors import InputError, listed
 from benchgate.datasets.dataset import load_dataset
 from benchgate.datasets.predictions import join_predictions
@@ -61,6 +61,7 @@ class _Outline:
     splits: tuple[str, ...] = ("test",)
     split: str = "test"
     metrics: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
 
     def text(self) -> str:
         head = "# A draft from `benchgate init`. Check every line marked GUESS. Paths are relative to this file.\n"
@@ -99,6 +100,8 @@ class _Outline:
         if self.split != "test":
             yield f"    split: {_yaml(self.split)}  # GUESS: the split that can be scored"
         yield f"    metrics: {_list(self.metrics)}  # GUESS: the first is the primary metric"
+        if self.conditions:
+            yield f"    conditions: {_list(self.conditions)}  # GUESS: from the files' names; the first is primary"
         if fold := self.gold.table.find("fold"):
             yield f"    # fold: {_yaml(fold)}  # to report the mean over folds"
         if guesses.groups and not guesses.kind.design:
@@ -128,15 +131,19 @@ class _Outline:
 def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
     """Return the first draft that suits the files and runs, or else the likeliest, with what stops it."""
     files = [_File.read(path, plan.parent, names.PREDICTION) for path in predictions]
+    conditions, patterns = by_condition([file.path for file in files])
+    tried_too = [file for place, file in enumerate(files) if conditions and place not in patterns.values()]
+    if conditions:
+        files = [replace(files[place], path=pattern) for pattern, place in patterns.items()]
     truth = _File.read(gold, plan.parent, "label")
     guesses = guess_roles(truth.table, [file.table for file in files])
     models: dict[str, _File] = {}
     for name, file, columns in zip_longest(
-        model_names([str(path) for path in predictions]), files, guesses.guess.models
+        model_names(list(patterns) or [str(path) for path in predictions]), files, guesses.guess.models
     ):
         prefix = f"{name}-" * (len(files) > 1)
         models |= {prefix + column: replace(file, column=column) for column in columns} if columns else {name: file}
-    outline = _Outline(truth, models, guesses)
+    outline = _Outline(truth, models, guesses, conditions=conditions)
     choices = guesses.kind.drafted_metrics
     usual = choices[len(choices) // 2]
     outline = replace(outline, metrics=usual)
@@ -154,7 +161,7 @@ def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
             tried = replace(outline, splits=splits, split=split, metrics=metrics)
             try:
                 task_gold = load_gold(dataset, _plan(tried, gold).tasks[0])
-                for file in models.values():
+                for file in (*models.values(), *tried_too):
                     task = task_gold.task.model_copy(update={"prediction": file.column} if file.column else {})
                     join_predictions(replace(task_gold, task=task), file.table, [split], Source(path=file.table.name))
             except InputError as error:

@@ -107,6 +107,7 @@ def _only_target(dataset: Dataset, plan: Plan) -> str:
         task.fold,
         task.weight,
         *task.slices,
+        *(column for columns in task.modalities.values() for column in columns),
     ]
     taken = {table.find(role) for role in roles if role}
     free = [column for column in table.columns if column not in taken and not names.is_row_index(column)]

@@ -52,6 +52,7 @@ def score(
       benchgate score gold.jsonl preds.jsonl --metric auc --target spam --positive yes
       benchgate score labels.txt preds.txt --metric accuracy --by-position
       benchgate score qrels.txt run.txt --metric ndcg@10 --json
+      benchgate score gold.csv 'preds.{condition}.csv' --metric accuracy --set 'conditions=[full, no_image]'
       benchgate score gold.csv preds.csv --metric mae --set fold=fold --set gold.decimal=,
       benchgate score gold.csv preds.csv --metric '{name: macro_f1, ignore_labels: [Other]}'
     """

@@ -43,10 +43,10 @@ class Prepared:
             reason = "there are no items to score" if self._weights is None else "no item has a weight above 0"
             return Undefined(units=units, undefined=reason)
         runs = [self._over_folds(spec, run, items) for run in range(len(self._runs))]
-        statistic = runs[0] if len(runs) == 1 else over_runs(runs, units)
+        statistic = runs[0] if len(runs) == 1 else over_runs(runs, runs[0].units)
         statistic.bounds = spec.info.bounds
         if self._weights is not None:
-            statistic.weights = self._weights if items is None else self._weights[items]
+            statistic.weights = _covered(self._weights if items is None else self._weights[items], runs[0])
             statistic.details["effective_n"] = float(statistic.weights.sum() ** 2 / np.square(statistic.weights).sum())
         return statistic
 
@@ -58,12 +58,27 @@ class Prepared:
         order = np.argsort(folds, kind="stable")
         members = np.split(order, np.flatnonzero(np.diff(folds[order])) + 1)
         parts = [self._on(spec, run, chosen[fold]) for fold in members]
-        return parts[0] if len(parts) == 1 else over_folds(parts, members, self._units[chosen], np.unique(folds))
+        if len(parts) == 1:
+            return parts[0]
+        members = list(map(_covered, members, parts))
+        covered = np.sort(np.concatenate(members))
+        members = [np.searchsorted(covered, fold) for fold in members]
+        mean = over_folds(parts, members, self._units[chosen][covered], np.unique(folds))
+        mean.items = covered
+        return mean
 
     def _on(self, spec: MetricSpec, run: int, items: Rows | None) -> Statistic:
         chosen = slice(None) if items is None else items
         statistic = build(spec, self._runs[run] if items is None else self._runs[run].take(items), self._units[chosen])
-        return statistic if self._weights is None else _weighted(spec, statistic, self._weights[chosen])
+        if self._weights is None:
+            return statistic
+        result = _weighted(spec, statistic, _covered(self._weights[chosen], statistic))
+        result.items = statistic.items
+        return result
+
+
+def _covered(values: np.ndarray, statistic: Statistic) -> np.ndarray:
+    return values if statistic.items is None else values[statistic.items]
 
 
 def build(spec: MetricSpec, answers: Answers, units: Codes) -> Statistic:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from benchgate.arrays import Codes, Floats
+from benchgate.arrays import Codes, Floats, Rows
 
 LANES = 64
 
@@ -88,6 +88,7 @@ class Statistic(ABC):
     """Evaluate a metric on one model's answers. It must be safe to call from several threads."""
 
     units: Codes  # the resampled unit of each scored item, which is its row of the weights
+    items: Rows | None = None  # if `units` are those of only some items that its builder got: which, in order
     bounds: tuple[float, float] = (-math.inf, math.inf)
     form: Form | None = None  # structure that allows a better interval
     trials: float | None = None  # for a score of counts, how many rows decide it, unless its form tells

@@ -36,6 +36,8 @@ ALIASES = {
     "pearson": ("pearson_r",),
     "spearman": ("spearman_r", "spearman_rho"),
     "r@K": ("hit@K", "hits@K", "hit_rate@K", "success@K"),
+    "map": ("mean_average_precision",),
+    "median_rank": ("medr",),
     "p@K": ("precision@K",),
     "mrr": ("recip_rank", "mean_reciprocal_rank"),
     "ndcg@K": ("ndcg_cut@K",),

@@ -4,17 +4,20 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Codes, Floats, Rows
-from benchgate.core.errors import InputError
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.sketch import CODE_BITS, Part, Sketch, single_precision
+from benchgate.tasks.retrieval.spec import Direction
 
 _TOP = 10  # of a query's ranking: what a near-duplicate keeps
+_COPY_TOLERANCE = 0.02  # of the usual distance between two candidates; half precision stays below it
+_BLOCK = 4096
+_MANY_RELEVANT = 16  # for each query: past this, sorting its scores is quicker than comparing them with each
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,11 @@ class Judgements:
     query: Codes
     candidate: Codes
     relevance: Floats  # above zero
+
+    def transposed(self) -> "Judgements":
+        order = np.lexsort((self.query, self.candidate))
+        queries = int(self.candidate.max(initial=0)) + 1
+        return Judgements(queries, self.candidate[order], self.query[order], self.relevance[order])
 
 
 @dataclass(frozen=True)
@@ -39,9 +47,17 @@ class Standings:
     tied: Rows
 
 
+class Asked(NamedTuple):
+    """The distinct queries that some items ask in one direction."""
+
+    standings: Standings
+    queries: Rows | Codes
+    items: Rows | None  # the item that stands for each, in order. None if each item asks one of its own
+
+
 @dataclass(frozen=True, kw_only=True)
 class Ranking(Answers):
-    """Hold some of a model's queries. Its standings are found once, for all metrics and slices."""
+    """Hold some of a model's items. Its standings are found once, for all metrics and slices."""
 
     shared = ("source", "forward", "backward")
 
@@ -54,7 +70,27 @@ class Ranking(Answers):
         return self.source.canonical()
 
     def sort_keys(self, credits: Callable[[], np.ndarray | None]) -> Iterator[np.ndarray]:
-        yield self.queries if (values := credits()) is None else values
+        values = credits()
+        yield values if values is not None and len(values) == len(self.queries) else self.queries
+
+    def asked(self, direction: Direction) -> Asked:
+        """List the queries of these items. One that several share, as captions do their image, is asked once."""
+        source, is_forward = self.source, direction == "forward"
+        standings = self.forward() if is_forward else self.backward()
+        of_item, items = source.query_of if is_forward else source.candidate_of, np.arange(len(self.queries))
+        if of_item is not None:
+            queries = of_item[self.queries]
+        elif is_forward:
+            return Asked(standings, self.queries, None)
+        else:
+            place = np.full(source.judgements.queries, -1)
+            place[self.queries] = items
+            owners = place[source.judgements.query]
+            pairs = np.argsort(owners, kind="stable")[np.count_nonzero(owners < 0) :]
+            items, queries = owners[pairs], source.judgements.candidate[pairs]
+        firsts = np.sort(np.unique(queries, return_index=True)[1])
+        is_one_each = np.array_equal(items[firsts], np.arange(len(self.queries)))
+        return Asked(standings, queries[firsts], None if is_one_each else items[firsts])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,13 +99,33 @@ class Retrieved(Answers):
 
     judgements: Judgements
     paired: bool = False  # each query has a candidate of its own, so the task can be read in both directions
+    # Under `match`, each item's own query and candidate. Where items repeat one, they have the same code.
+    query_of: Codes | None = None
+    candidate_of: Codes | None = None
+
+    def rank(self, *, backward: bool, threads: int) -> Standings:
+        if not backward:
+            return self.standings(threads)
+        return replace(self.swapped(), judgements=self.judgements.transposed()).standings(threads)
 
     @abstractmethod
-    def rank(self, *, backward: bool, threads: int) -> Standings: ...
+    def standings(self, threads: int) -> Standings: ...
+
+    @abstractmethod
+    def swapped(self) -> Self:
+        """Exchange the predictions' two sides. The judgements stay."""
+
+    @abstractmethod
+    def repeats_candidates(self, groups: Codes) -> bool:
+        """Tell whether the candidates of each group are one and the same, and differ from other groups'."""
+
+    @abstractmethod
+    def with_one_candidate_each(self, groups: Codes) -> Self:
+        """Make each group one candidate. The judgements stay."""
 
     def prepare(self, threads: int) -> Ranking:
         forward, backward = (cache(partial(self.rank, backward=way, threads=threads)) for way in (False, True))
-        queries = np.arange(self.judgements.queries)
+        queries = np.arange(self.judgements.queries if self.query_of is None else len(self.query_of))
         return Ranking(source=self, forward=forward, backward=backward, queries=queries, latency=self.latency)
 
 
@@ -81,9 +137,27 @@ class RunAnswers(Retrieved):
     candidate: Codes
     score: Floats
 
-    def rank(self, *, backward: bool, threads: int) -> Standings:
-        # In a paired task the judgements read the same both ways.
-        return _rank_run(replace(self, query=self.candidate, candidate=self.query) if backward else self)
+    def standings(self, threads: int) -> Standings:
+        return _rank_run(self)
+
+    def swapped(self) -> Self:
+        return replace(self, query=self.candidate, candidate=self.query)
+
+    def repeats_candidates(self, groups: Codes) -> bool:
+        group = groups[self.candidate]
+        _, first, cell, counts = np.unique(
+            pair_keys(self.query, group), return_index=True, return_inverse=True, return_counts=True
+        )
+        sizes = np.bincount(groups)[group[first]]
+        is_whole = counts == sizes  # the end of a short list may cut through one group for each query
+        is_cut_once = np.bincount(self.query[first][~is_whole]).max(initial=0) <= 1
+        has_repeats = (is_whole & (sizes > 1)).any()
+        return bool(is_cut_once and has_repeats) and _are_copies(self.score[:, None], first[cell])
+
+    def with_one_candidate_each(self, groups: Codes) -> Self:
+        group, best_first = groups[self.candidate], np.argsort(-self.score, kind="stable")
+        kept = best_first[np.unique(pair_keys(self.query, group)[best_first], return_index=True)[1]]
+        return replace(self, query=self.query[kept], candidate=group[kept], score=self.score[kept])
 
     def canonical(self) -> Iterator[Part]:
         order = np.lexsort((self.candidate, -self.score, self.query))
@@ -108,10 +182,19 @@ class EmbeddingAnswers(Retrieved):
     candidate: NDArray[np.floating[Any]]
     similarity: str = "cosine"  # or "dot"
 
-    def rank(self, *, backward: bool, threads: int) -> Standings:
+    def swapped(self) -> Self:
+        return replace(self, query=self.candidate, candidate=self.query)
+
+    def repeats_candidates(self, groups: Codes) -> bool:
+        return _are_copies(self.candidate, _firsts(groups)[groups])
+
+    def with_one_candidate_each(self, groups: Codes) -> Self:
+        return replace(self, candidate=self.candidate[_firsts(groups)])
+
+    def standings(self, threads: int) -> Standings:
         from benchgate.tasks.retrieval.similarity import count_rivals  # loads its kernels
 
-        sides, judged = (self.candidate, self.query) if backward else (self.query, self.candidate), self.judgements
+        sides, judged = (self.query, self.candidate), self.judgements
         return Standings(judged, *count_rivals(*sides, judged.query, judged.candidate, self.similarity, threads))
 
     def canonical(self) -> Iterator[Part]:
@@ -125,17 +208,25 @@ class MatrixAnswers(Retrieved):
 
     scores: NDArray[np.floating[Any]]
 
-    def rank(self, *, backward: bool, threads: int) -> Standings:
-        scores, judged = self.scores, self.judgements
-        if backward:
-            own = np.arange(judged.queries)
-            sides = judged.query, judged.candidate
-            if scores.shape[1] != len(own) or not all(np.array_equal(np.sort(side), own) for side in sides):
-                raise InputError(
-                    "mean_r@K needs a square matrix, and gold that pairs each row with a column of its own."
-                )
-            scores, judged = scores.T[judged.candidate], replace(judged, candidate=judged.query)
+    def swapped(self) -> Self:
+        return replace(self, scores=self.scores.T)
+
+    def repeats_candidates(self, groups: Codes) -> bool:
+        return _are_copies(self.scores.T, _firsts(groups)[groups])
+
+    def with_one_candidate_each(self, groups: Codes) -> Self:
+        return replace(self, scores=self.scores[:, _firsts(groups)])
+
+    def standings(self, threads: int) -> Standings:
+        scores, judged = np.ascontiguousarray(self.scores), self.judgements
         above, tied = np.zeros((2, len(judged.query)), np.int64)
+        if len(above) > _MANY_RELEVANT * judged.queries:
+            ends = np.searchsorted(judged.query, np.arange(judged.queries + 1))
+            for row, pairs in zip(scores, map(slice, ends[:-1], ends[1:]), strict=False):
+                ascending, marks = np.sort(row), row[judged.candidate[pairs]]
+                below, up_to = np.searchsorted(ascending, marks, "left"), np.searchsorted(ascending, marks, "right")
+                above[pairs], tied[pairs] = len(row) - up_to, up_to - below
+            return Standings(judged, above, tied)
         size = max(1, 2**20 // scores.shape[1])
         for start in range(0, len(above), size):
             pairs = slice(start, start + size)
@@ -147,6 +238,19 @@ class MatrixAnswers(Retrieved):
 
     def canonical(self) -> Iterator[Part]:
         yield Part("scores", [single_precision(self.scores)])
+
+
+def _firsts(groups: Codes) -> Rows:
+    return np.unique(groups, return_index=True)[1]
+
+
+def _are_copies(rows: np.ndarray, originals: Rows) -> bool:
+    """Tell whether each row is its original, but for the rounding by which one input differs between batches."""
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(rows), _BLOCK)]
+    spread = sum(np.abs(rows[block] - rows[0]).sum(dtype=np.float64) for block in blocks) / len(rows)
+    return bool(spread > 0) and all(
+        np.abs(rows[block] - rows[originals[block]]).sum(axis=1).max() <= _COPY_TOLERANCE * spread for block in blocks
+    )
 
 
 def _rank_run(answers: RunAnswers) -> Standings:

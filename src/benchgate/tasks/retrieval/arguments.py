@@ -44,7 +44,13 @@ class RetrievalArguments(Arguments):
         if prediction.values.ndim == 2 and prediction.values.dtype.kind == "f":
             return self._read_matrix(prediction)
         if self.spec.name.startswith("mean_r@"):
-            raise InputError("mean_r@K ranks in both directions. Pass a square matrix of float scores.")
+            raise InputError("mean_r@K ranks in both directions. Pass a matrix of float scores.")
+        if self.spec.options.get("direction") == "backward" and not all(
+            isinstance(each, Mapping) for each in prediction.values
+        ):
+            raise InputError(
+                "Ranked lists cannot be read backward. Pass a matrix of float scores, or mappings to them."
+            )
         if self.keys.get("missing") == "wrong" and prediction.values.ndim == 1:
             answers = (each if isinstance(each, NESTED) or not is_missing(each) else () for each in prediction.values)
             prediction = replace(prediction, values=objects(answers))

@@ -26,7 +26,9 @@ class GoldRanking:
 
     queries: pa.Array
     candidates: pa.Array  # all that are judged for these queries, relevant or not
-    judgements: Judgements
+    judgements: Judgements  # in a paired task, before any `match`
+    match: Codes | None = None  # each item's place in `matches`
+    matches: pa.Array | None = None
 
 
 def query_ids(dataset: Dataset) -> pa.Array:
@@ -37,9 +39,35 @@ def candidate_ids(dataset: Dataset) -> pa.Array:
     return _ids(dataset.table, dataset.table.find_any(names.CANDIDATE), "candidate")
 
 
-def paired_ranking(ids: pa.Array) -> GoldRanking:
-    own = np.arange(len(ids), dtype=np.int32)
-    return GoldRanking(ids, ids, Judgements(len(ids), own, own, np.ones(len(ids))))
+def match_values(dataset: Dataset, match: str) -> pa.Array:
+    table = dataset.table
+    column = table.require(match, "match")
+    if arrow.is_list(table.raw(column).type) or _are_printed_lists(table.raw(column)):
+        raise InputError(
+            f"{table.name}: {quoted(column)} holds lists, and `match` takes one value for each row. For several, "
+            "give gold as rows of `query, candidate`."
+        )
+    return clean_ids(table.text(column))
+
+
+def paired_ranking(dataset: Dataset, match: str | None, rows: Rows, remarks: Remarks) -> GoldRanking:
+    ids, own = arrow.take(dataset.ids, rows), np.arange(len(rows), dtype=np.int32)
+    judgements = Judgements(len(ids), own, own, np.ones(len(ids)))
+    if match is None:
+        return GoldRanking(ids, ids, judgements)
+    codes, matches = encode_ids(arrow.take(match_values(dataset, match), rows))
+    empty, column = np.sort(rows[codes < 0]), dataset.table.require(match, "match")
+    fix = "Give every row a value, of its own if it matches no other."
+    remarks.problems.add(
+        "empty_values",
+        f"{quoted(column)} is empty",
+        fix=fix,
+        examples=dataset.table.cite(column, empty),
+        count=len(empty),
+    )
+    if len(matches) == 1 < len(rows):
+        remarks.warn(f"every row has the same {quoted(column)}, so any ranking is perfect.")
+    return GoldRanking(ids, ids, judgements, codes, matches)
 
 
 def judged_ranking(dataset: Dataset, task: Task, rows: Rows, remarks: Remarks) -> GoldRanking:

@@ -13,21 +13,25 @@ from benchgate.tables.ids import clean_ids, encode_ids, ids_in, locate
 from benchgate.tables.lists import as_lists, holds_lists, owners
 from benchgate.tables.numerals import plain_numbers
 from benchgate.tables.placeholders import PADDING
-from benchgate.tasks.retrieval.answers import RunAnswers, pair_keys
-from benchgate.tasks.retrieval.judgements import GoldRanking, query_ids
+from benchgate.tasks.retrieval.answers import Retrieved, RunAnswers, pair_keys
+from benchgate.tasks.retrieval.judgements import GoldRanking, match_values, query_ids
+from benchgate.tasks.retrieval.matches import matched
 from benchgate.tasks.retrieval.spec import RetrievalTask
 
 _SCORES = ("score", "similarity", "sim", names.PREDICTION)
 _LOWER_IS_BETTER = ("rank", "distance")
 _RANKED_LISTS = ("candidates", "ranking", "doc_ids", names.PREDICTION, names.VALUE)
 _NO_SCORE = 1e38  # FAISS gives padding the largest float of single precision
-_FORMS = "Give rows of `query, candidate, score`, or the columns `query_embedding` and `candidate_embedding`."
+_FORMS = (
+    "Give rows of `query, candidate, score`, or the columns `query_embedding` and `candidate_embedding`, or a matrix "
+    "of float scores."
+)
 _NO_HEADER = (
     "For a run like MS MARCO's, set `columns: [query, candidate, rank]`; for one like TREC's, `format: trec_run`."
 )
 
 
-def run_answers(join: Join, task: RetrievalTask, truths: dict[str, GoldRanking]) -> dict[str, RunAnswers]:
+def run_answers(join: Join, task: RetrievalTask, truths: dict[str, GoldRanking]) -> dict[str, Retrieved]:
     query_column = _query_column(join, truths)
     pairs = query_column and _pairs(join)
     if not query_column or not pairs:
@@ -58,7 +62,10 @@ def run_answers(join: Join, task: RetrievalTask, truths: dict[str, GoldRanking])
             join, truth, candidate_ids, candidate[used], query_of_row[rows[used]], rows[used], score_column
         )
         padded, used = query_of_row[rows[used[is_padding]]], used[~is_padding]
-        codes = _candidate_codes(join, task, truth, candidate_ids, candidate[used], candidate_column, rows[used])
+        by_match = _names_matches(join, task, truth, arrow.take(candidate_ids, np.unique(candidate[used])))
+        codes = _candidate_codes(
+            join, task, truth, candidate_ids, candidate[used], candidate_column, rows[used], by_match=by_match
+        )
         used, codes = used[codes >= 0], codes[codes >= 0]
         query = query_of_row[rows[used]]
         _report_repeats(join, query, codes, rows[used], query_column, candidate_column)
@@ -69,7 +76,7 @@ def run_answers(join: Join, task: RetrievalTask, truths: dict[str, GoldRanking])
             len(lacking),
             join.gold.scored_rows(split)[lacking],
         )
-        answers[split] = RunAnswers(
+        run = RunAnswers(
             judgements=truth.judgements,
             query=query,
             candidate=codes,
@@ -77,7 +84,36 @@ def run_answers(join: Join, task: RetrievalTask, truths: dict[str, GoldRanking])
             paired=task.paired,
             latency=query_latency(join, query_of_row, len(truth.queries)),
         )
+        gallery = len(truth.matches or ()) if by_match else len(truth.candidates)
+        _check_backward(join, task, score_column, is_complete=(codes < gallery).sum() >= len(truth.queries) * gallery)
+        answers[split] = matched(join, truth, run, "candidate" if by_match else None)
     return answers
+
+
+def _names_matches(join: Join, task: RetrievalTask, truth: GoldRanking, candidates: pa.Array) -> bool:
+    """Tell whether candidates go by their value of `match`, such as an image's id, and not by their rows' ids."""
+    if task.match is None or len(truth.matches or ()) == len(truth.queries):
+        return False
+    dataset = join.gold.dataset
+    as_matches, as_rows = (
+        np.count_nonzero(locate(candidates, known.drop_null()) >= 0)
+        for known in (match_values(dataset, task.match), dataset.ids)
+    )
+    return bool(as_matches > as_rows or (as_matches == as_rows > 0 and task.shared in ("auto", "candidate")))
+
+
+def _check_backward(join: Join, task: RetrievalTask, score_column: str | None, *, is_complete: bool) -> None:
+    """A candidate's ranking of the queries compares scores from different queries' lists."""
+    if not task.asks_backward and not any(spec.name.startswith("mean_r@") for spec in task.metrics):
+        return
+    is_ranks = score_column is None or names.folded(score_column) == "rank"
+    if is_ranks and task.asks_backward:
+        what = "It has ranks within each query, which do not rank the queries for a candidate"
+        join.report_columns(what, "For `direction: backward`, give a `score` for each pair.")
+    elif is_ranks:
+        join.remarks.warn("it has no scores, so each candidate ranks the queries by its own place in their lists.")
+    elif not is_complete:
+        join.remarks.warn("some pairs have no score. Backward they count as not retrieved, and are no rivals either.")
 
 
 def queries_by_split(
@@ -205,14 +241,24 @@ def _scores(join: Join, column: str, rows: Rows) -> Floats:
 
 
 def _candidate_codes(
-    join: Join, task: RetrievalTask, truth: GoldRanking, ids: pa.Array, candidate: Codes, column: str, rows: Rows
+    join: Join,
+    task: RetrievalTask,
+    truth: GoldRanking,
+    ids: pa.Array,
+    candidate: Codes,
+    column: str,
+    rows: Rows,
+    *,
+    by_match: bool,
 ) -> Codes:
     """Encode candidates as gold does. An unjudged one gets a new code, or -1 if the gallery is the split itself."""
-    known = locate(ids, truth.candidates)
+    known = locate(ids, truth.matches if by_match else truth.candidates)
     if task.paired:
         outside = known[candidate] < 0
         if outside.any():
-            elsewhere = locate(ids, join.gold.dataset.ids)[candidate] >= 0
+            dataset = join.gold.dataset
+            every = match_values(dataset, task.match).drop_null() if by_match and task.match else dataset.ids
+            elsewhere = locate(ids, every)[candidate] >= 0
             join.ignored["candidates_outside_the_split"] += int((outside & elsewhere).sum())
             join.report_unknown(column, np.unique(rows[outside & ~elsewhere]))
         return known[candidate]

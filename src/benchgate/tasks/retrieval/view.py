@@ -16,10 +16,11 @@ from benchgate.tables import arrow, names
 from benchgate.tables.cells import as_text
 from benchgate.tables.table import Table
 from benchgate.tasks.retrieval.embeddings import CANDIDATE_VECTORS, QUERY_VECTORS
+from benchgate.tasks.retrieval.matrix import as_pairs
 from benchgate.tasks.retrieval.read import RetrievalReader
 from benchgate.tasks.retrieval.spec import RetrievalTask
 from benchgate.views.contract import columns_of
-from benchgate.views.keys import KEY_COLUMN
+from benchgate.views.keys import KEY_COLUMN, KEY_PATTERN
 from benchgate.views.layout import ViewLayout
 from benchgate.views.predictions import Restorer, scattered, without
 
@@ -74,6 +75,9 @@ class RetrievalRestorer(Restorer):
     def restore(self, keyed: list[str]) -> Table:
         if self.table.find_any((QUERY_VECTORS, CANDIDATE_VECTORS, _VECTORS)):
             return self._embeddings(keyed[0])
+        if candidates := [name for name in self.table.columns if re.fullmatch(KEY_PATTERN, name)]:
+            self.table = as_pairs(self.table, keyed[0], candidates, self.problems)
+            keyed = [names.QUERY[0], names.CANDIDATE[0]]
         return self._ranking(keyed)
 
     def _ranking(self, keyed: list[str]) -> Table:
