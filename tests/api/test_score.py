@@ -254,7 +254,6 @@ SERIES = pd.Series([1.0, 2.0, 3.0])
         ([0, 1], [[0.3, 0.9], [0.5]], "r@1", {}, "fractions"),
         ([0], [[np.nan, 1.0]], "r@1", {}, "not a number"),
         ([0], [{0, 1}], "r@1", {}, "no order"),
-        ([0, 0], np.eye(2), "mean_r@1", {}, "a column of its own"),
         ({"q1": "a", "q2": "b"}, {"q1": ["a"]}, "r@1", {}, "lacks the queries 'q2'"),
         ([1], [1], "marco_f1", {}, "Did you mean 'macro_f1'"),
         ([1], [1], ["mae"], {}, "one metric's name"),

@@ -177,6 +177,13 @@ def test_python_reads_a_matrix_both_ways(name):
         assert estimate.lower <= estimate.value <= estimate.upper
 
 
+def test_python_averages_both_directions_of_an_oblong_matrix():
+    expected = both_ways(SCORES, RELEVANT)
+    assert benchgate.score(IMAGE_OF, SCORES, "mean_r@3").value == pytest.approx(
+        (expected["r@3"] + expected["back r@3"]) / 2
+    )
+
+
 def test_a_median_rank_past_the_lists_is_undefined():
     assert benchgate.score(["a", "b", "c"], [["a"], ["x", "b"], ["x"]], "median_rank").value == 2
     assert "past the end" in benchgate.score(["a", "b", "c"], [["a"], ["x"], ["x"]], "median_rank").reason

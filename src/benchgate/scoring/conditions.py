@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from itertools import zip_longest
 
 import numpy as np
 
@@ -73,8 +72,5 @@ def _summary(result: SplitResult) -> ConditionResult:
 
 
 def _are_the_same(ours: Sequence[Answers], theirs: Sequence[Answers]) -> bool:
-    def arrays(runs: Sequence[Answers]) -> Iterator[np.ndarray]:
-        return (array for run in runs for part in run.canonical() for array in part.content)
-
-    is_same = [np.array_equal(a, b, equal_nan=True) for a, b in zip_longest(arrays(ours), arrays(theirs), fillvalue=[])]
-    return bool(is_same) and all(is_same)
+    a, b = ([array for run in runs for part in run.canonical() for array in part.content] for runs in (ours, theirs))
+    return len(a) == len(b) > 0 and all(np.array_equal(*pair, equal_nan=True) for pair in zip(a, b, strict=True))

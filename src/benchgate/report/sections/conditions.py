@@ -4,7 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from benchgate.report.context import Context, MetricFormat, explain_marks, interval, per_split
-from benchgate.report.document import Block, Cell, Collapsible, Number, bullets, collapsed_if_long, count, table_of
+from benchgate.report.document import (
+    Block,
+    Cell,
+    Collapsible,
+    Number,
+    TableBlock,
+    bullets,
+    collapsed_if_long,
+    count,
+    table_of,
+)
 from benchgate.report.figures.charts import Forest, ForestPoint, forest_panels
 from benchgate.report.numbers import MISSING, p_text
 from benchgate.report.sections.comparisons import CORRECTIONS, HOLLOW, has_hollow
@@ -57,7 +67,7 @@ def _finding(context: Context, split: SplitResult, model: str, measure: MetricFo
     return f"{context.name(model)}, on {measure.label}: {'; '.join(words)}."
 
 
-def _values(context: Context, task: TaskResult, split: SplitResult) -> Block:
+def _values(context: Context, task: TaskResult, split: SplitResult) -> TableBlock:
     measures, results = context.measures[task.task], split.conditions
     scales = [
         each.scale.fitted(own[each.key] for result in results.values() for own in result.models.values())
