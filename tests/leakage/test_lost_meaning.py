@@ -237,3 +237,27 @@ def test_a_cut_keeps_lookalikes_together_and_warns_of_mixed_units():
     assert (result.groups, np.ptp(result.codes.reshape(30, 3), axis=1).max()) == (30, 0)
     assert "kept together" in result.warnings[0]
     assert "Unix milliseconds" in cut(table, Recipe(leakage=Leakage(time="at"))).warnings[0]
+
+
+@pytest.mark.parametrize("kind", [np.int32, np.uint32])
+def test_keys_that_overflowed_32_bits_are_doubted(in_files, kind):
+    keys = np.arange(5_000_000_000, 9_000_000_000, 40_000_000)
+    assert in_files("entity", keys, keys[::9].astype(kind)).status == "warning"
+    assert in_files("entity", keys, (keys[::9] + 1).astype(kind)).status == "clean"
+
+
+@pytest.mark.parametrize(
+    ("train", "test"),
+    [([True], [1]), ([0], ["False"]), (["u_07"], ["u_7"]), (["a_b"], ["a-b"]), (["ab"], ["Ab"]), (["a__b"], ["a_b"])],
+)
+def test_plain_keys_that_may_be_one_are_doubted(in_files, train, test):
+    assert in_files("entity", train, test).status == "warning"
+
+
+@pytest.mark.parametrize("kind", ["time", "entity"])
+def test_periods_compare_only_at_one_frequency(in_files, kind):
+    months, days = (pa.array(pd.Series(pd.period_range("2024-01", periods=3, freq=freq))) for freq in "MD")
+    assert in_files(kind, months, months[1:]).status == "leak"
+    assert in_files(kind, months[:1], months[1:]).status == "clean"
+    with pytest.raises(InputError, match="one frequency"):
+        in_files(kind, months, days)

@@ -51,7 +51,8 @@ class Files:
 
     def join(self, gold, predictions, dataset=None, **task):
         loaded = self.gold(gold, dataset, **task)
-        return join_predictions(loaded, read_table(self.source(predictions, "pred.csv")), loaded.task.scored_splits)
+        source = self.source(predictions, "pred.csv")
+        return join_predictions(loaded, read_table(source), loaded.task.scored_splits, source)
 
     def answers(self, *files, **settings):
         return self.join(*files, **settings).answers["test"]

@@ -116,7 +116,9 @@ def test_a_saved_index_shows_that_rows_were_moved(files, ending, order):
     moved = frame[::-1] if order[0] == 3 else frame.iloc[order]
     file = (f"p.{ending}", SAVED[ending](moved))
     assert "not in gold's order" in files.problems(gold.to_csv(), file, BY_POSITION)["unknown_ids"]
-    assert "is not in order" in files.join(gold.to_csv(index=False), file, BY_POSITION).warnings[-1]
+    assert "row_index: ignore" in files.problems(gold.to_csv(index=False), file, BY_POSITION)["unknown_ids"]
+    as_they_stand = files.answers(gold.iloc[order].to_csv(index=False), (*file, {"row_index": "ignore"}), BY_POSITION)
+    assert (as_they_stand.predicted == as_they_stand.gold).all()
     joined = files.join(gold.iloc[order].to_csv(), file, BY_POSITION)
     assert not joined.warnings
     assert (joined.answers["test"].predicted == joined.answers["test"].gold).all()

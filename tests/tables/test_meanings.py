@@ -1,6 +1,7 @@
 """Spellings, shapes and marks that could be read in two ways, in Python and in files alike."""
 
 import json
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from typer.testing import CliRunner
 import benchgate
 from benchgate import InputError
 from benchgate.cli.app import app
-from support.table_cases import column, jsonl, named, npy
+from benchgate.core import limits
+from support.table_cases import column, jsonl, named, npy, parquet
 
 
 def in_python(folder, gold, prediction, metric):
@@ -33,6 +35,15 @@ def score(request, tmp_path):
     return lambda *arguments: request.param(tmp_path, *arguments)
 
 
+RECORDS = [
+    [{"label": label, "score": score} for label, score in zip(labels, scores, strict=True)]
+    for labels, scores in [
+        ("abc", [0.7, 0.2, 0.1]),
+        ("bca", [0.5, 0.3, 0.2]),
+        ("acb", [0.7, 0.2, 0.1]),
+        ("acb", [0.8, 0.1, 0.1]),
+    ]
+]
 # Gold, predictions, the metric, its value, and words of the warning.
 READ = {
     "ten thousand is not ten": (["10", "7"], ["10,000", "7"], "accuracy", 0.5, "count as wrong"),
@@ -82,6 +93,18 @@ READ = {
     "just above one": ([0, 1], [[1.00001, 0.00001], [0.5, 0.5]], "log_loss", np.log(2) / 2, ""),
     "just below zero": ([0, 1], [-0.00001, 0.5], "log_loss", np.log(2) / 2, ""),
     "the other class's score": ([0, 1] * 10, [0.9, 0.2] * 10, "auc", 0, "clearly lower"),
+    "sorted pairs": ([0, 1] * 4, [[0.9, 0.1], [0.8, 0.2]] * 4, "accuracy", 0.5, "lost their classes"),
+    "a rare class": ([0] * 9 + [1], [[0.9, 0.1]] * 8 + [[0.7, 0.3], [0.8, 0.2]], "auc", 8 / 9, ""),
+    "several outputs": ([["a", "b"], ["b", "c"]], [["b", "a"], ["a", "c"]], "accuracy", 0.5, "an output of its own"),
+    "the best record": (
+        ["a", "b"],
+        [[{"label": "a", "score": 0.9}], [{"label": "a", "score": 0.6}]],
+        "accuracy",
+        0.5,
+        "",
+    ),
+    "records": (list("abca"), RECORDS, "accuracy", 0.75, ""),
+    "records' scores": (list("abca"), RECORDS, "log_loss", -np.log([0.7, 0.5, 0.2, 0.8]).mean(), ""),
     "sorted rows": ([0, 1, 2] * 2, [[0.6, 0.3, 0.1]] * 6, "accuracy", 1 / 3, "lost their classes"),
 }
 REFUSED = {
@@ -89,6 +112,9 @@ REFUSED = {
     "a regressor's output": ([1, 2, 3, 4], [1.2, 2, 2.9, 4.4], "accuracy", "fractions"),
     "a tree's probabilities": ([0, 1] * 5, [0, 1] * 4 + [0.25, 1], "accuracy", "fractions"),
     "tags": ([["O", "O", "B-X"], ["O"]], [["B-X", "O", "O"], ["O"]], "micro_f1", "repeats a label"),
+    "flags as signs": ([[1, -1], [-1, 1]], [[-1, 1], [1, -1]], "accuracy", "-1 and 1"),
+    "records of other labels": (["x", "y", "z", "x"], RECORDS, "accuracy", "no label in common"),
+    "a record with no score": (["a", "b"], [RECORDS[0], [{"label": "a", "score": None}]], "accuracy", "finite `score`"),
     "numbered tags": ([[0, 0, 3], [1, 2, 2]], [[3, 0, 0], [1, 1, 2]], "accuracy", "repeats a label"),
     "printed tags": (["['O', 'O', 'X']", "['O']"], ["['X', 'O', 'O']", "['O']"], "micro_f1", "printed as text"),
     "an array cut short": (["[1 2]", "[3]"], ["[1 2 3 ... 7 8 9]", "[3]"], "micro_f1", "cut short"),
@@ -132,6 +158,67 @@ def test_keys_settle_what_was_refused(files):
     assert benchgate.score([["a", "a"], ["b"]], [["a"], ["a"]], "micro_f1", repeats="ignore").value == 0.5
     excluded = files.gold(column("label", [0, 1, -100]), exclude=[{"labels": ["-100"], "reason": "ignored"}])
     assert excluded.sizes == {"test": 2}
+
+
+@pytest.mark.parametrize("metric", ["mae", "mase"])
+def test_a_fill_value_may_be_a_real_one(metric):
+    keys = {"history": [0, 1, 2]} if metric == "mase" else {}
+    for gold, predicted in permutations([[12, -999, 3], [12, 1, 5]]):
+        with pytest.raises(InputError, match='fill_values="keep"'):
+            benchgate.score(gold, predicted, metric, **keys)
+        assert benchgate.score(gold, predicted, metric, fill_values="keep", **keys).value == pytest.approx(334)
+
+
+def test_a_predicted_position_may_not_be_a_fill_value():
+    with pytest.raises(InputError, match="placeholder"):
+        benchgate.score([[0, 1], [2, 3], [4, 4]], [[0, 1], [-9999, -9999], [4, 5]], "mae", space="euclidean")
+
+
+def test_a_stray_repeat_in_gold_counts_once_unless_predictions_follow_it(files):
+    gold, keys = column("label", ["a|a|b", "b", "a|c"]), {"separator": "|"}
+    loaded = files.gold(gold, **keys)
+    assert "counted once" in loaded.warnings[0]
+    answers = files.answers(gold, column("prediction", ["a|b", "b", "a|c"]), **keys)
+    assert (answers.gold == answers.predicted).all()
+    assert "repeats" in files.problems(gold, column("prediction", ["b|a|a", "b", "a|c"]), **keys)
+
+
+def test_sets_of_one_size_need_no_warning():
+    estimate = benchgate.score([{"a", "b"}, {"b", "c"}], [{"a", "b"}, {"a", "c"}], "accuracy")
+    assert "its own" not in " ".join(estimate.warnings)
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_records_are_read_as_pandas_saves_them_and_a_column_of_labels_outweighs_them(files, ending):
+    frame, gold = pd.DataFrame({"id": [1, 2, 3, 4], "all": RECORDS}), column("label", "abca")
+    for saved, expected in ((frame, "abaa"), (frame.assign(prediction=list("abcc")), "abcc")):
+        file = (f"p.{ending}", getattr(saved, f"to_{ending}")(index=False))
+        answers = files.answers(gold, file, metrics=["accuracy", "auc"])
+        assert named(answers, answers.predicted) == list(expected)
+        assert answers.scores[:, 2].tolist() == [0.1, 0.3, 0.2, 0.1]
+
+
+def test_a_lone_column_named_0_is_doubted_where_its_values_suit_class_0():
+    gold, both = [0, 1, 0, 1], pd.DataFrame([[0.9, 0.1], [0.2, 0.8], [0.3, 0.7], [0.4, 0.6]])
+    for lone in (both[[0]], both[0]):
+        assert "another class's" in " ".join(benchgate.score(gold, lone, "auc").warnings)
+    unnamed = benchgate.score(gold, pd.DataFrame(both[1].to_numpy()), "auc")
+    assert unnamed.value == 0.75
+    assert "another class's" not in " ".join(unnamed.warnings)
+
+
+def test_a_file_of_one_row_cannot_confirm_a_guess_at_gold(files):
+    for guess, scores in (("a", "0.1,0.9"), ("b", "0.9,0.1")):
+        file = f"id,mine,prob_a,prob_b\n1,{guess},{scores}\n"
+        assert files.join(column("label", "aab"), file, missing="wrong").unanswered == 2
+
+
+def test_a_trusted_file_may_take_more_memory(files, monkeypatch):
+    monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 2**20)
+    content = parquet(prompt=["long " * 1000] * 1000)
+    with pytest.raises(InputError, match="max_memory_mib"):
+        files.read(("a.parquet", content))
+    assert len(files.read(("a.parquet", content, {"max_memory_mib": 6}))) == 1000
 
 
 def test_excluding_a_code_keeps_its_lookalike(files):

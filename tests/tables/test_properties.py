@@ -10,7 +10,7 @@ import unicodedata
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from benchgate.core.errors import InputError
@@ -23,8 +23,7 @@ WORDS = st.one_of(
     st.sampled_from(["NA", "None", "007", "7", "1e3", "true", "id", "label", "2024-03-01"]),
     st.text("ab é食,;|\t\n\"'#\\1", min_size=1, max_size=6).map(str.strip).filter(bool),
 )
-# Some round negative numbers are refused as placeholders.
-NUMBERS = st.floats(-1e9, 1e9, width=32).filter(lambda x: int(x) not in (-100, -999, -9999, -32768, -99999))
+NUMBERS = st.floats(-1e9, 1e9, width=32)
 ROWS = st.lists(st.tuples(WORDS, WORDS, NUMBERS), min_size=1, max_size=6, unique_by=lambda row: row[0])
 
 
@@ -59,14 +58,15 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 @settings(seeded, max_examples=25)
 @given(rows=ROWS)
+@example(rows=[("a", "a", -9999.0), ("b", "a", -100.0)])
 def test_any_table_gives_the_same_answers_in_any_format(files, name, rows):
     gold, predictions = ("gold.json", json.dumps(records(rows))), (name, WRITERS[name](rows[::-1]))
     expected = sorted(rows, key=lambda row: row[0].encode())
     labels = files.answers(gold, predictions, prediction="label")
     assert named(labels, labels.predicted) == [unicodedata.normalize("NFC", row[1]) for row in expected]
-    if any(row[2] != -1 for row in rows):
-        values = files.answers(gold, predictions, target="value", prediction="value", metrics=["mae"])
-        assert values.predicted.tolist() == pytest.approx([row[2] for row in expected], rel=1e-15, abs=0)
+    # Hypothesis also draws the constants of the code under test, and so its fill values.
+    values = files.answers(gold, predictions, target="value", prediction="value", metrics=["mae"], fill_values="keep")
+    assert values.predicted.tolist() == pytest.approx([row[2] for row in expected], rel=1e-15, abs=0)
 
 
 SOUND = {name: write([("1", "a", 0.5), ("2", "b,c", 2.0)]) for name, write in WRITERS.items()}

@@ -18,7 +18,7 @@ from benchgate.datasets.join import read_latencies
 from benchgate.datasets.predictions import join_predictions
 from benchgate.datasets.reader import reader_of
 from benchgate.datasets.sketch import Part
-from benchgate.plan import DatasetSpec, MetricSpec, Source
+from benchgate.plan import DatasetSpec, MetricSpec, Source, Task
 from benchgate.plan.messages import explain
 from benchgate.plan.task import parse_task
 from benchgate.tables import names
@@ -71,10 +71,7 @@ class Arguments:
 
     def read_gold(self, table: Table, **keys: Any) -> TaskGold:
         metric = {"name": self.spec.name} | {option: self.spec.options[option] for option in self.spec.info.required}
-        try:
-            task = parse_task({"id": GOLD, "metrics": [metric], "target": GOLD, **self.keys, **keys})
-        except ValidationError as error:
-            raise InputError("\n".join(map(explain, error.errors()))) from None
+        task = task_of({"metrics": [metric], **self.keys, **keys})
         dataset, remarks = Dataset(GOLD, _BY_POSITION, table, None), Remarks(Problems(GOLD))
         rows, kept = np.arange(len(table)), np.ones(len(table), bool)
         truth = reader_of(task).read_gold(dataset, rows, remarks)
@@ -84,6 +81,13 @@ class Arguments:
     def join(self, gold: TaskGold, table: Table) -> Reading:
         joined = join_predictions(gold, table, [gold.task.split])
         return Reading(joined.answers[gold.task.split], (*gold.warnings, *joined.warnings))
+
+
+def task_of(keys: Mapping[str, Any]) -> Task:
+    try:
+        return parse_task({"id": GOLD, "target": GOLD, **keys})
+    except ValidationError as error:
+        raise InputError("\n".join(map(explain, error.errors()))) from None
 
 
 @dataclass(frozen=True, kw_only=True)

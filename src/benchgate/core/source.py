@@ -58,6 +58,10 @@ class Source(Section):
     """The decimal mark, where the numbers themselves do not settle it."""
     header_line: Annotated[int, Field(ge=1)] | None = None
     """The line that holds the header, where text above it cannot be told from data."""
+    row_index: Literal["check", "ignore"] = "check"
+    """With `ignore`, rows that are paired by position are taken as they stand, whatever order their keys show."""
+    max_memory_mib: Annotated[int, Field(ge=1)] | None = None
+    """The memory that a compressed file may take once it is read. By default 256 MiB and 250 times its size."""
     sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
     """The checksum that the file must have."""
 

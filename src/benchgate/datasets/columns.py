@@ -100,7 +100,8 @@ def check_not_gold(
     if check_not_gold_file(join, column, target_column(join)):
         return
     others = [other for other in other_columns(join) if other != column]
-    if not others or not may_be_gold(join, column):
+    # A refusal of a few rows would confirm a guess at them. A board screens only the target's own name.
+    if not others or not may_be_gold(join, column) or (column != target_column(join) and (rows < 0).any()):
         return
     likely = [other for other in others if LIKE_A_PREDICTION.search(other)]
     own = [other for other in others if join.gold.dataset.table.find(other) is None]

@@ -4,10 +4,10 @@ import pyarrow as pa
 
 from benchgate.arrays import Floats, Rows
 from benchgate.core.errors import InputError, Problems, quoted
+from benchgate.datasets.fill_values import check_fill_values
 from benchgate.datasets.join import Join
 from benchgate.datasets.units import compatible, convert_predictions, converted
 from benchgate.plan import Task
-from benchgate.tables.placeholders import check_fill_values
 from benchgate.tables.table import Table
 
 
@@ -19,7 +19,7 @@ def gold_values(task: Task, table: Table, column: str, rows: Rows, problems: Pro
 def predicted_values(join: Join, column: str, rows: Rows) -> Floats:
     task, table, gold = join.gold.task, join.table, join.gold.dataset.table
     values = table.measurements(column, rows, join.remarks.problems)
-    check_fill_values(table, column, rows, values, join.remarks, is_gold=False)
+    check_fill_values(task, table, column, rows, values, join.remarks, is_gold=False)
     is_duration = _holds_durations(table, column)
     if is_duration != _holds_durations(gold, task.target[0]) and not task.target_unit:
         ours, theirs = ("durations", "plain numbers") if is_duration else ("plain numbers", "durations")

@@ -31,6 +31,7 @@ class Join:
     splits: Sequence[str]
     remarks: Remarks
     is_gold_file: bool = False
+    checks_order: bool = True
     id_column: str | None = None
     ignored: Counter[str] = field(default_factory=Counter)
     unanswered: int = 0

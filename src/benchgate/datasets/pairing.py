@@ -193,7 +193,7 @@ def _by_position(join: Join) -> Rows | None:
                 return None
             else:
                 answers[own] = rows
-    if answers is not None:
+    if answers is not None and join.checks_order:
         check_order(join, answers)
     return answers
 

@@ -33,6 +33,7 @@ def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str], source
     table = promote_header(table, filter(None, (*keys, task.prediction, names.PREDICTION, *task.target)))
     table = with_joined_ids(table, gold.dataset.spec.id_columns, gold.dataset.table)
     join = Join(gold, table, splits, Remarks(Problems(table.name), list(table.warnings)), _is_gold(source, gold))
+    join.checks_order = source is None or source.row_index == "check"
     if (answers := reader_of(task).read_unpaired(join)) is None:
         answers = _row_by_row(join)
     elif has_own_folds(gold) and task.fold not in reader_of(task).added_columns():

@@ -43,7 +43,7 @@ def check_order(join: Join, answers: Rows) -> None:
             elif not _has_repeats(ours) and ((places := positions(ours, expected)) >= 0).all():
                 suspects.append((column, other, ours, given[places != np.arange(len(ours))]))
         if _is_index(column) and gold.find(column) is None and _is_shuffled_count(ours):
-            suspects.append((column, "", ours, given[:0]))
+            suspects.append((column, "", ours, given[1:][np.diff(plain_numbers(ours)) < 0]))
     if is_confirmed:
         return
     for column, other, ours, moved in suspects:
@@ -53,8 +53,11 @@ def check_order(join: Join, answers: Rows) -> None:
             what = f"{quoted(column)} shows that the rows are not in gold's order"
             join.report("unknown_ids", what, fix, column, moved)
             return
-        subject = f"gold's {quoted(other)}" if other else quoted(column)
-        join.remarks.warn(f"rows were paired by position, although {subject} is not in order.")
+        if not other:
+            fix = "Sort the rows by it. If they are in gold's order as they stand, set the file's `row_index: ignore`."
+            join.report("unknown_ids", f"{quoted(column)} numbers the rows, and is not in order", fix, column, moved)
+            return
+        join.remarks.warn(f"rows were paired by position, although gold's {quoted(other)} is not in order.")
 
 
 def _is_index(column: str) -> bool:

@@ -6,14 +6,14 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, permutations, product
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate.arrays import Codes, Floats
+from benchgate.arrays import Codes, Flags, Floats
 from benchgate.core.errors import listed, quoted
 from benchgate.leakage.keys import Keys, cells_of, fold_entity
 from benchgate.leakage.splitting import SplitPair
@@ -22,7 +22,7 @@ from benchgate.tables import arrow
 from benchgate.tables.numerals import plain_numbers
 from benchgate.tables.table import Table
 
-_PLAIN = r"^(?:[a-z]*[1-9]\d*|[a-z]*)$"
+_BOOLEANS = ("true", "True", "TRUE", "false", "False", "FALSE")
 _RESPELLINGS = (
     (r"""^(?:[b=]?["'](.*)["']|'(.*)|\{(.*)\})$""", r"\1\2\3"),  # printed bytes, a spreadsheet's guards, a GUID
     (r"^([\da-f]{8})-([\da-f]{4})-([\da-f]{4})-([\da-f]{4})-([\da-f]{12})$", r"\1\2\3\4\5"),
@@ -31,6 +31,8 @@ _RESPELLINGS = (
     (r"^(\d{1,3}),(\d{3})(?:,(\d{3}))?(?:,(\d{3}))?$", r"\1\2\3\4"),
     (r"^(?:\+(\d+)|(\d+),0)$", r"\1\2"),
     (r"^(-?\d+\.\d*[1-9])0+$", r"\1"),
+    (r"^true$", "1"),
+    (r"^false$", "0"),
     (r"[\t\n\r]|[\s_-]{2,}", " "),
 )
 _LEADING_ZEROS = (r"(^|[^\d.])0+(\d)", r"\1\2")
@@ -50,6 +52,7 @@ class Lookalikes:
     differences: str  # what `spelt` overlooks, in words
     spelt: Codes | None  # for each key, a code that it shares with its other spellings; None if none has any
     rounded: Codes | None  # the same for the keys that round to one float; None if no key went through a float
+    may_wrap: bool = False  # some key is a long whole number
 
     @property
     def groupings(self) -> list[Keys]:
@@ -70,6 +73,11 @@ class Lookalikes:
             yield (
                 f"{found + '. ' if found else ''}Long keys of {listed(self.columns)} went through floats and have lost "
                 "digits, so equal entities may differ and others coincide. Export them again as text or integers."
+            )
+        if self.may_wrap and (found := _wrapped(self.keys, pair)):
+            yield (
+                f"Keys of {listed(self.columns)} seem to have overflowed 32-bit integers in one split, as {found}. If "
+                "they are one, that is a leak: export them again as text or 64-bit integers."
             )
 
     def _matches(self, groups: Codes, pair: SplitPair) -> str:
@@ -93,8 +101,9 @@ def lookalikes_of(table: Table, kind: LeakKind, columns: tuple[str, ...], leakag
         mended = arrow.map_matching(mended, r"^-?\d+\.0$", fold_entity)
         return Lookalikes(keys, columns, "their encoding or quotes", _shared_codes(keys.names, mended), None)
     spelt = _shared_codes(keys.names, _loosely(keys.names))
-    rounded = _by_rounding(table, columns, leakage, keys)
-    return Lookalikes(keys, columns, "case, leading zeros, spacing or the like", spelt, rounded)
+    is_long = arrow.matches(keys.names, _LONG_NUMBER)
+    rounded = _by_rounding(table, columns, leakage, keys, is_long) if is_long.any() else None
+    return Lookalikes(keys, columns, "case, leading zeros, spacing or the like", spelt, rounded, bool(is_long.any()))
 
 
 def _shared_codes(names: pa.Array, respelt: pa.Array) -> Codes | None:
@@ -104,8 +113,21 @@ def _shared_codes(names: pa.Array, respelt: pa.Array) -> Codes | None:
     return codes if len(distinct) < len(names) else None
 
 
+def _are_plain(names: pa.Array) -> bool:
+    """Tell, far more quickly than by respelling them, that no two keys such as user_17 could be one."""
+    lengths = arrow.to_numpy(pc.binary_length(names))
+    if not len(names) or (arrow.index_in(names, arrow.strings(_BOOLEANS)) >= 0).any():
+        return not len(names)
+    text = pc.binary_join(arrow.lists(names, np.array([len(names)])), arrow.string("\0"))
+    used = bytes(np.flatnonzero(np.bincount(np.frombuffer(text[0].as_buffer(), np.uint8))).tolist()).lstrip(b"\0")
+    if not re.fullmatch(rb"-?[0-9A-Za-z]*|[0-9A-Z_a-z]*", used) or len(set(used.lower())) < len(used):
+        return False
+    # Padding and a UUID's hyphens change a key's length.
+    return not np.ptp(lengths) or not arrow.matches(text, r"(?:^|\D)0\d|[-_]{2}|-\w{4}-\w{4}-").any()
+
+
 def _loosely(names: pa.Array) -> pa.Array:
-    if arrow.matches(names, _PLAIN).all():
+    if _are_plain(names):
         return names
     loose = pc.ascii_lower(arrow.map_matching(names, r"[^ -~]|[&%]", _in_plain_letters))
     if arrow.matches(loose, "|".join(pattern for pattern, _ in _RESPELLINGS)).any():
@@ -127,10 +149,21 @@ def _in_plain_letters(key: str) -> str:
     return re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), key)
 
 
-def _by_rounding(table: Table, columns: Sequence[str], leakage: Leakage, keys: Keys) -> Codes | None:
-    is_long = arrow.matches(keys.names, _LONG_NUMBER)
-    if not is_long.any():
-        return None
+def _wrapped(keys: Keys, pair: SplitPair) -> str:
+    """Show a key of a split that fits 32 bits, if more than chance would have it are the other's cut to that width."""
+    is_whole = arrow.matches(keys.names, r"^-?(?:\d{1,18}|[1-8]\d{18})$")
+    held = (np.flatnonzero(keys.among(rows).present & is_whole) for rows in (pair.earlier, pair.later))
+    sides = [arrow.to_numpy(arrow.take(keys.names, codes).cast(pa.int64())) for codes in held]
+    for (narrow, wide), kind in product(permutations(sides), (np.int32, np.uint32)):
+        if np.array_equal(narrow.astype(kind), narrow):
+            beyond = wide[wide.astype(kind) != wide]
+            found, chance = beyond[np.isin(beyond.astype(kind), narrow)], len(beyond) * len(narrow) / 2**32
+            if len(found) > chance + 4 * np.sqrt(chance):
+                return f"{found.min()} would to {found.min().astype(kind)}"
+    return ""
+
+
+def _by_rounding(table: Table, columns: Sequence[str], leakage: Leakage, keys: Keys, is_long: Flags) -> Codes | None:
     floats = dict(sorted(found for column in columns for found in _rounded_numbers(table, column, leakage)))
     if not floats:
         return None

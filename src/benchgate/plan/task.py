@@ -98,6 +98,8 @@ class Task(Section):
     missing: Literal["error", "wrong", "common"] = "error"
     """For an item with no prediction: count it as `wrong`, or score only the items `common` to all models."""
     extra: Literal["error", "ignore"] = "error"
+    fill_values: Literal["error", "keep"] = "error"
+    """With `keep`, a measurement or a score such as -9999 is a number like any other."""
     cluster: Text | tuple[Text, ...] | None = None
     """A column whose groups are resampled whole, two columns that cross, or `none` for rows."""
     block: Annotated[int, Field(ge=1)] | None = None

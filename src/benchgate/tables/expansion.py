@@ -1,7 +1,7 @@
 """Refuse a small file that would fill the memory, before it does.
 
-A file may take a fixed amount of memory and a multiple of its own size. Real tables stay far below that multiple, so
-what a file costs is bounded by what it cost to send.
+A file may take a fixed amount of memory and a multiple of its own size. So what a file costs is bounded by what it
+cost to send. A plan may allow more, as for long texts that many rows repeat.
 """
 
 from benchgate.core import limits
@@ -17,6 +17,8 @@ _FREE_CELLS = 5_000_000
 
 def allowance(source: Source) -> int:
     """Return how many bytes a file's table may take. A pipe has no size to go by."""
+    if source.max_memory_mib:
+        return source.max_memory_mib * 2**20
     size = source.location.stat().st_size if source.location.is_file() else limits.MAX_DECOMPRESSED_BYTES
     return limits.FREE_EXPANSION_BYTES + limits.MAX_EXPANSION_RATIO * size
 
@@ -30,8 +32,8 @@ def check_expansion(source: Source, unpacked: int, overhead: int = 0) -> None:
         )
     if unpacked + overhead > (allowed := allowance(source)):
         raise InputError(
-            f"{source.path} would take more than {allowed / 2**20:,.0f} MiB of memory, which is the limit for a file "
-            "of its size. Keep only the rows and columns needed, or save it as a CSV that is not compressed."
+            f"{source.path} would take more than {allowed / 2**20:,.0f} MiB of memory, which is the limit for this "
+            "file. Keep only the rows and columns needed or, if you trust the file, raise its `max_memory_mib`."
         )
 
 

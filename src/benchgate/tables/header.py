@@ -121,7 +121,7 @@ def promote_header(table: Table, wanted: Iterable[str]) -> Table:
 
 
 def _filled_cells(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _signs_of_data(rows: Sequence[Row]) -> Iterator[bool]:
@@ -167,7 +167,7 @@ def _drop_repeated_headers(table: Table) -> Table:
     if len(named) < 2:
         return table
     repeats = np.ones(len(table), bool)
-    for name in sorted(named, key=lambda name: table.cells[name].nbytes):
+    for name in sorted(named, key=lambda name: table.cells[name].get_total_buffer_size()):
         repeats &= arrow.index_in(table.cells[name], arrow.strings([name, f"\ufeff{name}"])) >= 0
         if not repeats.any():
             return table

@@ -64,7 +64,7 @@ class Argument:
             values,
             None if headers is None else tuple(headers),
             is_table,
-            title if isinstance(title, str) else None,
+            str(title) if isinstance(title, str | numbers.Integral) else None,
             tuple(categories) if isinstance(categories, Iterable) and hasattr(given, "isna") else (),
         )
 

@@ -25,9 +25,8 @@ _UNSEEN = re.compile(
 _ROW_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__|\(index\)")
 
 
-@lru_cache(maxsize=2**12)
 def tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", name).translate(_INVISIBLE).strip()
+    return (name if name.isascii() else unicodedata.normalize("NFC", name).translate(_INVISIBLE)).strip()
 
 
 @lru_cache(maxsize=2**12)

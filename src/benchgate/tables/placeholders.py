@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from benchgate.arrays import Floats, Rows
-from benchgate.core.errors import InputError, Remarks, listed, quoted
+from benchgate.core.errors import InputError, listed, quoted
 from benchgate.tables.matching import as_number
 from benchgate.tables.table import Table
 
@@ -21,10 +18,6 @@ _PAD_TOKENS = ("<pad>", "[pad]", "<ignore>")
 _PRINTED_GAPS = ("nan", "<na>", "#n/a", "\\n", "?", "-")  # pandas, Excel, MySQL, Weka, SNLI
 _WORDS_FOR_NOTHING = ("na", "n/a", "null", "none", ".")  # among words, these may well be classes
 _MARKS = {*map(str, _IGNORED), *_PAD_TOKENS, *_PRINTED_GAPS, *_WORDS_FOR_NOTHING}
-
-# Station records, rasters and netCDF. Single precision rounds the last three.
-_FILL_VALUES = (-999, -999.9, -9999, -9999.9, -99999, -32768, -(2**31), -(2**63), 9.96921e36, 3.402823e38, -3.402823e38)
-_SUSPECT_VALUES = (-99, -99.9, -100, 999, 999.9, 9999, 9999.9, 99999, 65535, 1e20)
 
 
 def are_placeholders(labels: Sequence[str]) -> bool:
@@ -87,29 +80,3 @@ def how_to_leave_out(table: Table, marks: Sequence[str]) -> str:
     if table.from_python:
         return "leave these items out of every argument"
     return f"leave these rows out: `exclude: [{{labels: [{listed(marks)}], reason: unlabelled}}]`"
-
-
-def check_fill_values(
-    table: Table, column: str, rows: Rows, values: Floats, remarks: Remarks, *, is_gold: bool
-) -> None:
-    """Refuse or warn of a fill value among measurements. It shows by lying far from all other values."""
-    if not len(values) or not np.isfinite(ends := np.array([values.min(), values.max()])).all():
-        return
-    for end in ends[ends != ends[::-1]]:
-        is_fill = np.isclose(end, _FILL_VALUES, rtol=1e-6, atol=0).any()
-        if not (is_fill or end == _UNLABELLED or np.isclose(end, _SUSPECT_VALUES, rtol=1e-6, atol=0).any()):
-            continue
-        marked = values == end
-        rest, found = values[~marked], np.sort(rows[marked])
-        written = table.text(column)[int(found[0])].as_py()
-        fix = f"If so, {how_to_leave_out(table, [written]) if is_gold else 'give a real prediction'}."
-        is_far = np.abs(rest - end).min() > np.ptp(rest)
-        is_lone_negative = end < 0 <= rest.min() and (end < -1 or (is_gold and rest.max() > 1))
-        if is_fill and (is_far or is_lone_negative):
-            what = f"{quoted(column)} seems to hold a placeholder for a missing value"
-            remarks.problems.add("placeholders", what, fix=fix, examples=table.cite(column, found), count=len(found))
-        elif is_lone_negative or (is_far and end != _UNLABELLED):
-            remarks.warn(
-                f"{quoted(column)} is {end:g} in {len(found):,} of its rows, apart from all its other values, and that "
-                f"was scored as a number. It may be a placeholder for a missing value. {fix}"
-            )

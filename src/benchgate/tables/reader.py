@@ -93,7 +93,7 @@ def _read_file(source: Source) -> Table:
     except OSError as error:
         raise InputError(f"{source.path} cannot be read: {error.strerror or error}.") from None
     for column in table.cells.values():
-        is_large = arrow.is_text(column.type) and column.nbytes > limits.MAX_CELL_BYTES
+        is_large = arrow.is_text(column.type) and column.get_total_buffer_size() > limits.MAX_CELL_BYTES
         if is_large and (pc.max(pc.binary_length(column.cast(arrow.TEXT))).as_py() or 0) > limits.MAX_CELL_BYTES:
             raise long_cell(source.path)
     return table

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from benchgate.core.errors import InputError, listed
-from benchgate.tables import arrow, durations, names
+from benchgate.core.errors import InputError, listed, quoted
+from benchgate.tables import arrow, durations, names, periods
 from benchgate.tables.cells import as_marked_text
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table, check_size
@@ -19,6 +19,7 @@ def stacked(tables: Sequence[Table], name: str) -> Table:
         known = {names.folded(column) for column in header}
         header |= {column: column for column in table.columns if names.folded(column) not in known}
     check_size(name, sum(map(len, tables)), len(header))
+    unusable = {column: reason for column in header if (reason := _why_unusable(tables, column, name))}
     return Table(
         name,
         {column: _stacked_column(tables, column) for column in header},
@@ -27,14 +28,22 @@ def stacked(tables: Sequence[Table], name: str) -> Table:
         all(table.has_names for table in tables),
         frozenset().union(*(table.repeated_names for table in tables)),
         frozenset().union(*(table.selectors for table in tables)),
-        {
-            own: why
-            for own in header
-            for table in tables
-            for name, why in table.unusable.items()
-            if names.folded(name) == names.folded(own)
-        },
+        unusable,
     )
+
+
+def _why_unusable(tables: Sequence[Table], column: str, name: str) -> str | None:
+    found = [(table, own) for table in tables if (own := _own_name(table, column))]
+    if periods.are_mixed(table.cells[own].type for table, own in found if table.cells[own].null_count < len(table)):
+        return (
+            f"{name}: {quoted(column)} holds pandas periods, and not of one frequency in every file, so its values "
+            "cannot be compared. Save all as dates, with `to_timestamp()`, or at one frequency."
+        )
+    return next((table.unusable[own] for table, own in found if own in table.unusable), None)
+
+
+def _own_name(table: Table, column: str) -> str | None:
+    return column if column in table.cells else table.find(column)
 
 
 def as_one_file(shards: Sequence[Table], name: str) -> Table:
@@ -61,7 +70,7 @@ def as_one_file(shards: Sequence[Table], name: str) -> Table:
 
 
 def _stacked_column(tables: Sequence[Table], name: str) -> pa.ChunkedArray:
-    found = [name if name in table.cells else table.find(name) for table in tables]
+    found = [_own_name(table, name) for table in tables]
     # A column with no value may have been given any type.
     columns = [table.cells[own] for table, own in zip(tables, found, strict=True) if own]
     filled = [column for column in columns if column.null_count < len(column)]

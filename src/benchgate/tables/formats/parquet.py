@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from benchgate.core.errors import InputError
 from benchgate.core.source import Source
-from benchgate.tables import arrow, names
+from benchgate.tables import arrow, names, periods
 from benchgate.tables.expansion import CELL_BYTES, ROW_BYTES, allowance, check_expansion
 from benchgate.tables.table import Table, check_size
 
@@ -63,6 +63,7 @@ def _refusing_damage(source: Source, format: str) -> Iterator[None]:
 
 def _table(table: pa.Table, source: Source) -> Table:
     table.validate(full=True)
+    table = periods.marked(table)
     name, index = _range_index(table)
     if index is not None and name is not None:
         table = table.add_column(0, name, index)

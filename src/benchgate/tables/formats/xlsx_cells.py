@@ -1,7 +1,7 @@
 """Read the cells that a worksheet really holds.
 
 openpyxl's own rows fill every gap up to the farthest cell, and do not tell a formula with no saved value from an
-empty cell. So its parser is used directly.
+empty cell. So its parser is used directly, and pyproject.toml allows only the versions that have it.
 """
 
 import datetime
@@ -21,6 +21,12 @@ _UNSAVED = (
 
 
 class _Parser(WorkSheetParser):
+    def parse_row(self, row: Any) -> Any:
+        # A cell that has only a style can go, unless the next one counts its column from it.
+        if all(cell.get("r") for cell in row):
+            row[:] = filter(len, row)
+        return super().parse_row(row)
+
     def parse_cell(self, element: Any) -> dict[str, Any]:
         cell = super().parse_cell(element)
         cell["is_formula"] = element.find(FORMULA_TAG) is not None

@@ -1,9 +1,12 @@
 """Lay out Python's arguments for classification: labels, one column of scores, or a table of them."""
 
+from typing import Any
+
 from benchgate.api.arguments import Arguments, Reading
 from benchgate.core.errors import InputError, listed
-from benchgate.tables.matching import Classes, Vocabulary, as_number, in_order
+from benchgate.tables.matching import Classes, Vocabulary, in_order
 from benchgate.tables.memory import BATCHES, Argument, table_of, text_of
+from benchgate.tasks.classification.records import columns_of, holds_records
 from benchgate.tasks.classification.score_columns import hinted_class, named_class, per_class
 from benchgate.tasks.classification.score_order import order_warning
 
@@ -21,7 +24,10 @@ class ClassificationArguments(Arguments):
             )
         classes = self.truth.splits[self.truth.task.split].truth.classes
         warnings = []
-        if prediction.width > 1:
+        columns: dict[str, Any]
+        if holds_records(prediction.values[:1].tolist()):
+            columns = columns_of(prediction.values.tolist(), lambda item: f"{prediction.name}[{item}]")
+        elif prediction.width > 1:
             labels = self._labels_of(prediction, classes)
             if not classes.are_declared and prediction.headers in (None, (*range(prediction.width),)):
                 warnings = [f"{prediction.name}: {warning}" for warning in self._doubts_of_order(labels)]
@@ -47,7 +53,7 @@ class ClassificationArguments(Arguments):
         title = prediction.title or ""
         if not self.spec.info.needs:
             return title if title.startswith("prob") and named_class(title, classes) else "prediction"
-        is_a_class = as_number(title) is None and classes.find(title) is not None
+        is_a_class = classes.find(title) is not None
         return (
             title if is_a_class or named_class(title, classes) or hinted_class(title, classes) is not None else "score"
         )

@@ -7,11 +7,11 @@ import numpy as np
 
 from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.core.errors import listed, quoted
+from benchgate.datasets.fill_values import check_fill_values
 from benchgate.datasets.join import Join
 from benchgate.tables.matching import Classes, Vocabulary, exact_key, in_order
-from benchgate.tables.placeholders import check_fill_values
 from benchgate.tasks.classification.score_columns import ScoreColumns, hinted_class, holds_lists
-from benchgate.tasks.classification.score_order import check_not_ranked, in_one_order
+from benchgate.tasks.classification.score_order import check_not_ranked, check_pairs_not_sorted, in_one_order
 
 SUM_TOLERANCE = 0.02  # room for probabilities that were rounded to two decimals, or computed in half precision
 RANGE_TOLERANCE = 0.001  # room for an epsilon that was added, or for one step of half precision
@@ -55,7 +55,7 @@ def read_scores(join: Join, found: ScoreColumns, truth: GoldLabels, rows: Rows) 
     are_probabilities = bool((in_range & sums_to_one).all())
     if values.shape[1] == 1:
         if not must_be:
-            check_fill_values(table, found.columns[0], rows, values[:, 0], join.remarks, is_gold=False)
+            check_fill_values(join.gold.task, table, found.columns[0], rows, values[:, 0], join.remarks, is_gold=False)
         return _single_score(join, found, truth, values[:, 0], are_probabilities)
     placed = _place(join, labels, truth)
     if placed is None:
@@ -151,10 +151,13 @@ def _is_surely_for(join: Join, column: str, truth: GoldLabels) -> bool:
     return False
 
 
-def check_direction(join: Join, values: Floats, truth: GoldLabels, gold: Codes) -> None:
+def check_direction(join: Join, found: ScoreColumns, scores: Scores, truth: GoldLabels, gold: Codes) -> None:
     """Warn of a score that is clearly lower in the rows of its own class, whatever its column is called."""
+    values = scores.values
     if values.ndim == 2 and values.shape[1] != 2:
         return
+    if values.ndim == 2 and _are_told_by_place(join, found):
+        check_pairs_not_sorted(join, scores.classes, values, gold, are_probabilities=scores.are_probabilities)
     about = 1 if truth.positive is None else truth.positive
     step = max(1, len(gold) // 10_000)
     score, is_own = (values if values.ndim == 1 else values[:, about])[::step], gold[::step] == about
@@ -162,8 +165,19 @@ def check_direction(join: Join, values: Floats, truth: GoldLabels, gold: Codes) 
     if not len(own) or not len(rest) or np.isnan(score).any():
         return
     area = np.mean(np.searchsorted(rest, own, "left") + np.searchsorted(rest, own, "right")) / 2 / len(rest)
-    if area < 0.5 - _CLEARLY * np.sqrt((len(score) + 1) / (12 * len(own) * len(rest))):  # Mann and Whitney's test
+    is_clear = area < 0.5 - _CLEARLY * np.sqrt((len(score) + 1) / (12 * len(own) * len(rest)))  # Mann and Whitney
+    # pandas calls any lone column 0, so that name says little. It says more where the values agree.
+    is_named_for_another = Vocabulary(truth.classes.names).find(found.columns[0]) not in (None, about)
+    if is_clear or (area < 0.5 and not found.labels and is_named_for_another):
         join.remarks.warn(
-            f"the score taken for {quoted(truth.classes.names[about])} is clearly lower where gold has that class. If "
-            "it is another class's, name its column `score_LABEL`, or set `positive` or `labels`."
+            f"the score taken for {quoted(truth.classes.names[about])} is {'clearly ' * bool(is_clear)}lower where "
+            "gold has that class. If it is another class's, name its column `score_LABEL`, or set `positive` or "
+            "`labels`."
         )
+
+
+def _are_told_by_place(join: Join, found: ScoreColumns) -> bool:
+    """Tell whether only its place in a list or a matrix says which class a score is for."""
+    if join.table.from_python:
+        return len(found.columns) > 1
+    return not found.labels and holds_lists(join, found.columns[0])

@@ -30,6 +30,7 @@ from benchgate.tables.placeholders import are_placeholders, withheld
 from benchgate.tables.table import Table
 from benchgate.tasks.classification.answers import LabelAnswers
 from benchgate.tasks.classification.class_scores import GoldLabels, Scores, check_direction, read_scores
+from benchgate.tasks.classification.records import spread_records
 from benchgate.tasks.classification.score_columns import ScoreColumns, find_score_columns, holds_lists, lone_score
 from benchgate.tasks.classification.score_order import class_lists
 from benchgate.tasks.classification.spec import OF_THE_POSITIVE_CLASS, ClassificationTask
@@ -128,6 +129,7 @@ def _read_answers(
 ) -> LabelAnswers | None:
     task = join.gold.task
     needs_labels, needs_scores = "labels" in task.needs, bool(task.needs & {"scores", "probabilities"})
+    spread_records(join)
     column, found = _choose_columns(join, truth, needs_labels, needs_scores)
     if (needs_labels and not (column or found)) or (task.prediction and not (column or found)):
         report_no_answer(join)
@@ -157,7 +159,7 @@ def _read_answers(
         codes = _likeliest(join, scores)
     gold = truth.codes if len(given) == len(rows) else truth.codes[rows >= 0]
     if scores and found:
-        check_direction(join, scores.values, truth, gold)
+        check_direction(join, found, scores, truth, gold)
         is_lone = not found.labels and not holds_lists(join, found.columns[0])
         if is_lone and (picks := column or _picked_labels(join, found)):
             _check_not_confidence(join, picks, found.columns[0], scores, truth, given)

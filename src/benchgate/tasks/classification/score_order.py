@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchgate.arrays import Floats, Rows
+from benchgate.arrays import Codes, Floats, Rows
 from benchgate.core.errors import listed, quoted
 from benchgate.datasets.columns import other_columns
 from benchgate.datasets.join import Join
@@ -103,4 +103,19 @@ def check_not_ranked(join: Join, found: ScoreColumns, values: Floats) -> None:
         join.remarks.warn(
             "the scores fall from first to last in every row. If each row was sorted, they have lost their classes: "
             "give them in one order."
+        )
+
+
+def check_pairs_not_sorted(
+    join: Join, classes: Sequence[str], pairs: Floats, gold: Codes, *, are_probabilities: bool
+) -> None:
+    """One of two scores may be the lower in every row because its class is rare, but then it adds up to that class."""
+    lower = int(pairs[:, 1].sum() < pairs[:, 0].sum())
+    own, count = pairs[:, lower], np.count_nonzero(gold == lower)
+    if len(own) < _FEWEST_SORTED_ROWS or not count or not (own <= pairs[:, 1 - lower]).all() or not np.ptp(own):
+        return
+    if not are_probabilities or count - own.sum() > 2 * np.sqrt(np.abs(own @ (1 - own))):
+        join.remarks.warn(
+            f"the score taken for {quoted(classes[lower])} is the lower of the two in every row. If each row was "
+            "sorted, the scores have lost their classes: give them in one order."
         )

@@ -48,6 +48,7 @@ class ClassificationTask(Task):
 TYPE = TaskType(
     name="classification",
     keys=ClassificationTask,
+    python_keys=("fill_values",),
     answer="labels",
     allows_missing=True,
     metrics=(

@@ -1,5 +1,6 @@
 """Lay out Python's arguments for multilabel tasks: two 0/1 tables, or each item's collection of labels."""
 
+from collections.abc import Set
 from dataclasses import replace
 from functools import cached_property
 
@@ -63,7 +64,8 @@ class MultilabelArguments(Arguments):
     def _sets(self) -> TaskGold:
         gold = self.gold
         lists = to_arrow(gold.flat().values, GOLD, plain=True) if gold.holds_printed_sets else _label_lists(gold)
-        return self.read_gold(table_of(GOLD, {GOLD: lists}))
+        keys = {"repeats": "ignore"} if isinstance(gold.values[0], Set) else {}  # no doubt that order does not count
+        return self.read_gold(table_of(GOLD, {GOLD: lists}), **keys)
 
     @cached_property
     def _flags(self) -> TaskGold:

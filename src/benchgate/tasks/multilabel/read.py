@@ -32,6 +32,10 @@ from benchgate.tasks.multilabel.spec import MultilabelTask
 
 _SEPARATORS = "|;,"
 _CELLS_SAMPLED = 10_000
+_SEQUENCES = (
+    "Sequences of tags are not sets: give each token a row of its own, or score them with span_f1. If these are sets, "
+    "set `repeats: ignore`."
+)
 _FLAGS = {
     loose_key(spelling): value
     for value, spellings in ((True, ("1", "yes")), (False, ("0", "no")))
@@ -45,6 +49,7 @@ class GoldSets:
     flags: Flags  # (items, classes)
     separator: str | None
     is_printed: bool = False  # as lists in cells of text
+    sizes: Rows | None = None  # of lists that may yet be sequences
 
 
 class MultilabelReader(Reader[MultilabelTask, GoldSets]):
@@ -67,19 +72,17 @@ class MultilabelReader(Reader[MultilabelTask, GoldSets]):
         items, cells = _split_cells(table, columns[0], rows, separator)
         if are_placeholders(cells.spellings):
             raise withheld(table, columns[0])
+        if not declared:
+            _check_not_signs(items, cells, remarks)
         items, cells = _without_padding(items, cells, declared, remarks)
         found, codes = gold_classes(cells, remarks, declared)
         flags = _indicators(table, items, codes, (len(rows), len(found)))
+        sizes = None
         if self.task.repeats == "error":
-            fix = (
-                "Lists that repeat a label are sequences, not sets. Give each token a row of its own, or score tags "
-                "with span_f1. If they are sets after all, set `repeats: ignore`."
-            )
-            twice = np.sort(rows[_repeating(items, codes, flags)])
-            what = f"{quoted(columns[0])} repeats a label"
-            remarks.problems.add("repeats", what, fix=fix, examples=table.cite(columns[0], twice), count=len(twice))
+            sizes = _sizes(items, codes, len(rows))
+            _check_repeats(table, columns[0], rows, _repeating(sizes, flags), remarks)
         is_printed = table.raw(columns[0]).type == arrow.TEXT and holds_lists(table.raw(columns[0]))
-        return GoldSets(Classes(found, bool(declared)), flags, separator, is_printed)
+        return GoldSets(Classes(found, bool(declared)), flags, separator, is_printed, sizes)
 
     def read_predictions(self, join: Join, split: str, rows: Rows, gold: GoldSets) -> MultilabelAnswers | None:
         return _read_answers(join, split, rows, gold)
@@ -170,10 +173,14 @@ def _read_answers(join: Join, split: str, rows: Rows, truth: GoldSets) -> Multil
         check_not_gold(join, column, split, rows)
         items, cells = _split_cells(table, column, given, truth.separator or _find_separator(table, column, remarks))
         _check_separator(join, cells, truth)
+        if "-1" not in classes:
+            _check_not_signs(items, cells, remarks)
         items, cells = _without_padding(items, cells, classes, remarks)
         classes, codes = predicted_labels(cells, truth.classes, remarks)
         flags = _indicators(table, items, codes, (len(given), len(classes)))
-        if twice := int(_repeating(items, codes, flags).sum()):
+        sizes = _sizes(items, codes, len(given))
+        _check_not_positional(join, truth, sizes)
+        if twice := int(_repeating(sizes, flags).sum()):
             remarks.warn(f"a label that a row repeats was counted once ({twice:,} rows).")
         if truth.is_printed and any(spec.name == "accuracy" for spec in task.metrics):
             remarks.warn(
@@ -259,10 +266,47 @@ def _without_padding(items: Rows, cells: Cells, classes: Sequence[str], remarks:
     return items[~marked], replace(cells, rows=cells.rows[~marked], codes=codes, spellings=[*spellings[~pads]])
 
 
-def _repeating(items: Rows, codes: Codes, flags: Flags) -> Flags:
+def _sizes(items: Rows, codes: Codes, count: int) -> Rows:
+    """Count the labels that each item names, repeats included."""
+    return np.bincount(items[codes >= 0], minlength=count)
+
+
+def _repeating(sizes: Rows, flags: Flags) -> Flags:
     """Flag the items that name more labels than they have different ones."""
-    named = np.bincount(items[codes >= 0], minlength=len(flags))
-    return named > flags.sum(axis=1) if named.sum() > np.count_nonzero(flags) else np.zeros(len(flags), bool)
+    return sizes > flags.sum(axis=1) if sizes.sum() > np.count_nonzero(flags) else np.zeros(len(flags), bool)
+
+
+def _check_repeats(table: Table, column: str, rows: Rows, repeating: Flags, remarks: Remarks) -> None:
+    """Most sequences repeat a tag, and few sets do. Python's lists may also be batches, which need not."""
+    twice, what = np.sort(rows[repeating]), f"{quoted(column)} repeats a label"
+    if table.from_python or 2 * len(twice) > len(rows):
+        remarks.problems.add("repeats", what, fix=_SEQUENCES, examples=table.cite(column, twice), count=len(twice))
+    elif len(twice):
+        remarks.warn(f"{what} in {len(twice):,} of gold's rows, where it was counted once. {_SEQUENCES}")
+
+
+def _check_not_positional(join: Join, truth: GoldSets, sizes: Rows) -> None:
+    """Predictions that are as long as gold in every row may answer it place by place."""
+    if truth.sizes is None or not np.array_equal(sizes, truth.sizes):
+        return
+    if _repeating(sizes, truth.flags).any():
+        what = "Gold repeats a label, and every prediction is as long as its gold"
+        join.remarks.problems.add("repeats", what, fix=_SEQUENCES)
+    elif not truth.separator and len(sizes) > 1 and sizes.min() == sizes.max() > 1:
+        join.remarks.warn(
+            f"every row has {sizes[0]} labels, which were read as a set, in which order does not count. If each place "
+            "is an output of its own, score each apart. If they are sets, set `repeats` to `ignore`."
+        )
+
+
+def _check_not_signs(items: Rows, cells: Cells, remarks: Remarks) -> None:
+    """Flags of -1 and 1 would be read as two labels, or as one with padding."""
+    if {*map(exact_key, cells.spellings)} != {"-1", "1"}:
+        return
+    is_on = cells.recoded(exact_key(label) == "1" for label in cells.spellings) == 1
+    if (~is_on[:-1] & is_on[1:] & (items[:-1] == items[1:])).any():
+        fix = "If they mark classes by position, write them as 0 and 1. If they are two classes, list them in `labels`."
+        remarks.problems.add("shape", f"{quoted(cells.column)} holds lists of -1 and 1", fix=fix)
 
 
 def _indicators(table: Table, items: Rows, codes: Codes, shape: tuple[int, int]) -> Flags:

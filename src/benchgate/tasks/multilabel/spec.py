@@ -19,7 +19,7 @@ class MultilabelTask(Task):
     labels: Texts = ()
     """All the classes there are. Any other is an error."""
     repeats: Literal["error", "ignore"] = "error"
-    """A row of gold that names a label twice may be a sequence of tags. With `ignore` it is a set all the same."""
+    """Lists that name a label twice may be sequences of tags. With `ignore` they are sets all the same."""
 
     @classmethod
     def is_implied_by(cls, keys: Mapping[str, Any]) -> bool:

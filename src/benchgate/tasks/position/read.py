@@ -10,12 +10,13 @@ from benchgate.core.errors import InputError, Problems, Remarks, listed, quoted
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.columns import other_columns
 from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.fill_values import check_fill_values
 from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Clues, Guess, Reader
 from benchgate.datasets.sketch import Part, measured
 from benchgate.datasets.units import convert_predictions
 from benchgate.tables import numerals
-from benchgate.tables.placeholders import WITHHELD, check_fill_values, withheld
+from benchgate.tables.placeholders import WITHHELD, withheld
 from benchgate.tables.table import Table
 from benchgate.tasks.position.columns import bare_name, marked_columns, predicted_columns
 from benchgate.tasks.position.space import LATITUDES, LONGITUDES, Ellipsoid, Euclidean, geographic_axes
@@ -56,10 +57,10 @@ class PositionReader(Reader[PositionTask, Floats]):
         task, table = self.task, dataset.table
         columns = [table.require(name, "target" if name in task.target else "floor.column") for name in task.columns]
         points = np.column_stack([table.measurements(column, rows, remarks.problems) for column in columns])
-        if np.isin(points, WITHHELD).all():
+        if task.fill_values == "error" and np.isin(points, WITHHELD).all():
             raise withheld(table, columns[0])
         for column, values in zip(columns[: len(task.target)], points.T, strict=False):
-            check_fill_values(table, column, rows, values, remarks, is_gold=True)
+            check_fill_values(task, table, column, rows, values, remarks, is_gold=True)
         axes = geographic_axes(task.target)
         if task.space is None and axes and _are_degrees(points, *axes):
             raise InputError(
@@ -80,9 +81,10 @@ class PositionReader(Reader[PositionTask, Floats]):
         points = None if columns is None else self._read_points(join, columns, given)
         if columns is None or points is None:
             return None
-        self._check_range(
-            join.table, columns if len(columns) > 1 else columns * len(task.columns), given, points, problems
-        )
+        sources = columns if len(columns) > 1 else columns * len(task.columns)
+        for column, values in zip(sources[: len(task.target)], points.T, strict=False):
+            check_fill_values(task, join.table, column, given, values, join.remarks, is_gold=False)
+        self._check_range(join.table, sources, given, points, problems)
         if problems.found:
             return None
         size = len(task.target)

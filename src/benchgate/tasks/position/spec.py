@@ -54,7 +54,7 @@ class PositionTask(Task):
 TYPE = TaskType(
     name="position",
     keys=PositionTask,
-    python_keys=("space", "floor"),
+    python_keys=("space", "floor", "fill_values"),
     answer="positions",
     gold_is_lists=True,
     metrics=(*MEAN_ERRORS, *ERROR_DISTRIBUTION, *LATENCY),

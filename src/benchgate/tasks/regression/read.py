@@ -11,12 +11,13 @@ from benchgate.datasets.answers import Answers
 from benchgate.datasets.columns import checked_answer_column
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.durations import gold_values, predicted_values
+from benchgate.datasets.fill_values import check_fill_values
 from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Clues, Guess, Reader
 from benchgate.datasets.sketch import Part, measured
 from benchgate.tables import arrow
 from benchgate.tables.matching import as_number
-from benchgate.tables.placeholders import WITHHELD, check_fill_values, withheld
+from benchgate.tables.placeholders import WITHHELD, withheld
 from benchgate.tasks.regression.periods import unit_warning, wrapped
 from benchgate.tasks.regression.spec import RegressionTask
 
@@ -51,12 +52,12 @@ class RegressionReader(Reader[RegressionTask, Floats]):
         table = dataset.table
         column = table.require(self.task.target[0], "target")
         values = gold_values(self.task, table, column, rows, remarks.problems)
-        unset = np.isin(values, WITHHELD)
+        unset = np.isin(values, WITHHELD) & (self.task.fill_values == "error")
         if np.isnan(values).any():
             unset |= ~arrow.present(arrow.take(table.text(column), rows))
         if unset.all():
             raise withheld(table, column)
-        check_fill_values(table, column, rows, values, remarks, is_gold=True)
+        check_fill_values(self.task, table, column, rows, values, remarks, is_gold=True)
         self._check_period(values, "the gold values", remarks)
         return values
 

@@ -36,7 +36,7 @@ class RegressionTask(Task):
 TYPE = TaskType(
     name="regression",
     keys=RegressionTask,
-    python_keys=("period",),
+    python_keys=("period", "fill_values"),
     answer="values",
     metrics=(
         *MEAN_ERRORS,

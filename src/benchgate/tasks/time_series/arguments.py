@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.api.arguments import GOLD, Arguments, Reading
+from benchgate.api.arguments import GOLD, Arguments, Reading, task_of
 from benchgate.api.design import cluster_arguments
 from benchgate.api.indexes import require_one_index
 from benchgate.api.options import whole_number
 from benchgate.arrays import Codes, Floats, Rows, dense
-from benchgate.core.errors import InputError, Problems, listed, quoted
+from benchgate.core.errors import InputError, Problems, Remarks, listed, quoted
+from benchgate.datasets.fill_values import check_fill_values
 from benchgate.tables import arrow, names
 from benchgate.tables.memory import Argument, table_of, text_of
+from benchgate.tables.table import Table
 from benchgate.tasks.time_series.answers import MEDIAN, Forecasts, as_level
 from benchgate.tasks.time_series.history import seasonal_scales
 from benchgate.tasks.time_series.spec import QUANTILES
@@ -96,7 +98,8 @@ class ForecastArguments(Arguments):
 
     def read(self, prediction: Argument) -> Reading:
         template, warnings = self.keys["history"]
-        values, answers = _numbers(prediction), replace(template, gold=self._observed)
+        (gold, of_gold), (values, own) = self._observed, self._measured(prediction)
+        answers, warnings = replace(template, gold=gold), (*warnings, *of_gold, *own)
         if not answers.levels:
             if self.spec.info.needs == QUANTILES:
                 raise InputError(
@@ -114,13 +117,26 @@ class ForecastArguments(Arguments):
         return Reading(replace(answers, predicted=answers.at(MEDIAN) if MEDIAN in answers.levels else None), warnings)
 
     @cached_property
-    def _observed(self) -> Floats:
-        return _numbers(self.gold)
+    def _observed(self) -> tuple[Floats, list[str]]:
+        return self._measured(self.gold)
+
+    def _measured(self, side: Argument) -> tuple[Floats, list[str]]:
+        """Read gold or forecasts, with any warnings of fill values."""
+        values, remarks = _numbers(side), Remarks(Problems(side.name))
+        task = task_of({"metrics": ["mae"], "fill_values": self.keys.get("fill_values", "error")})
+        rows, is_gold = np.arange(values.size), side is self.gold
+        check_fill_values(task, _table(side), names.PREDICTION, rows, values.ravel(), remarks, is_gold=is_gold)
+        remarks.problems.raise_any()
+        return values, remarks.warnings
+
+
+def _table(side: Argument) -> Table:
+    items = np.arange(len(side)).repeat(side.width) if side.width > 1 else None
+    return table_of(side.name, {names.PREDICTION: side.values.ravel()}, items=items)
 
 
 def _numbers(side: Argument) -> Floats:
-    items = np.arange(len(side)).repeat(side.width) if side.width > 1 else None
-    table, problems = table_of(side.name, {names.PREDICTION: side.values.ravel()}, items=items), Problems(side.name)
+    table, problems = _table(side), Problems(side.name)
     values = table.measurements(names.PREDICTION, np.arange(len(table)), problems)
     problems.raise_any()
     return values.reshape(side.values.shape)

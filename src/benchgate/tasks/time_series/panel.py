@@ -9,10 +9,10 @@ from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.core.errors import EXAMPLES_SHOWN, InputError, Problems, Remarks, quoted
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.durations import gold_values
+from benchgate.datasets.fill_values import check_fill_values
 from benchgate.datasets.reader import reader_of
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text
-from benchgate.tables.placeholders import check_fill_values
 from benchgate.tables.series import SeriesKeys, read_series
 from benchgate.tables.table import Table
 from benchgate.tables.times import Times
@@ -208,9 +208,9 @@ def _observed(task: TimeSeriesTask, table: Table, target: str, rows: Rows, requi
         has_value[doubtful[is_blank(table, target, rows[doubtful])]] = False
         values[~has_value] = np.nan
         observed = gold_values(task, table, target, rows[has_value], remarks.problems)
-        check_fill_values(table, target, rows[has_value], observed, remarks, is_gold=True)
+        check_fill_values(task, table, target, rows[has_value], observed, remarks, is_gold=True)
     else:
-        check_fill_values(table, target, rows, values, remarks, is_gold=True)
+        check_fill_values(task, table, target, rows, values, remarks, is_gold=True)
     return values
 
 

@@ -79,7 +79,7 @@ class TimeSeriesTask(Task):
 TYPE = TaskType(
     name="time_series",
     keys=TimeSeriesTask,
-    python_keys=("series", "origin", "history", "season", "quantile"),
+    python_keys=("series", "origin", "history", "season", "quantile", "fill_values"),
     item="forecast",
     items="forecasts",
     answer=POINTS,
