@@ -261,3 +261,5 @@ def test_periods_compare_only_at_one_frequency(in_files, kind):
     assert in_files(kind, months[:1], months[1:]).status == "clean"
     with pytest.raises(InputError, match="one frequency"):
         in_files(kind, months, days)
+    with pytest.raises(InputError, match="different frequencies"):
+        checked(kind, [pd.Period("2024-03")], [pd.Period("2024-03-02")])

@@ -1,6 +1,7 @@
 """Spellings, shapes and marks that could be read in two ways, in Python and in files alike."""
 
 import json
+import re
 from itertools import permutations
 
 import numpy as np
@@ -35,6 +36,7 @@ def score(request, tmp_path):
     return lambda *arguments: request.param(tmp_path, *arguments)
 
 
+READING_WARNING = re.compile("was |were |seems|may be|sorted|labels? ")
 RECORDS = [
     [{"label": label, "score": score} for label, score in zip(labels, scores, strict=True)]
     for labels, scores in [
@@ -74,10 +76,12 @@ READ = {
     "printed numbers": ([1, 2, 3], ["tensor(1.5)", "np.float32(2.0)", "array([4.], dtype=float32)"], "mae", 0.5, ""),
     "brackets in a name": (["MASK", "A", "B"], ["[MASK]", "(A)", "B"], "accuracy", 1 / 3, "count as wrong"),
     "printed lists": (["['a', 'b']", "['c']", "[]"], ["['b']", "['c', 'a']", "[]"], "micro_f1", 2 / 3, ""),
-    "printed arrays": (["[1 2]", "[3]"], ["[2.]", "[3. 1.]"], "micro_f1", 2 / 3, ""),
+    "printed arrays": (["[1 2]", "[3]"], ["[2.]", "[3. 1.]"], "micro_f1", 2 / 3, "written differently"),
     "printed tuples": (["('a', 'b')", "('c',)"], ["{'b'}", 'c("c", "a")'], "micro_f1", 2 / 3, ""),
     "printed scalars": (["['a', 'b']", "['c']"], ["[np.str_('b')]", "['c' 'a']"], "micro_f1", 2 / 3, ""),
     "printed order": (["[1, 2]", "[3]"], ["[2, 1]", "[4]"], "accuracy", 0.5, "order does not count"),
+    "words in brackets": (["[noise]", "[a, b]"], ["[noise]", "[b, a]"], "accuracy", 0.5, "compared as text"),
+    "rare in logits": ([0] * 9 + [1], [[0, -2.2]] * 8 + [[0, -1], [0, -1.5]], "auc", 8 / 9, ""),
     "printed sequences": (["[1, 1, 2]", "[3]"], ["[1, 2, 2]", "[3]"], "accuracy", 0.5, "compared as text"),
     "a predicted repeat": ([["a", "b"], ["c"]], [["b", "b"], ["c", "a"]], "micro_f1", 2 / 3, "counted once"),
     "padded sets": ([[4, 2, -1], [3, -1, -1]], [[2, -100, -100], [3, 4, -100]], "micro_f1", 2 / 3, "padding"),
@@ -138,7 +142,7 @@ def test_what_is_clear_is_read(score, case):
     *arguments, expected, words = case
     value, warnings = score(*arguments)
     assert value == pytest.approx(expected, abs=1e-12)
-    assert words in warnings
+    assert words in warnings if words else not READING_WARNING.search(warnings)
 
 
 @pytest.mark.parametrize("case", REFUSED.values(), ids=REFUSED)
@@ -219,6 +223,11 @@ def test_a_trusted_file_may_take_more_memory(files, monkeypatch):
     with pytest.raises(InputError, match="max_memory_mib"):
         files.read(("a.parquet", content))
     assert len(files.read(("a.parquet", content, {"max_memory_mib": 6}))) == 1000
+
+
+def test_texts_that_look_like_lists_are_classes_if_labels_names_them():
+    bins = ["[0, 5]", "[5, 10]"]
+    assert benchgate.score(bins, bins[:1] * 2, "micro_f1", labels=bins).value == 0.5
 
 
 def test_excluding_a_code_keeps_its_lookalike(files):

@@ -188,3 +188,13 @@ def test_a_large_json_list_reads_as_a_small_one_does(files, monkeypatch, last):
     monkeypatch.setattr("benchgate.tables.formats.json._LARGE_LIST_BYTES", 0)
     assert files.cells(file) == expected
     assert files.read(file).place(2) == "a.json, record 3"
+
+
+@pytest.mark.parametrize("place", ['r="C2"', ""])
+def test_an_empty_cell_of_a_workbook_keeps_its_place(files, place):
+    row = f'<row r="2"><c r="A2"><v>1</v></c><c r="B2" s="0"/><c {place}><v>3</v></c></row></sheetData>'
+    packed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(workbook(Sheet=[["id", "a", "b"]]))) as old, zipfile.ZipFile(packed, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"</sheetData>", row.encode()))
+    assert files.cells(("a.xlsx", packed.getvalue())) == {"id": ["1"], "a": [None], "b": ["3"]}

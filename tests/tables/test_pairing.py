@@ -157,7 +157,7 @@ def test_by_position_an_inner_blank_line_is_a_row(files):
 
 def test_by_position_ids_can_still_show_a_shuffled_file(files):
     assert "not in gold's order" in files.problems(GOLD, "id,prediction\n3,b\n1,a\n2,a\n", POSITION)["unknown_ids"]
-    assert "not in order" in files.join(GOLD, ",prediction\n2,b\n0,a\n1,a\n", POSITION).warnings[0]
+    assert "not in order" in files.problems(GOLD, ",prediction\n2,b\n0,a\n1,a\n", POSITION)["unknown_ids"]
 
 
 def test_the_column_of_predictions(files):

@@ -207,7 +207,7 @@ class _Scoring:
     ) -> tuple[MetricSpec, list[Reading]]:
         """Read each model's predictions. Return the metric as the type that suits gold's shape offers it."""
         kinds = _types_taking(spec, keys)
-        kind = for_shape(kinds, gold_is_lists=_holds_sets(gold, predictions[0]))
+        kind = for_shape(kinds, gold_is_lists=_holds_sets(gold, predictions[0], keys.get("labels", ())))
         shapes = _arguments_of(spec, kind)
         if keys.keys() & {"positive", "labels"} and (
             spec.info.needs == "latency" or all("labels" not in keys_of(one).model_fields for one in kinds)
@@ -254,10 +254,10 @@ def _remarked(spec: MetricSpec, estimate: Estimate) -> Estimate:
     return replace(estimate, warnings=[*estimate.warnings, *perfect_remarks([(spec.key, spec.info, estimate.value)])])
 
 
-def _holds_sets(gold: Argument, prediction: Argument) -> bool:
+def _holds_sets(gold: Argument, prediction: Argument, labels: Sequence[str]) -> bool:
     """Tell whether gold has a list for each item. If neither side has more, a list of one only wraps its value."""
     is_wrapped = gold.values.shape[1:] == (1,) and (prediction.values.shape[1:] == (1,) or not prediction.holds_lists)
-    return (gold.holds_lists and not is_wrapped) or gold.holds_printed_sets
+    return (gold.holds_lists and not is_wrapped) or (gold.holds_printed_sets and gold.values.flat[0] not in labels)
 
 
 def _types_taking(spec: MetricSpec, keys: Mapping[str, Any]) -> list[TaskType]:

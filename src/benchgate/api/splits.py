@@ -108,8 +108,11 @@ def _columns(frame: Any) -> list[tuple[str, Any]]:
 def _array(values: Any) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    is_untyped = getattr(values, "dtype", object) == object  # noqa: E721
+    if is_untyped and len({value.freqstr for value in values if type(value).__name__ == "Period"}) > 1:
+        raise InputError("A column holds periods of different frequencies. Pass dates, with `to_timestamp()`.")
     # Arrow would read naive datetimes among aware ones as UTC, drop nanoseconds, and cut times after a date to days.
-    if getattr(values, "dtype", object) == object and any(isinstance(value, date) for value in values):  # noqa: E721
+    if is_untyped and any(isinstance(value, date) for value in values):
         return _spelled(values)
     try:
         return pa.array(values, from_pandas=True)

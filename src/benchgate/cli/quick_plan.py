@@ -11,7 +11,7 @@ from benchgate.plan import DatasetSpec, Plan, Task, plan_from
 from benchgate.plan.yaml_tree import parse
 from benchgate.tables import arrow, names
 from benchgate.tables.cells import single_values
-from benchgate.tables.lists import holds_printed_sets
+from benchgate.tables.lists import are_surely_sets
 from benchgate.tasks.base import TaskType
 from benchgate.tasks.registry import for_shape, offered, task_types
 
@@ -88,7 +88,7 @@ def _metrics(text: str) -> list[Any]:
 def _type_for_lists(dataset: Dataset, task: Task) -> TaskType | None:
     """Choose the task type that reads lists, if gold holds them and the metrics leave a choice."""
     column = task.declared_type is None and task.target and dataset.table.find(task.target[0])
-    if not column or not (arrow.is_list((cells := dataset.table.raw(column)).type) or holds_printed_sets(cells)):
+    if not column or not (arrow.is_list((cells := dataset.table.raw(column)).type) or are_surely_sets(cells)):
         return None
     others = (kind for kind in task_types().values() if all(offered(spec.name, kind) for spec in task.metrics))
     kind = for_shape([task.kind, *others], gold_is_lists=True)

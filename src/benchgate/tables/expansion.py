@@ -32,8 +32,8 @@ def check_expansion(source: Source, unpacked: int, overhead: int = 0) -> None:
         )
     if unpacked + overhead > (allowed := allowance(source)):
         raise InputError(
-            f"{source.path} would take more than {allowed / 2**20:,.0f} MiB of memory, which is the limit for this "
-            "file. Keep only the rows and columns needed or, if you trust the file, raise its `max_memory_mib`."
+            f"{source.path} would take more than {allowed / 2**20:,.0f} MiB of memory, which is the limit for a file "
+            "of its size. Keep only the rows and columns needed or, if you trust it, raise its `max_memory_mib`."
         )
 
 

@@ -13,6 +13,7 @@ from benchgate.tables.cells import as_text
 from benchgate.tables.table import Table
 
 _CELLS_SAMPLED = 1000
+_BARE_WORDS = r"""^\s*[\[{]\s*\pL[^'"(]*$"""
 _FLAG = r"(?:[01](?:\.0*)?|[Tt]rue|[Ff]alse)"
 _PRINTED_FLAGS = rf"^\s*(?:tensor\(|array\()?[\[(]\s*{_FLAG}(?:[,\s]+{_FLAG})+\s*[\])](?:.*\))?\s*$"
 
@@ -56,6 +57,11 @@ def holds_printed_sets(cells: pa.Array) -> bool:
         return False
     lists = printed_lists(_filled(cells).to_pylist())
     return bool(lists) and all(len(set(items)) == len(items) for items in lists)
+
+
+def are_surely_sets(cells: pa.Array) -> bool:
+    """Tell printed sets from text in brackets, such as [noise], which may as well be one class."""
+    return holds_printed_sets(cells) and not arrow.matches(_filled(cells), _BARE_WORDS).any()
 
 
 def flag_lists(table: Table, column: str, rows: Rows, problems: Problems) -> Flags | None:

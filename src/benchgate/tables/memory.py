@@ -90,7 +90,7 @@ class Argument:
         first = self.values.flat[0]
         if self.holds_lists or not isinstance(first, str) or printed.items_of(first) is None:
             return False
-        return lists.holds_printed_sets(to_arrow(self.flat().values, self.name, plain=True))
+        return lists.are_surely_sets(to_arrow(self.flat().values, self.name, plain=True))
 
     def flat(self) -> "Argument":
         """Insist on one value for each item. A table of one column counts as that."""

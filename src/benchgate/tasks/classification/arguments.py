@@ -25,7 +25,7 @@ class ClassificationArguments(Arguments):
         classes = self.truth.splits[self.truth.task.split].truth.classes
         warnings = []
         columns: dict[str, Any]
-        if holds_records(prediction.values[:1].tolist()):
+        if prediction.values.dtype == object and holds_records(prediction.values):
             columns = columns_of(prediction.values.tolist(), lambda item: f"{prediction.name}[{item}]")
         elif prediction.width > 1:
             labels = self._labels_of(prediction, classes)

@@ -3,10 +3,10 @@
 import ast
 import json
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,9 @@ _PRINTED = re.compile(r"""[\[\s]*\{\s*["'](?:label|score)["']\s*:""")
 _CELLS_SAMPLED = 20
 
 
-def holds_records(cells: Sequence[Any]) -> bool:
-    return any(map(_scores_of, cells))
+def holds_records(cells: np.ndarray | pa.Array | pa.ChunkedArray) -> bool:
+    top = cells[:_CELLS_SAMPLED]
+    return any(map(_scores_of, top.tolist() if isinstance(top, np.ndarray) else top.to_pylist()))
 
 
 def spread_records(join: Join) -> None:
@@ -33,8 +34,7 @@ def spread_records(join: Join) -> None:
     found = [
         column
         for column in (filter(None, [table.find(named)]) if named else others)
-        if not arrow.is_number(table.cells[column].type)
-        if holds_records(table.cells[column][:_CELLS_SAMPLED].to_pylist())
+        if not arrow.is_number(table.cells[column].type) and holds_records(table.cells[column])
     ]
     if len(found) != 1:
         return
@@ -77,7 +77,8 @@ def _scores_of(cell: Any) -> dict[str, float]:
 def _is_record(record: Any) -> bool:
     if not isinstance(record, Mapping) or record.keys() != {"label", "score"} or record["label"] is None:
         return False
-    return isinstance(record["score"], Real) and bool(abs(record["score"]) < 1e300)
+    score = record["score"].item() if isinstance(record["score"], np.generic) else record["score"]
+    return isinstance(score, int | float) and abs(score) <= sys.float_info.max
 
 
 def _parsed(cell: Any) -> Any:

@@ -114,7 +114,8 @@ def check_pairs_not_sorted(
     own, count = pairs[:, lower], np.count_nonzero(gold == lower)
     if len(own) < _FEWEST_SORTED_ROWS or not count or not (own <= pairs[:, 1 - lower]).all() or not np.ptp(own):
         return
-    if not are_probabilities or count - own.sum() > 2 * np.sqrt(np.abs(own @ (1 - own))):
+    chances = own if are_probabilities else np.exp(own - np.logaddexp(*pairs.T))
+    if count - chances.sum() > 2 * np.sqrt(np.abs(chances @ (1 - chances))):
         join.remarks.warn(
             f"the score taken for {quoted(classes[lower])} is the lower of the two in every row. If each row was "
             "sorted, the scores have lost their classes: give them in one order."
