@@ -20,7 +20,7 @@ from benchgate.core.errors import InputError
 from benchgate.core.scoring_version import scoring_version
 from benchgate.core.storage import plain
 from benchgate.scoring.samples import settings_of
-from benchgate.stats.compare import compare
+from benchgate.stats.rank_ranges import rank_ranges
 
 # (0.7 + 0.9) / 2 and (0.8 + 0.8) / 2 differ in their last bit, and that must not decide a rank.
 _ROUNDING_ERROR = 1e-12
@@ -106,13 +106,12 @@ class ResultsOnlyBoard:
         try:
             refuse_older_scoring(self.scoring_version)
             archive.catch_up(rows)
-            samples = {str(row.row): archive.replicates(row) for row in rows}  # a newer benchgate may drop this cache
+            samples = {row.row: archive.replicates(row) for row in rows}  # a newer benchgate may drop this cache
             settings = settings_of(self.release.load_plan())
         except (InputError, OSError) as error:
             self.fault = error
             return {}
-        _, ranks = compare("ood_avg", samples, settings, merit=lambda value: value)
-        return {int(row): (rank.lower, rank.upper) for row, rank in ranks.items()}
+        return rank_ranges(samples, settings)
 
     def withdrawn(self) -> dict[int, str]:
         ours = {row.row for row in self.ledger.rows(self.release)}
