@@ -53,11 +53,11 @@ def _against_primary(split: SplitResult, model: str, measure: MetricFormat) -> l
 
 
 def _finding(context: Context, split: SplitResult, model: str, measure: MetricFormat) -> str:
-    """Say what each condition changes. An effect that is not shown is not said to be absent."""
+    """Say what each condition changes, with simultaneous intervals. An effect that is not shown is not said to be absent."""
     pairs = _against_primary(split, model, measure)
-    scale, words = measure.scale.fitted(pair.difference for pair in pairs), []
+    scale, words = measure.scale.fitted(pair.adjusted for pair in pairs), []
     for pair in pairs:
-        size = measure.scale.with_unit(scale.estimate(pair.difference, signed=True))
+        size = measure.scale.with_unit(scale.estimate(pair.adjusted, signed=True))
         if pair.b in split.ablations[model].unchanged:
             words.append(f"under {pair.b} every prediction is the same")
         elif pair.difference.value is None:
