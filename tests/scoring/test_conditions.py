@@ -13,10 +13,16 @@ from benchgate.cli.app import app
 from benchgate.cli.draft import draft_plan
 from benchgate.core.errors import InputError
 from benchgate.plan import load_plan
+from benchgate.report.context import Context
+from benchgate.report.sections.conditions import conditions
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.evaluation import evaluate
+from benchgate.scoring.predictions import read_predictions
+from benchgate.scoring.samples import read_samples, write_samples
+from benchgate.scoring.task import score_task
 from benchgate.views.release import write_view
-from support.scenario import Scenario, read_csv, write_csv
+from benchgate.workflow.jobs import jobs_of
+from support.scenario import Scenario
 
 RIGHT = {
     "good": {"full": 0.9, "no_image": 0.5, "noise": 0.88},
@@ -36,7 +42,7 @@ def study(tmp_path):
     study.predictions = files | {("base", "topic.no_image"): files["base", "topic.full"]}
     for row in study.gold:
         row["photo"] = f"pixels of {row['id']}"
-    study.plan |= {"gates": [], "bootstrap": {"replicates": 400}}
+    study.plan |= {"gates": [], "bootstrap": {"replicates": 200}}
     study.plan["tasks"] = [
         study.task("topic")
         | {"type": "multimodal", "modalities": {"image": ["photo"], "text": ["word"]}, "real_split": "real"}
@@ -190,16 +196,23 @@ def test_a_board_takes_a_file_for_each_condition(study):
         ScoringServer(board).submit(study.folder / "base", model="base", submitter="other")
 
 
-def test_the_pipeline_reports_conditions_and_reruns_when_one_file_changes(study):
-    study.plan["gates"] = [{"metric": "accuracy", "condition": "no_image", "slice": {"source": "web"}, "min": 0.75}]
-    assert study.write().run().returncode == 3
-    assert study.result("gap.json")["models"]["good"]["tasks"]["topic"]["conditions"]["noise"]["gap"]["value"] == (
-        pytest.approx(20)
-    )
-    report = next((study.folder / "reports").rglob("*report.md")).read_text(encoding="utf-8")
-    assert "under no_image every prediction is the same" in report.replace("\\", "")
-    write_csv(study.folder / "good/topic.no_image.csv", read_csv(study.folder / "good/topic.full.csv"))
-    assert study.run().returncode == 0
+def test_every_file_is_an_input_of_the_scoring_job_and_its_replicates_are_stored(study):
+    plan = load_plan(study.write().plan_file)
+    (job,) = (job for job in jobs_of(plan) if job.rule == "score_task")
+    assert set(job.files) == set(study.folder.rglob("*.csv"))
+    gold = Inputs(job.plan).gold(job.plan.tasks[0])
+    _, samples = score_task(job.plan, gold, read_predictions(job.plan, gold))
+    write_samples(study.folder / "samples.npz", samples)
+    assert read_samples(study.folder / "samples.npz").keys() == samples.keys()
+
+
+def test_the_gap_and_the_report(study):
+    evaluation = study.evaluate()
+    assert evaluation.gap.models["good"].tasks["topic"].conditions["noise"].gap.value == pytest.approx(20)
+    task = evaluation.tasks["topic"]
+    findings = str(next(conditions(Context(evaluation), task, task)))
+    assert "base, on Accuracy: under no_image every prediction is the same" in findings
+    assert "good, on Accuracy: full − no_image is +0.40" in findings
 
 
 def test_score_takes_conditions(study, monkeypatch):

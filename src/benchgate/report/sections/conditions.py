@@ -53,7 +53,7 @@ def _against_primary(split: SplitResult, model: str, measure: MetricFormat) -> l
 
 
 def _finding(context: Context, split: SplitResult, model: str, measure: MetricFormat) -> str:
-    """Say what each condition changes, with simultaneous intervals. An effect that is not shown is not said to be absent."""
+    """Say what each condition changes, with simultaneous intervals."""
     pairs = _against_primary(split, model, measure)
     scale, words = measure.scale.fitted(pair.adjusted for pair in pairs), []
     for pair in pairs:
