@@ -50,3 +50,11 @@ class ViolationError(BreachError):
 
 class UnreadableReleaseError(BreachError):
     """The frozen files are intact, but this benchgate refuses their plan or their gold. The message may quote gold."""
+
+
+class SandboxError(InputError):
+    """The sandbox cannot start, so no code has run. `reason` is fit for a submitter; the message is the operator's."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(f"Code cannot run here: {reason}. {detail}".strip())
+        self.reason = reason

@@ -1,0 +1,1 @@
+"""Choose rows for the final ranking, and close a release."""

@@ -1,0 +1,1 @@
+"""Run submitted code in bubblewrap."""
