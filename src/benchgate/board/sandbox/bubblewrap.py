@@ -68,7 +68,9 @@ def _leaving_root(mounts: dict[str, str]) -> tuple[list[str], dict[str, str]]:
     That user cannot enter the board's folder, so root first gathers the mounts in a namespace of their own.
     """
     gathered = {inside: f"/tmp/{number}" for number, inside in enumerate(mounts)}
-    words = ["bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/tmp", "--chdir", "/"]
+    # The signal of a dying parent does not reach another user's process, but the end of its namespace does.
+    words = ["setpriv", "--pdeathsig", "KILL", "unshare", "--pid", "--kill-child", "--mount-proc"]
+    words += ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/tmp", "--chdir", "/"]
     for inside, outside in mounts.items():
         words += ["--ro-bind", outside, gathered[inside]]
     return [*words, "--", "setpriv", "--reuid", _NOBODY, "--regid", _NOBODY, "--clear-groups", "--"], gathered

@@ -4,6 +4,7 @@ import os
 import re
 import select
 import shutil
+import signal
 import socket
 import stat
 import subprocess
@@ -51,7 +52,7 @@ def run_confined(python: Python, code: Path, inputs: Path, output: Path, limits:
         started = time.monotonic()
         fault = _watch(log, folders, limits, started)
         seconds = time.monotonic() - started
-        process.kill()
+        _end_all(folders[0])
         printed = log.rest()
         if not fault and (status := process.wait()):
             fault = f"{MAIN} ended with exit code {status}"
@@ -111,6 +112,14 @@ def _watch(log: _Log, folders: list[int], limits: Limits, started: float) -> str
         if _memory(processes, shared_once=False) > room and _memory(processes, shared_once=True) > room:
             return f"it used more than the memory limit of {limits.memory / _MIB:g} MiB"
     return None
+
+
+def _end_all(processes: int) -> None:
+    """Kill the sandbox's first process, with which the kernel kills all the others."""
+    with suppress(FileNotFoundError, ProcessLookupError), ExitStack() as stack:
+        first = os.open("1", os.O_RDONLY, dir_fd=processes)
+        stack.callback(os.close, first)
+        signal.pidfd_send_signal(first, signal.SIGKILL)
 
 
 def _memory(processes: int, *, shared_once: bool) -> int:
