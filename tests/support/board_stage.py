@@ -54,7 +54,7 @@ class Stage:
         file.write_text(yaml.safe_dump(self.plan, sort_keys=False, allow_unicode=True), encoding="utf-8")
         return file
 
-    def open(self, *, operator=None, steward=False, gap_order="signed", **guards):
+    def open(self, *, operator=None, steward=False, gap_order="signed", rules=None, **guards):
         self.key = self.folder / "steward"
         self.made = create_board(
             self.board,
@@ -63,6 +63,7 @@ class Stage:
             co_steward_key=write_key_pair(self.key) if steward else None,
             gap_order=gap_order,
             guards=guards,
+            rules=rules,
             clock=self.clock,
         )
         return self

@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 
 import benchgate
 from benchgate.board import ResultsOnlyBoard, ScoringServer, create_board
+from benchgate.board.final.closing import close
+from benchgate.board.verification import verify
 from benchgate.cli.app import app
 from benchgate.plan import load_plan
 from benchgate.scoring.evaluation import evaluate
@@ -108,3 +110,19 @@ def test_a_board(study):
     ScoringServer(study.folder / "board").submit(study.folder / "1", model="model", submitter="ada")
     (standing,) = ResultsOnlyBoard(study.folder / "board").standings
     assert standing.row.task_scores["task"][study.metric].value == pytest.approx(study.expected(), rel=1e-9)
+
+
+def test_a_board_with_a_private_part(study):
+    board = study.folder / "board"
+    release = create_board(board, study.plan(), rules={"private_share": 0.5}).release
+    held_back = json.loads((release.folder / "private.json").read_text())["rows"]["data"]
+    owners = np.repeat(np.arange(N), [len(gold) for gold, _ in study.items])
+    private = np.isin(np.arange(N), owners[held_back])
+    ScoringServer(board).submit(study.folder / "1", model="model", submitter="ada")
+    close(board)
+    public, items = ResultsOnlyBoard(board), study.items
+    for ranking, flags in ((public, ~private), (public.final, private)):
+        study.items = [item for item, flag in zip(items, flags, strict=True) if flag]
+        assert len(study.items) == pytest.approx(N / 2, abs=2)
+        assert ranking.standings[0].row.task_scores["task"][study.metric].value == pytest.approx(study.expected())
+    assert verify(board).breaches == []

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from benchgate.core.errors import InputError
 
-Reason: TypeAlias = Literal["duplicate", "rate_limit", "context"]
+Reason: TypeAlias = Literal["duplicate", "rate_limit", "context", "closed", "not_accepted"]
 
 _LONGEST_DETAIL = 4000
 

@@ -44,6 +44,7 @@ class ScoringServer:
                 raise InputError(f"{predictions} is the board's own folder for the next row. Submit a copy of it.")
             shutil.rmtree(attempt.folder, ignore_errors=True)
             try:
+                require_open(ledger, release, is_code=False)  # before any word on the files
                 return attempt.post(Candidate(archive, predictions, keep_in=attempt.folder))
             except (PredictionSchemaError, SubmissionRejected) as error:
                 refused = error
@@ -82,6 +83,7 @@ class Attempt:
         """Write the files first and the log last. The next row of this number replaces what a crash leaves."""
         archive, bundle, fingerprint = candidate.archive, candidate.bundle, candidate.fingerprint
         release, number, stored = archive.release, self._number, self.folder
+        require_open(self.ledger, release, is_code=run_seconds is not None)
         AntiOverfit(self.ledger, archive).check(self.submitter, fingerprint, self.now)
         scores, sample = candidate.score()
         settings = settings_of(archive.validator.inputs.plan)
@@ -136,6 +138,13 @@ class Attempt:
     @property
     def _number(self) -> int:
         return len(self.ledger.records(LeaderboardRow)) + 1
+
+
+def require_open(ledger: Ledger, release: Release, *, is_code: bool) -> None:
+    if ledger.closing(release):
+        raise SubmissionRejected("closed", "this board is closed, and takes no more submissions.")
+    if release.terms.accept == "code" and not is_code:
+        raise SubmissionRejected("not_accepted", "this board takes code, and no predictions.")
 
 
 def _registration_id(

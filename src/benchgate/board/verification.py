@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchgate.board.errors import BreachError, PredictionSchemaError, UnreadableReleaseError
+from benchgate.board.final.closing import finalists
 from benchgate.board.guards.neutrality import Neutrality
 from benchgate.board.store.ledger import Ledger, read_ledger
 from benchgate.board.store.records import LeaderboardRow, Released
@@ -41,7 +42,7 @@ def verify(board: Path, *, head: str | None = None, rescore: bool = True, thread
     for number in range(1, max(count, 1) + 1):
         try:
             release = ledger.release(number if count else None)
-            breaches += [*(drift := release.drift()), *_partiality(ledger, release)]
+            breaches += [*(drift := release.drift()), *_partiality(ledger, release), *_faulty_closing(ledger, release)]
             # An earlier release may have been closed for the very reason that the scoring changed.
             if not rescore or number != count or drift:
                 continue
@@ -52,6 +53,7 @@ def verify(board: Path, *, head: str | None = None, rescore: bool = True, thread
                 notes += _pending_correction(ledger, archive)
             else:
                 breaches += _irreproducible(archive, intact, ledger.unscorable(release))
+                breaches += _irreproducible_final(archive.private, ledger.final_rows(release), intact)
                 rescored = len(intact)
         except BreachError as error:
             breaches.append(str(error))
@@ -67,6 +69,23 @@ def _partiality(ledger: Ledger, release: Release) -> Iterator[str]:
     for row in ledger.standing_rows(release):
         if objection := neutrality.objection(row):
             yield f"Row {row.row} ({quoted(row.model)}, release {release.number}): {objection}."
+
+
+def _faulty_closing(ledger: Ledger, release: Release) -> Iterator[str]:
+    if (closed := ledger.closing(release)) is None:
+        return
+    before = ledger.before(closed[0])
+    if len(before.posted_rows(release)) < len(ledger.posted_rows(release)):
+        yield f"Release {release.number} has rows that were posted after it was closed."
+    if closed[1].scores.keys() != {row.row for row in finalists(before, release)}:
+        yield f"The final ranking of release {release.number} is not of the rows that were picked before it was closed."
+
+
+def _irreproducible_final(private: Archive, rows: list[LeaderboardRow], intact: list[LeaderboardRow]) -> Iterator[str]:
+    numbers = {row.row for row in intact}
+    for row in rows:
+        if row.row in numbers and (drift := row.drift(private.score_row(row, cache=False))):
+            yield f"Row {row.row} does not score on the private part as the final ranking has it: {drift[0]}."
 
 
 def _irreproducible(archive: Archive, rows: list[LeaderboardRow], unscorable: set[int]) -> Iterator[str]:

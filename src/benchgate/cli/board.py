@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 from benchgate.board.errors import BreachError, SubmissionRejected
 from benchgate.cli import EXIT_CODES
 from benchgate.cli.board_oversight import audit, keygen, register, rescore, verify
-from benchgate.cli.board_releases import init, rotate
+from benchgate.cli.board_releases import close, init, rotate
 from benchgate.cli.board_rows import export, show, submit, withdraw
 from benchgate.cli.board_service import serve, token
 
@@ -41,5 +41,20 @@ def board() -> None:
     """
 
 
-for command in (init, submit, show, export, serve, token, keygen, register, rescore, withdraw, verify, audit, rotate):
+for command in (
+    init,
+    submit,
+    show,
+    export,
+    serve,
+    token,
+    keygen,
+    register,
+    rescore,
+    withdraw,
+    verify,
+    audit,
+    close,
+    rotate,
+):
     app.command()(command)

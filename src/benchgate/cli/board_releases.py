@@ -1,4 +1,4 @@
-"""Define the commands that start a release: init and rotate."""
+"""Define the commands that start and end a release: init, rotate and close."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
-from benchgate.cli.board_options import Board, option, print_lines
+from benchgate.cli.board_options import Board, Number, option, print_lines
 from benchgate.cli.options import available_cores
 from benchgate.core.errors import InputError
 
@@ -26,6 +26,20 @@ UseLadder: TypeAlias = Annotated[
 ]
 Digits: TypeAlias = Annotated[int | None, option("N", "Significant digits of public scores; 4 at first.")]
 MaxFile: TypeAlias = Annotated[float | None, option("MIB", "The largest prediction file; 256 at first.")]
+PrivateShare: TypeAlias = Annotated[
+    float | None, option("SHARE", "Score this share of the holdout only at the close; 0 at first.")
+]
+FinalPicks: TypeAlias = Annotated[
+    int | None, option("N", "Rows that each submitter may pick for the close; 2 at first.")
+]
+Accept: TypeAlias = Annotated[
+    Literal["predictions", "code", "both"] | None, typer.Option(help="What may be submitted; predictions at first.")
+]
+CodeEnv: TypeAlias = Annotated[
+    Path | None, option("DIR", "A Python environment that code may read whole; the standard library at first.")
+]
+CodeSeconds: TypeAlias = Annotated[float | None, option("N", "The time for one run of code; 600 at first.")]
+CodeMemory: TypeAlias = Annotated[int | None, option("MIB", "The memory for one run of code; 2048 at first.")]
 
 
 def init(
@@ -40,6 +54,12 @@ def init(
     ladder: UseLadder = None,
     digits: Digits = None,
     max_file_mb: MaxFile = None,
+    private_share: PrivateShare = None,
+    final_picks: FinalPicks = None,
+    accept: Accept = None,
+    code_env: CodeEnv = None,
+    code_seconds: CodeSeconds = None,
+    code_memory_mb: CodeMemory = None,
 ) -> None:
     """Freeze a release in a new folder.
 
@@ -49,12 +69,14 @@ def init(
     Example:
       benchgate board init my-board --plan bench_plan.yaml --operator lab --co-steward-key steward.pub
     """
-    guards = _guards(locals())
+    guards, rules = _settings(locals())
     from benchgate.board.publishing.terminal import release_lines
     from benchgate.board.releases.create import create_board
 
     order = gap_order or "signed"
-    made = create_board(board, plan, operator=operator, co_steward_key=co_steward_key, gap_order=order, guards=guards)
+    made = create_board(
+        board, plan, operator=operator, co_steward_key=co_steward_key, gap_order=order, guards=guards, rules=rules
+    )
     print_lines(release_lines(made))
 
 
@@ -78,6 +100,12 @@ def rotate(
     ladder: UseLadder = None,
     digits: Digits = None,
     max_file_mb: MaxFile = None,
+    private_share: PrivateShare = None,
+    final_picks: FinalPicks = None,
+    accept: Accept = None,
+    code_env: CodeEnv = None,
+    code_seconds: CodeSeconds = None,
+    code_memory_mb: CodeMemory = None,
 ) -> None:
     """Start a new release on a re-drawn holdout.
 
@@ -90,7 +118,7 @@ def rotate(
       benchgate board rotate my-board --plan next_year.yaml
       benchgate board rotate my-board --keep-holdout --co-steward-key successor.pub
     """
-    guards = _guards(locals())
+    guards, rules = _settings(locals())
     import secrets
 
     from benchgate.board.publishing.terminal import release_lines, stability_lines
@@ -99,7 +127,7 @@ def rotate(
 
     if keep_holdout and (seed or pool or plan):
         raise InputError("--keep-holdout goes with none of --seed, --pool and --plan. Remove one or the other.")
-    if report and (pool or plan or keep_holdout or co_steward_key or gap_order or guards):
+    if report and (pool or plan or keep_holdout or co_steward_key or gap_order or guards or rules):
         raise InputError("--report starts no release, so it takes no other option. Remove one or the other.")
     if not report:
         fresh_seed = secrets.token_hex(16) if not seed and (pool or not (plan or keep_holdout)) else None
@@ -111,6 +139,7 @@ def rotate(
             co_steward_key=co_steward_key,
             gap_order=gap_order,
             guards=guards,
+            rules=rules,
         )
         print_lines(release_lines(made))
         if fresh_seed:
@@ -120,8 +149,28 @@ def rotate(
     print_lines(stability_lines(stability(board, threads=available_cores())))
 
 
-def _guards(options: dict[str, Any]) -> dict[str, Any]:
-    """Pick the options that set a guard."""
+def close(board: Board, release: Number = None) -> None:
+    """End submissions, and reveal the ranking on the private part.
+
+    This cannot be undone. Each submitter is ranked by the best of their picks, or else by their best public row.
+
+    \b
+    Example:
+      benchgate board close my-board
+    """
+    from benchgate.board import ResultsOnlyBoard
+    from benchgate.board.final.closing import close
+    from benchgate.board.publishing.terminal import board_lines
+
+    close(board, release=release, threads=available_cores())
+    closed = ResultsOnlyBoard(board, release)
+    print_lines([f"Release {closed.release.number} is closed.", *board_lines(closed, with_tasks=False)])
+
+
+def _settings(options: dict[str, Any]) -> list[dict[str, Any]]:
+    """Pick the options that set a guard, and those that set a rule."""
+    from benchgate.board.releases.create import RULES
     from benchgate.board.store.release import Guards
 
-    return {name: options[name] for name in Guards.model_fields if options[name] is not None}
+    kinds = (tuple(Guards.model_fields), RULES)
+    return [{name: options[name] for name in names if options[name] is not None} for names in kinds]

@@ -36,6 +36,7 @@ class SplitScorer:
     leaked: Rows | None = None  # rows of the dataset
     threads: int = 1
     progress: Progress | None = None
+    only: Mapping[str, Rows] | None = None  # by split: the items that stand for the whole
 
     def score(self, split: str, answers: Mapping[str, Sequence[Answers]]) -> tuple[SplitResult, Samples]:
         """Score one split. `answers` holds each model's runs."""
@@ -48,6 +49,10 @@ class SplitScorer:
         parts.update(slices.items())
         if unleaked is not None and len(unleaked):
             parts[_UNLEAKED] = unleaked
+
+        if self.only:
+            kept = self.only[split]
+            parts = {part: kept if items is None else np.intersect1d(items, kept) for part, items in parts.items()}
 
         folds = folds_of(self.gold, split)
         prepared = {

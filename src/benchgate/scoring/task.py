@@ -25,16 +25,20 @@ def score_task(
     predictions: Mapping[str, Predictions],
     *,
     leaked: Rows | None = None,
+    only: Mapping[str, Rows] | None = None,
     threads: int = 1,
     progress: Progress | None = None,
 ) -> tuple[TaskResult, Samples]:
-    """Score every split. Each metric is also given without `leaked`, the dataset's rows that leak."""
+    """Score every split. Each metric is also given without `leaked`, the dataset's rows that leak.
+
+    With `only`, every estimate is of those of each split's scored items. Tables of counts still cover all items.
+    """
     task, observations = gold.task, inspect_task(plan, gold)
     models, predictions = predictions, unnested(predictions)
     gold = next((found.gold for found in predictions.values() if found.lost), gold)
     items = reader_of(task).settle_items(gold, {model: found.runs for model, found in predictions.items()})
     gold = items.gold
-    scorer = SplitScorer(plan, gold, items.leaked(leaked), threads, progress)
+    scorer = SplitScorer(plan, gold, items.leaked(leaked), threads, progress, only)
     scored = {split: score_conditions(scorer, split, models, items.runs) for split in task.scored_splits}
     warnings = [*gold.warnings, *(f"Leak: {leak}" for leak in items.leaks)]
     warnings += [warning for found in predictions.values() for warning in found.warnings]

@@ -11,6 +11,7 @@ from benchgate.arrays import Rows
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.storage import file_name, write_json
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.reader import reader_of
 from benchgate.datasets.selection import excluded_rows
 from benchgate.plan import Plan, split_name
 from benchgate.tables import arrow
@@ -34,9 +35,12 @@ class _Part:
         return self.name + (".jsonl" if all(map(fits_json, self.columns.values())) else ".parquet")
 
 
-def write_view(plan: Plan, gold: TaskGold, folder: Path) -> list[Path]:
-    """Write a view and return its files. The index comes last, so that a folder which has one is complete."""
-    parts = list(_View(plan, gold).parts())
+def write_view(plan: Plan, gold: TaskGold, folder: Path, *, trial: bool = False) -> list[Path]:
+    """Write a view and return its files. The index comes last, so that a folder which has one is complete.
+
+    A `trial` view has the same tables, but those to predict hold the rows of the published split.
+    """
+    parts = list(_View(plan, gold).parts(trial=trial))
     (folder / INDEX).unlink(missing_ok=True)
     for part in parts:
         write_table(folder / part.file, part.columns)
@@ -50,6 +54,11 @@ def write_view(plan: Plan, gold: TaskGold, folder: Path) -> list[Path]:
     return [*(folder / part.file for part in parts), *copies, folder / INDEX]
 
 
+def published_split(plan: Plan, gold: TaskGold) -> str | None:
+    """Name the last split that a view gives with its answers."""
+    return next(reversed(_View(plan, gold).open_splits()), None)
+
+
 class _View:
     def __init__(self, plan: Plan, gold: TaskGold) -> None:
         self.plan, self.gold, self.task, self.table = plan, gold, gold.task, gold.dataset.table
@@ -60,14 +69,18 @@ class _View:
         columns = [column for columns in self.sides.values() for column in columns]
         self.file_fields = {column: FileField.if_any(gold.dataset, column, plan.file.parent) for column in columns}
 
-    def parts(self) -> Iterator[_Part]:
+    def parts(self, *, trial: bool) -> Iterator[_Part]:
         splits = self.gold.dataset.splits(self.task.split_column)
         included = ~excluded_rows(self.gold.dataset, self.task)
-        with_answers = self._open_splits()
+        with_answers = self.open_splits()
         for name in splits.names:
             if name not in with_answers and name not in self._scored_splits():
                 continue
             rows = np.flatnonzero(splits.holds(name) & (self.gold.kept if name in self.gold.splits else included))
+            if trial and name not in with_answers:
+                if name not in self.task.scored_splits:
+                    continue
+                rows = self._standing_in(name, np.flatnonzero(splits.holds(with_answers[-1]) & included))
             stem = file_name(name)
             if ITEM in self.sides:
                 yield self._side(stem, ITEM, rows, self.answers if name in with_answers else ())
@@ -75,6 +88,12 @@ class _View:
             yield from (self._side(stem + ending, side, rows) for side, ending in self.layout.sides.items())
             if name in with_answers:
                 yield self._pairs(f"{stem}.pairs", rows)
+
+    def _standing_in(self, split: str, published: Rows) -> Rows:
+        """Deal the published items out among the scored splits, so that no key is in two."""
+        items = arrow.encode_sorted(arrow.take(reader_of(self.task).item_keys(self.gold.dataset), published))[0]
+        scored = self.task.scored_splits
+        return published[items % len(scored) == scored.index(split)]
 
     def _scored_splits(self) -> set[str]:
         """Find the splits scored by this task, or by another that asks the same question of the same rows."""
@@ -87,7 +106,7 @@ class _View:
             for split in other.scored_splits
         } | set(self.task.scored_splits)
 
-    def _open_splits(self) -> list[str]:
+    def open_splits(self) -> list[str]:
         """Those before the task's own split in `split_order`. Any other may be a holdout, and is not released."""
         dataset = self.gold.dataset
         names = dataset.splits(self.task.split_column).names

@@ -4,7 +4,7 @@ from itertools import permutations
 import pytest
 
 from benchgate.board import PredictionSchemaError
-from benchgate.board.publishing.ranking import in_rank_order
+from benchgate.board.store.order import in_rank_order
 from support.board_stage import Stage
 
 

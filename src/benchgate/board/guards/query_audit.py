@@ -10,8 +10,10 @@ from benchgate.board.store.ledger import Ledger, read_ledger
 from benchgate.board.store.log import LogEntry
 from benchgate.board.store.names import identity
 from benchgate.board.store.records import (
+    Closing,
     Correction,
     LeaderboardRow,
+    Picks,
     RefusedSubmission,
     Registration,
     Released,
@@ -84,6 +86,10 @@ def _events(ledger: Ledger) -> Iterator[Event]:
         lines = [f"release {correction.release}, scoring version {correction.scoring_version}"]
         lines += [f"Row {row} can no longer be scored: {why}" for row, why in sorted(correction.unscorable.items())]
         yield _other(entry, "\n".join(lines))
+    for entry, picks in ledger.entries(Picks):
+        yield Event(entry.number, entry.at, entry.kind, f"rows {picks.rows}", picks.submitter)
+    for entry, closing in ledger.entries(Closing):
+        yield _other(entry, f"release {closing.release}, with the final rows {sorted(closing.scores)}")
     for entry, withdrawal in ledger.entries(Withdrawal):
         yield _other(entry, withdrawal.reason, row=withdrawal.row)
 

@@ -1,8 +1,7 @@
 """Rank a release's rows, and describe them with nothing that could reveal the gold."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,8 @@ from benchgate.board.guards.keys import key_fingerprint
 from benchgate.board.guards.neutrality import Neutrality
 from benchgate.board.store.ledger import read_ledger
 from benchgate.board.store.log import Clock, system_clock
+from benchgate.board.store.names import identity
+from benchgate.board.store.order import in_rank_order
 from benchgate.board.store.records import LeaderboardRow, RowScores, rounded
 from benchgate.board.store.release import refuse_older_scoring
 from benchgate.board.submissions.archive import Archive
@@ -21,10 +22,6 @@ from benchgate.core.scoring_version import scoring_version
 from benchgate.core.storage import plain
 from benchgate.scoring.samples import settings_of
 from benchgate.stats.rank_ranges import rank_ranges
-
-# (0.7 + 0.9) / 2 and (0.8 + 0.8) / 2 differ in their last bit, and that must not decide a rank.
-_ROUNDING_ERROR = 1e-12
-_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -63,14 +60,14 @@ class ResultsOnlyBoard:
     @cached_property
     def standings(self) -> list[Placement]:
         """List the ranked rows in order, then the others as they were posted."""
-        neutrality, rows = Neutrality(self.ledger, self.release), self.ledger.standing_rows(self.release)
-        posted = {row.row: row for row in self.ledger.posted_rows(self.release)}
+        neutrality, rows, posted = Neutrality(self.ledger, self.release), self._rows(), self._as_posted()
         refusal = f"scoring version {self.scoring_version} can no longer score its files"
         unscorable = dict.fromkeys(self.ledger.unscorable(self.release), refusal)
         objections = {row.row: unscorable.get(row.row) or neutrality.objection(row) or _lacking(row) for row in rows}
         eligible = [row for row in rows if not objections[row.row]]
         ranked = in_rank_order(eligible, absolute_gap=self.release.terms.gap_order == "absolute")
-        flagged = self.ledger.flagged()
+        objections |= (outranked := self._outranked(ranked))
+        ranked, flagged = [row for row in ranked if row.row not in outranked], self.ledger.flagged()
         return [
             Placement(
                 row=row,
@@ -80,11 +77,40 @@ class ResultsOnlyBoard:
                 rescored=neutrality.rescorings.disagreements(row) == [],
                 flagged=row.row in flagged,
                 rescored_under=neutrality.rescorings.version_of(row),
-                posted=None if row.manifest.scoring_version == self.scoring_version else posted[row.row],
+                posted=posted.get(row.row),
                 clipped=tuple(self._clipped(row)),
             )
             for place, row in enumerate([*ranked, *(row for row in rows if objections[row.row])], 1)
         ]
+
+    @property
+    def closed_at(self) -> str | None:
+        closing = self.ledger.closing(self.release)
+        return closing[0].at if closing else None
+
+    @cached_property
+    def final(self) -> "FinalRanking | None":
+        """Return the ranking on the private part, once the release is closed."""
+        if not self.closed_at or not self.release.terms.private_share:
+            return None
+        final = FinalRanking(self)
+        _ = final.rank_intervals  # which checks the figures, and finds any fault
+        self.fault = self.fault or final.fault
+        return final
+
+    def _rows(self) -> list[LeaderboardRow]:
+        return self.ledger.standing_rows(self.release)
+
+    def _as_posted(self) -> dict[int, LeaderboardRow]:
+        """Find the first figures of the rows that were corrected since."""
+        rows = self.ledger.posted_rows(self.release)
+        return {row.row: row for row in rows if row.manifest.scoring_version != self.scoring_version}
+
+    def _outranked(self, ranked: list[LeaderboardRow]) -> dict[int, str]:
+        return {}
+
+    def _archive(self) -> Archive:
+        return Archive(self.ledger.folder, self.release)
 
     def _clipped(self, row: LeaderboardRow) -> Iterator[str]:
         """Go by the published digits, so that the mark tells nothing that the figures do not."""
@@ -102,7 +128,7 @@ class ResultsOnlyBoard:
         if self.ledger.awaits_correction(self.release):
             return {}  # this benchgate's replicates do not belong with those figures
         rows = [standing.row for standing in self.standings if standing.rank]
-        archive = Archive(self.ledger.folder, self.release)
+        archive = self._archive()
         try:
             refuse_older_scoring(self.scoring_version)
             archive.catch_up(rows)
@@ -120,7 +146,7 @@ class ResultsOnlyBoard:
     def document(self, *, exact: bool = False) -> dict[str, Any]:
         terms = self.release.terms
         return {
-            **terms.model_dump(mode="json", exclude={"files"}),
+            **terms.model_dump(mode="json", exclude={"files": True, "code": {"env"}}),
             "co_steward_key": terms.co_steward_key and key_fingerprint(terms.co_steward_key),
             "data_release_hash": self.release.data_release_hash,
             "scoring_version": self.scoring_version,
@@ -131,6 +157,8 @@ class ResultsOnlyBoard:
             "unreadable_under": self.unreadable_under,
             "log_head": self.ledger.log.head,
             "rows": [self._row_document(standing, exact) for standing in self.standings],
+            "closed_at": self.closed_at,
+            "final": self.final.row_documents(exact) if self.final else None,
             "withdrawn": [{"row": row, "reason": reason} for row, reason in self.withdrawn().items()],
         }
 
@@ -149,40 +177,48 @@ class ResultsOnlyBoard:
         if standing.posted:
             posted = standing.posted.scores_only()
             facts["posted"] = posted if exact else rounded(posted, self.digits)
+        if row.run_seconds is not None and not exact:
+            facts["manifest"] = replace(row.manifest, files={})  # code can spell hidden inputs in names and hashes
+        facts["kind"] = "predictions" if row.run_seconds is None else "code"
         document: dict[str, Any] = plain(first | facts)
         return document
+
+
+class FinalRanking(ResultsOnlyBoard):
+    """Rank the submitters of a closed release by the best of their picks on the private part."""
+
+    final = None
+
+    def __init__(self, public: ResultsOnlyBoard) -> None:
+        self.ledger, self.release, self.digits = public.ledger, public.release, public.digits
+        self.scoring_version, self.unreadable_under, self.fault = public.scoring_version, public.unreadable_under, None
+        self.public_ranks = {standing.row.row: standing.rank for standing in public.standings}
+
+    def row_documents(self, exact: bool) -> list[dict[str, Any]]:
+        return [
+            self._row_document(standing, exact) | {"public_rank": self.public_ranks.get(standing.row.row)}
+            for standing in self.standings
+        ]
+
+    def _rows(self) -> list[LeaderboardRow]:
+        withdrawn = self.ledger.withdrawn()
+        return [row for row in self.ledger.final_rows(self.release) if row.row not in withdrawn]
+
+    def _as_posted(self) -> dict[int, LeaderboardRow]:
+        closing = self.ledger.closing(self.release)
+        if closing is None or closing[1].scoring_version == self.scoring_version:
+            return {}
+        return {row.row: row.with_scores(closing[1].scores[row.row]) for row in self._rows()}
+
+    def _outranked(self, ranked: list[LeaderboardRow]) -> dict[int, str]:
+        best = {identity(row.submitter): row.row for row in reversed(ranked)}
+        pairs = ((row.row, best[identity(row.submitter)]) for row in ranked)
+        return {row: f"its submitter is ranked by row {better}" for row, better in pairs if row != better}
+
+    def _archive(self) -> Archive:
+        return super()._archive().private
 
 
 def _lacking(scores: RowScores) -> str | None:
     undefined = [task for task, score in scores.ood_avg.normalised.items() if score is None]
     return None if scores.ood_avg.value is not None else f"it has no score on {', '.join(undefined)}"
-
-
-def in_rank_order(rows: Sequence[LeaderboardRow], *, absolute_gap: bool = False) -> list[LeaderboardRow]:
-    """Sort by OOD-avg, then the smaller gap, the earlier time and the bundle's hash. Missing values come last."""
-
-    def shortfall(row: LeaderboardRow) -> float:
-        return math.inf if row.ood_avg.value is None else -row.ood_avg.value
-
-    def gap(row: LeaderboardRow) -> float:
-        if row.sim_real_gap is None or row.sim_real_gap.value is None:
-            return math.inf
-        return (abs(row.sim_real_gap.value) if absolute_gap else row.sim_real_gap.value) / _POINTS
-
-    return [
-        row
-        for same_average in _ties(rows, shortfall)
-        for same_gap in _ties(same_average, gap)
-        for row in sorted(same_gap, key=lambda row: (row.timestamp, row.manifest.bundle_hash))
-    ]
-
-
-def _ties(rows: Sequence[LeaderboardRow], key: Callable[[LeaderboardRow], float]) -> Iterator[list[LeaderboardRow]]:
-    """Group equal keys in rising order. Rounding each key would split a tie on a rounding boundary."""
-    group: list[LeaderboardRow] = []
-    for row in sorted(rows, key=key):
-        if group and key(row) - key(group[-1]) > _ROUNDING_ERROR:
-            yield group
-            group = []
-        group.append(row)
-    yield group

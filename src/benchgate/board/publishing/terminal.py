@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 
 def board_lines(board: ResultsOnlyBoard, *, with_tasks: bool) -> Iterator[str]:
     yield f"{one_line(title_of(board))} ({board.release.data_release_hash[:12]})\n"
+    if board.final and board.final.standings:
+        yield "Final ranking, on the private part:"
+        header, *rows = plain_lines(columns_of(board.final, with_tasks=with_tasks))
+        yield from table(header, rows)
+        yield "\nOn the public part:"
     if board.standings:
         header, *rows = plain_lines(columns_of(board, with_tasks=with_tasks))
         yield from table(header, rows)
@@ -71,6 +76,10 @@ def release_lines(made: "NewRelease") -> Iterator[str]:
     for draw in made.draws:
         done = f"{counted(draw.rows, 'row')} drawn, {draw.fresh:,} of them new to the holdout"
         yield f"{listed(draw.tasks)}: {f'not re-drawn, since {draw.kept_because}' if draw.kept_because else done}."
+    for (task, split), (private, total) in made.private.items():
+        yield f"{quoted(task)} on {quoted(split)}: {private:,} of {counted(total, 'item')} are private until the close."
+    if terms.accept == "code":
+        yield "The test views are for submitted code alone. Do not publish what `benchgate views` writes."
     yield from (_capacity_line(capacity, terms.gap_threshold) for capacity in made.capacity)
     yield from (f"Warning: {one_line(warning)}" for warning in made.warnings)
     if terms.operator is None:

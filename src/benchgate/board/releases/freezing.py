@@ -30,6 +30,7 @@ class Freezer:
 
     def __init__(self, plan: Plan, folder: Path) -> None:
         self.plan, self.folder = plan, folder
+        self.files: dict[str, str] = {}  # their hashes, once they are audited
         self._copies: dict[tuple[Path, tuple[str, ...]], str] = {}
         self._originals: dict[str, str] = {}
         self.content: dict[str, Any] = plan.model_dump(mode="json", by_alias=True, exclude_unset=True, include=_KEPT)
@@ -67,18 +68,26 @@ class Freezer:
         self._originals[path] = path
         return path
 
-    def seal(self, terms: Terms) -> tuple[Release, Inputs, Audit]:
-        """Audit the copies, which are what will be scored against, and pin their hashes."""
+    def audit(self) -> tuple[Inputs, Audit]:
+        """Audit the copies, which are what will be scored against, and note their hashes."""
         write_text(self.folder / PLAN_FILE, json.dumps(self.content, indent=1, ensure_ascii=False) + "\n")
-        files = {name: file_sha256(self.folder / name) for name in (PLAN_FILE, *self._originals)}
-        with pinned(self.folder, files), self._original_names():
+        self.files = {name: file_sha256(self.folder / name) for name in (PLAN_FILE, *self._originals)}
+        with pinned(self.folder, self.files), self._original_names():
             inputs = Inputs(plan_from(json.loads(read_input(self.folder / PLAN_FILE)), self.folder / PLAN_FILE))
             _require_rankable(inputs.plan)
             _require_fixed_folds(inputs)
             audited = audit(inputs)
             if violations := audited.validation.violations:
                 raise ViolationError("\n".join(["This plan cannot be released:", *(f"- {one}" for one in violations)]))
-        plan = inputs.plan
+        return inputs, audited
+
+    def add(self, name: str, document: object) -> None:
+        """Add a file that follows from the audited copies."""
+        write_json(self.folder / name, document)
+        self.files[name] = file_sha256(self.folder / name)
+
+    def seal(self, terms: Terms, plan: Plan) -> Release:
+        """Pin the files' hashes with the terms."""
         tasks = {
             task.id: TaskTerms(
                 metrics=tuple(column.name for column in score_columns(task)),
@@ -88,10 +97,10 @@ class Freezer:
             )
             for task in plan.tasks
         }
-        facts = {"title": plan.title, "gap_threshold": plan.gap_threshold, "tasks": tasks, "files": files}
+        facts = {"title": plan.title, "gap_threshold": plan.gap_threshold, "tasks": tasks, "files": self.files}
         terms = terms.model_copy(update=facts)
         write_json(self.folder / TERMS_FILE, terms.model_dump(mode="json"))
-        return Release(self.folder, terms, file_sha256(self.folder / TERMS_FILE)), inputs, audited
+        return Release(self.folder, terms, file_sha256(self.folder / TERMS_FILE))
 
     def _copy_plugins(self) -> list[dict[str, Any]]:
         """Keep the files of a package together, as they import each other."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -12,8 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 from benchgate.board.errors import BreachError, StorageError
 from benchgate.board.store.log import FILE, Log, LogEntry, transaction
 from benchgate.board.store.records import (
+    Closing,
     Correction,
     LeaderboardRow,
+    Picks,
     RefusedSubmission,
     Registration,
     Released,
@@ -33,6 +36,8 @@ KINDS: dict[type, str] = {
     ReScoring: "rescoring",
     Withdrawal: "withdrawal",
     Correction: "correction",
+    Picks: "picks",
+    Closing: "closing",
 }
 
 
@@ -131,6 +136,26 @@ class Ledger:
         """List the rows that are neither withheld nor withdrawn."""
         withdrawn = self.withdrawn()
         return [row for row in self.rows(release) if not row.withheld and row.row not in withdrawn]
+
+    def closing(self, release: Release) -> tuple[LogEntry, Closing] | None:
+        return next(((entry, one) for entry, one in self.entries(Closing) if one.release == release.number), None)
+
+    def final_rows(self, release: Release) -> list[LeaderboardRow]:
+        """List a closed release's picked rows, with their latest figures on the private part."""
+        if (closing := self.closing(release)) is None:
+            return []
+        later = [one.final for entry, one in self.corrections(release) if entry.number > closing[0].number]
+        scores = [closing[1].scores, *later][-1]
+        rows = [row.with_scores(scores[row.row]) for row in self.posted_rows(release) if row.row in scores]
+        if {row.row for row in rows} != closing[1].scores.keys():
+            raise BreachError(f"{FILE}: release {release.number}'s final ranking lacks figures. Restore a backup.")
+        return rows
+
+    def before(self, entry: LogEntry) -> "Ledger":
+        """Return the board as it stood before an entry, for reading."""
+        log = copy(self.log)
+        log.entries = self.log.entries[: entry.number - 1]
+        return Ledger(self.folder, log, self._parsed)
 
     def withdrawn(self) -> dict[int, str]:
         return {withdrawal.row: withdrawal.reason for withdrawal in self.records(Withdrawal)}

@@ -181,6 +181,25 @@ class Correction:
     unscorable: dict[int, str]  # by row: why, for the operator, since it may name gold
     code: str
     versions: dict[str, str]
+    final: dict[int, RowScores] = field(default_factory=dict)  # on the private part, if the release is closed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picks:
+    """The rows that a submitter chose for the final ranking. They replace any chosen before."""
+
+    release: int
+    submitter: str
+    rows: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Closing:
+    release: int
+    scoring_version: int
+    scores: dict[int, RowScores]  # of the picked rows, on the private part
+    code: str
+    versions: dict[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,7 +212,7 @@ class Released:
 class RefusedSubmission:
     submitter: str
     model: str
-    reason: Literal["schema", "duplicate", "rate_limit", "context", "failed"]
+    reason: Literal["schema", "duplicate", "rate_limit", "context", "failed", "closed", "not_accepted"]
     detail: str  # for the operator: it may name gold
     rows: list[int] = field(default_factory=list)
 

@@ -22,6 +22,8 @@ from benchgate.plan import Plan, plan_from
 
 TERMS_FILE = "release.json"
 PLAN_FILE = "plan.json"
+PRIVATE_FILE = "private.json"  # the private part's rows
+VIEWS_FILE = "views.json"  # the hashes of the views, which may be too large to check at every scoring
 
 
 class Guards(Section):
@@ -39,6 +41,15 @@ class Guards(Section):
     """The largest prediction file, in MiB, also once unzipped."""
 
 
+class CodeTerms(Section):
+    env: str | None = None
+    """The Python environment that code runs in. By default it has the standard library only."""
+    seconds: Annotated[float, Field(gt=0, le=10**6)] = 600
+    """For one run, by the clock on the wall."""
+    memory_mb: Annotated[int, Field(ge=32, le=2**24)] = 2048
+    """For all of a run's processes and files together, in MiB."""
+
+
 class TaskTerms(Section):
     metrics: tuple[str, ...]
     anchors: tuple[float, float] | None
@@ -47,7 +58,10 @@ class TaskTerms(Section):
 
 
 class Terms(Section):
-    """The content of release.json. Only `files` is secret, since a guess at the gold could be checked against it."""
+    """The content of release.json.
+
+    `files` is secret, since a guess at the gold could be checked against it, and so is the path `code.env`.
+    """
 
     release: int = 1
     previous: str | None = None
@@ -59,12 +73,20 @@ class Terms(Section):
     operator: str | None = None
     co_steward_key: str | None = None
     seed_commitment: str | None = None
+    private_share: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    final_picks: Annotated[int, Field(ge=1)] = 2
+    accept: Literal["predictions", "code", "both"] = "predictions"
+    code: CodeTerms = Field(default_factory=CodeTerms)
     tasks: dict[str, TaskTerms] = Field(default_factory=dict)
     files: dict[str, str] = Field(default_factory=dict)
 
 
 def release_folder(board: Path, number: int) -> Path:
     return board / "releases" / str(number)
+
+
+def views_folder(release: Path, *, trial: bool) -> Path:
+    return release / "views" / ("trial" if trial else "hidden")
 
 
 @dataclass(frozen=True)
@@ -97,7 +119,18 @@ class Release:
 
     def drift(self) -> list[str]:
         """List the frozen files that are not, byte for byte, what was released."""
-        return file_faults(self.folder, self.terms.files)
+        return file_faults(self.folder, self.terms.files) or file_faults(self.folder, self.view_hashes())
+
+    def views(self, *, trial: bool = False) -> Path:
+        """Return the folder that code gets as its input, with a view for each task. Only a trial's may be shown."""
+        return views_folder(self.folder, trial=trial)
+
+    def view_hashes(self) -> dict[str, str]:
+        if VIEWS_FILE not in self.terms.files:
+            return {}
+        with self.pinned():
+            hashes: dict[str, str] = json.loads(read_input(self.folder / VIEWS_FILE))["files"]
+        return hashes
 
     def pinned(self) -> AbstractContextManager[None]:
         """Hold a block's reads of the frozen files to their hashes."""

@@ -28,6 +28,7 @@ from benchgate.stats.sample import Sample, load_samples, save_samples
 
 if TYPE_CHECKING:
     from benchgate.board.submissions.fingerprint import Fingerprint
+    from benchgate.board.submissions.parts import Selection
     from benchgate.board.submissions.validator import Bundle, SubmissionValidator
 
 _SKETCHES, _REPLICATES, _INDEX = "sketches.npz", "replicates.bin", "index.json"
@@ -52,9 +53,21 @@ def _digest(row: LeaderboardRow) -> str:
 
 
 class Archive:
-    def __init__(self, board: Path, release: Release, threads: int = 1) -> None:
-        self.board, self.release, self.threads = board, release, threads
-        self._cache = board / "cache" / f"{release.data_release_hash[:16]}-{scoring_version()}-{_code_version()}"
+    def __init__(self, board: Path, release: Release, threads: int = 1, *, is_private: bool = False) -> None:
+        """Work on the release's public part, which is all of it unless it has a private one."""
+        self.board, self.release, self.threads, self._is_private = board, release, threads, is_private
+        part = release.data_release_hash[:16] + "-private" * is_private
+        self._cache = board / "cache" / f"{part}-{scoring_version()}-{_code_version()}"
+
+    @cached_property
+    def private(self) -> "Archive":
+        return Archive(self.board, self.release, self.threads, is_private=True)
+
+    @cached_property
+    def _selection(self) -> "Selection":
+        from benchgate.board.submissions.parts import selection_of
+
+        return selection_of(self.release, self.validator.inputs, private=self._is_private)
 
     @cached_property
     def validator(self) -> "SubmissionValidator":
@@ -70,12 +83,23 @@ class Archive:
     def fingerprint(self, bundle: "Bundle") -> "Fingerprint":
         from benchgate.board.submissions.fingerprint import Fingerprint
 
-        return Fingerprint.of(bundle, self.validator.inputs.plan, self.release.secret)
+        return Fingerprint.of(bundle, self.validator.inputs.plan, self.release.secret, self._selection)
 
     def score(self, bundle: "Bundle") -> tuple[RowScores, Sample | None]:
         from benchgate.board.submissions.scorer import HoldoutScorer
 
-        return HoldoutScorer(self.validator.inputs, self.threads).score(bundle)
+        return HoldoutScorer(self.validator.inputs, self.threads, self._selection).score(bundle)
+
+    def score_row(self, row: LeaderboardRow, *, cache: bool) -> RowScores:
+        """Score a stored row. If its files are refused, the scores have no numbers."""
+        try:
+            bundle = self.bundle(row)
+            scores, sample = self.score(bundle)
+        except PredictionSchemaError:
+            return row.undefined()
+        if cache:
+            self.keep(row.with_scores(scores), self.fingerprint(bundle), sample)
+        return scores
 
     def bundle(self, row: LeaderboardRow) -> "Bundle":
         """Read a row's stored files against this release, which need not be the row's own."""

@@ -34,6 +34,7 @@ def compute_correction(ledger: Ledger, archive: Archive, *, cache: bool) -> Corr
         changes=[change for version, change in sorted(CHANGES.items()) if version > ledger.version_of(release)],
         scores=scores,
         unscorable=unscorable,
+        final={row.row: archive.private.score_row(row, cache=cache) for row in ledger.final_rows(release)},
         code=code_sha256(),
         versions=library_versions(),
     )

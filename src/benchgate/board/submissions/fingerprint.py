@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from benchgate.board.store.log import canonical_json
+from benchgate.board.submissions.parts import Selection
 from benchgate.board.submissions.validator import Bundle
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.sketch import Part, Sketch, single_precision
@@ -21,13 +22,16 @@ class Fingerprint:
     sketches: dict[str, Sketch]  # by task, split and kind of answer
 
     @classmethod
-    def of(cls, bundle: Bundle, plan: Plan, secret: bytes) -> Self:
+    def of(cls, bundle: Bundle, plan: Plan, secret: bytes, selection: Selection | None = None) -> Self:
+        """Take in only the selected items, so that no guard's verdict depends on the others."""
         hashes, sketches = {}, {}
         for place, task in enumerate(plan.tasks):
             digest = hmac.new(secret, digestmod="sha256")
             own = bundle.predictions[task.id]
             for side, (found, split) in enumerate(product((own, *own.conditions.values()), task.scored_splits)):
                 (answers,) = found.runs[split]
+                if selection:
+                    answers = answers.prepare(threads=1).take(selection[task.id][split])
                 for part in _parts(answers, task):
                     for array in part.content:
                         digest.update(canonical_json([task.id, split, part.name, array.shape]).encode())

@@ -1,10 +1,11 @@
 """Score a bundle with the pipeline's own steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from benchgate.board.errors import PredictionSchemaError
 from benchgate.board.store.columns import ScoreColumn, score_columns
 from benchgate.board.store.records import OODAvg, RowScores, SimToRealGap, results_only
+from benchgate.board.submissions.parts import Selection
 from benchgate.board.submissions.validator import Bundle
 from benchgate.core.errors import InputError, quoted
 from benchgate.plan import Task
@@ -23,6 +24,7 @@ _MODEL = "submission"
 class HoldoutScorer:
     inputs: Inputs
     threads: int = 1
+    selection: Selection = field(default_factory=dict)  # all items, if it is empty
 
     def score(self, bundle: Bundle) -> tuple[RowScores, Sample | None]:
         """Return the scores, and OOD-avg's replicates, which stay private."""
@@ -30,7 +32,9 @@ class HoldoutScorer:
         for task in plan.tasks:
             gold, predictions = self.inputs.gold(task), {_MODEL: bundle.predictions[task.id]}
             try:
-                results[task.id], samples[task.id] = score_task(plan, gold, predictions, threads=self.threads)
+                results[task.id], samples[task.id] = score_task(
+                    plan, gold, predictions, only=self.selection.get(task.id), threads=self.threads
+                )
             except InputError as error:
                 raise PredictionSchemaError(
                     f"The predictions for {quoted(task.id)} cannot be scored. "

@@ -86,13 +86,13 @@ class SubmissionValidator:
             with self.release.pinned(), pinned(folder, hashes):
                 if task.missing == "wrong" or (task.inputs and layout_of(task).ids_give_answers):
                     for (source,) in sources.values():
-                        self._screen(task, _table(source))
+                        self._screen(task, read_alone(source))
                 return read_model(self.inputs.plan, gold, sources)
         except (PredictionSchemaError, BreachError):
             raise
         except InputError as error:
             for (source,) in sources.values():
-                if unusable := _table(source).unusable:
+                if unusable := read_alone(source).unusable:
                     raise PredictionSchemaError("\n".join(unusable.values()), ["unreadable"]) from None
             raise for_submitter(error, gold, " or ".join(sorted(set(files.values())))) from error
 
@@ -134,7 +134,7 @@ def _read_release(release: Release) -> Inputs:
     return inputs
 
 
-def _table(source: Source) -> Table:
+def read_alone(source: Source) -> Table:
     """Read a file alone. The reader has seen no gold, so its messages can be passed on whole."""
     try:
         return read_table(source)

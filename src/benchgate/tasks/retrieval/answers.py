@@ -29,6 +29,10 @@ class Judgements:
     candidate: Codes
     relevance: Floats  # above zero
 
+    def of_queries(self, queries: Rows) -> "Judgements":
+        kept, query = _among(self.query, queries)
+        return Judgements(len(queries), query, self.candidate[kept], self.relevance[kept])
+
     def transposed(self) -> "Judgements":
         order = np.lexsort((self.query, self.candidate))
         queries = int(self.candidate.max(initial=0)) + 1
@@ -67,7 +71,7 @@ class Ranking(Answers):
     queries: Rows
 
     def canonical(self) -> Iterator[Part]:
-        return self.source.canonical()
+        return self.source.of_queries(self.queries).canonical()
 
     def sort_keys(self, credits: Callable[[], np.ndarray | None]) -> Iterator[np.ndarray]:
         values = credits()
@@ -123,6 +127,10 @@ class Retrieved(Answers):
     def with_one_candidate_each(self, groups: Codes) -> Self:
         """Make each group one candidate. The judgements stay."""
 
+    @abstractmethod
+    def of_queries(self, queries: Rows) -> "Retrieved":
+        """Keep some queries, given in rising order, and all candidates. The result cannot be ranked backward."""
+
     def prepare(self, threads: int) -> Ranking:
         forward, backward = (cache(partial(self.rank, backward=way, threads=threads)) for way in (False, True))
         queries = np.arange(self.judgements.queries if self.query_of is None else len(self.query_of))
@@ -158,6 +166,11 @@ class RunAnswers(Retrieved):
         group, best_first = groups[self.candidate], np.argsort(-self.score, kind="stable")
         kept = best_first[np.unique(pair_keys(self.query, group)[best_first], return_index=True)[1]]
         return replace(self, query=self.query[kept], candidate=group[kept], score=self.score[kept])
+
+    def of_queries(self, queries: Rows) -> Retrieved:
+        kept, query = _among(self.query, queries)
+        judgements = self.judgements.of_queries(queries)
+        return replace(self, judgements=judgements, query=query, candidate=self.candidate[kept], score=self.score[kept])
 
     def canonical(self) -> Iterator[Part]:
         order = np.lexsort((self.candidate, -self.score, self.query))
@@ -196,6 +209,9 @@ class EmbeddingAnswers(Retrieved):
 
         sides, judged = (self.query, self.candidate), self.judgements
         return Standings(judged, *count_rivals(*sides, judged.query, judged.candidate, self.similarity, threads))
+
+    def of_queries(self, queries: Rows) -> Retrieved:
+        return replace(self, judgements=self.judgements.of_queries(queries), query=self.query[queries])
 
     def canonical(self) -> Iterator[Part]:
         for name, vectors in (("queries", self.query), ("candidates", self.candidate)):
@@ -236,6 +252,9 @@ class MatrixAnswers(Retrieved):
                 counts[pairs] = np.einsum("ij->i", flags, dtype=np.int32)  # quicker than sum on short rows
         return Standings(judged, above, tied)
 
+    def of_queries(self, queries: Rows) -> Retrieved:
+        return replace(self, judgements=self.judgements.of_queries(queries), scores=self.scores[queries])
+
     def canonical(self) -> Iterator[Part]:
         yield Part("scores", [single_precision(self.scores)])
 
@@ -251,6 +270,12 @@ def _are_copies(rows: np.ndarray, originals: Rows) -> bool:
     return bool(spread > 0) and all(
         np.abs(rows[block] - rows[originals[block]]).sum(axis=1).max() <= _COPY_TOLERANCE * spread for block in blocks
     )
+
+
+def _among(query: Codes, queries: Rows) -> tuple[Rows, Codes]:
+    """Find the pairs of these queries, and number their queries anew."""
+    kept = np.flatnonzero(np.isin(query, queries))
+    return kept, np.searchsorted(queries, query[kept]).astype(np.int32)
 
 
 def _rank_run(answers: RunAnswers) -> Standings:

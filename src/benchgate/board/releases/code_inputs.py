@@ -1,0 +1,47 @@
+"""Prepare a release for submitted code: the views that it reads, and a Python that shows it nothing else."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchgate.board.errors import SandboxError
+from benchgate.board.sandbox.running import python_of, require_sandbox
+from benchgate.board.store.release import Release, Terms, views_folder
+from benchgate.core.errors import InputError, listed, quoted
+from benchgate.core.storage import file_name, file_sha256
+from benchgate.plan import Plan
+from benchgate.scoring.audit import Inputs
+from benchgate.views.release import published_split, write_view
+
+
+def require_out_of_sight(terms: Terms, plan: Plan, folder: Path) -> None:
+    python = python_of(terms.code)
+    gold = [shard.location for spec in plan.datasets.values() for source in spec.sources for shard in source.shards()]
+    for secret in (folder, *gold):
+        if mount := python.showing(secret):
+            raise InputError(f"Submitted code can read all of {mount}, which holds {secret}. Keep the two apart.")
+
+
+def freeze_views(inputs: Inputs, folder: Path) -> dict[str, str]:
+    """Write the views into a release's folder, and return their hashes. Trials need a published split of each task."""
+    plan = inputs.plan
+    if lacking := [task.id for task in plan.tasks if not task.inputs]:
+        raise InputError(
+            f"Code reads each task's released view, and there is none of {listed(lacking)}. "
+            "Give the dataset `fields`, and each task `inputs: {allowed: [...]}`."
+        )
+    golds = [inputs.gold(task) for task in plan.tasks]
+    files = []
+    for trial in (False, True) if all(published_split(plan, gold) for gold in golds) else (False,):
+        for gold in golds:
+            files += write_view(plan, gold, views_folder(folder, trial=trial) / file_name(gold.task.id), trial=trial)
+    return {file.relative_to(folder).as_posix(): file_sha256(file) for file in files}
+
+
+def code_warnings(release: Release, inputs: Inputs) -> Iterator[str]:
+    for task in inputs.plan.tasks:
+        if not release.views(trial=True).exists() and not published_split(inputs.plan, inputs.gold(task)):
+            yield f"{quoted(task.id)} has no published split, such as `train`, so submitters cannot try their code."
+    try:
+        require_sandbox(release)
+    except SandboxError as error:
+        yield f"{error} Until that is mended, code is refused."
