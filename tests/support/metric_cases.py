@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from benchgate.plan.metric import MetricSpec
 from benchgate.scoring.prepared import Prepared
 from benchgate.stats.statistic import LANES
+from benchgate.tables import arrow
 from benchgate.tasks.classification.answers import LabelAnswers
 from benchgate.tasks.multilabel.answers import MultilabelAnswers
 from benchgate.tasks.path.read import PathAnswers
@@ -23,7 +24,11 @@ from benchgate.tasks.position.space import Euclidean
 from benchgate.tasks.registry import task_types
 from benchgate.tasks.regression.read import ValueAnswers
 from benchgate.tasks.retrieval.answers import Judgements, RunAnswers
+from benchgate.tasks.spans.answers import Matching, Taggings
+from benchgate.tasks.spans.chunks import Tagging
+from benchgate.tasks.text.answers import Texts
 from benchgate.tasks.time_series.answers import Forecasts
+from support import language
 
 CLASSES = ("a", "b", "c", "d", "e")
 GALLERY = 5
@@ -329,7 +334,40 @@ class Case:
 
 
 _NO_A = {"ignore_labels": ["a"]}
+
+
+def texts(rng, n):
+    gold, predicted = language.transcripts(rng, n, rate=0.12)
+    return Texts.of(pa.array([[text] for text in gold], pa.large_list(arrow.TEXT)), arrow.strings(predicted))
+
+
+def taggings(rng, n):
+    sides = (pa.array(side, pa.large_list(arrow.TEXT)) for side in language.taggings(rng, n))
+    return Taggings.of(Matching(*map(Tagging, sides)))
+
+
+def _of_language(name, make, oracle, **options):
+    def expected(answers, rows):
+        return oracle(name, *(side[rows] for side in answers.as_arrays(None)), **options)
+
+    return Case(name, make, expected, options)
+
+
 CASES = [
+    *(
+        _of_language(name, texts, language.error_rate, **options)
+        for name in ("wer", "cer")
+        for options in ({}, {"lowercase": True, "remove_punctuation": True})
+    ),
+    _of_language("bleu", texts, language.corpus_score, tokenize="intl", lowercase=True),
+    _of_language("chrf", texts, language.corpus_score, word_order=2, lowercase=True),
+    _of_language("exact_match", texts, language.answer_score, normalise=True),
+    _of_language("token_f1", texts, language.answer_score, normalise=False),
+    *(
+        _of_language(name, taggings, language.span_score, strict=name == "span_recall", types=())
+        for name in ("span_f1", "span_precision", "span_recall")
+    ),
+    _of_language("macro_span_f1", taggings, language.span_score, strict=True, types=(), over="union"),
     *(
         case
         for make in (labels, label_sets)

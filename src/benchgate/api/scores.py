@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from benchgate.api import display
 from benchgate.api.arguments import GOLD, Arguments, Reading, in_python_terms, read_as_given, read_latency
 from benchgate.api.design import DesignArguments, folds_by_run
 from benchgate.api.indexes import index_warnings, require_one_index
@@ -22,7 +23,7 @@ from benchgate.plan import MetricSpec
 from benchgate.plan.task import keys_of
 from benchgate.scoring.estimation import Estimand, estimate
 from benchgate.scoring.perfect import perfect_remarks
-from benchgate.scoring.prepared import Prepared, build
+from benchgate.scoring.prepared import Prepared, build, counted
 from benchgate.stats import compare as paired
 from benchgate.stats.best import best_of
 from benchgate.stats.estimate import Best, Comparison, Estimate, Rank
@@ -32,18 +33,34 @@ from benchgate.tables.memory import Argument, text_of
 from benchgate.tasks.base import TaskType, load
 from benchgate.tasks.registry import for_shape, types_offering
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _Result = TypeVar("_Result")
 
 # Up to here, `compare` resamples each model a second time, so that its estimate is exactly what `score` gives.
 _MOST_ROWS_SCORED_ALONE = 20_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparisons:
+    """Hold what `compare` finds. It shows as a table at the prompt and in a notebook."""
+
     estimates: dict[str, Estimate]
     comparisons: list[Comparison]  # every pair, in the order given
     ranks: dict[str, Rank]  # a model whose value is undefined has none
     best: Best | None = None  # the top model, with an estimate that allows for the pick
+    metric: str = "value"
+
+    def to_frame(self, rows: Literal["models", "pairs"] = "models") -> "pd.DataFrame":
+        """Return a pandas data frame with a row for each model, or for each pair of models."""
+        return display.as_frame(self, rows)
+
+    def __repr__(self) -> str:
+        return display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
 
 
 def score(
@@ -133,7 +150,7 @@ def compare(
     alone = scoring.samples(settings, shared=False) if scoring.order_is_shared else samples
     estimates = {name: _remarked(spec, sample.estimate) for name, sample in zip(names, alone, strict=True)}
     shown = {name: replace(sample, estimate=estimates[name]) for name, sample in zip(names, samples, strict=True)}
-    return Comparisons(estimates, comparisons, ranks, best_of(shown, settings, merit=spec.info.merit))
+    return Comparisons(estimates, comparisons, ranks, best_of(shown, settings, merit=spec.info.merit), spec.key)
 
 
 class _Run(NamedTuple):
@@ -222,7 +239,7 @@ class _Scoring:
             )
         with in_python_terms(shapes.fixes):
             readings = self._map(read, predictions)
-        prepared = [reading._replace(answers=reading.answers.prepare(1)) for reading in readings]
+        prepared = [reading._replace(answers=counted(spec, reading.answers.prepare(1))) for reading in readings]
         return spec.as_offered_by(kind), prepared
 
     def _order(self, runs: Sequence[_Run]) -> Rows:

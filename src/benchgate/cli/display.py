@@ -19,6 +19,8 @@ from benchgate.workflow.layout import Layout
 if TYPE_CHECKING:
     from benchgate.scoring.audit import Audit, Inputs
 
+_EDITS = ("substitutions", "deletions", "insertions")
+
 
 def show_task(result: TaskResult, kind: TaskType) -> None:
     for part in filter(None, (result, result.real)):
@@ -118,6 +120,7 @@ def _split_lines(task: TaskResult, part: SplitResult, kind: TaskType) -> Iterato
         yield from dict.fromkeys(
             f"  {each.details['unseen']}" for each in estimates.values() if "unseen" in each.details
         )
+        yield from _counted_how(estimates)
         pairs = [pair for pair in part.comparisons if pair.metric == metric]
         if pairs:
             scale = Scale.of((pair.difference for pair in pairs), facts.unit)
@@ -171,6 +174,16 @@ def _condition_lines(part: SplitResult, metric: str, unit: str | None) -> Iterat
     ]
     yield ""
     yield from table(("model", "paired", scale.titled("difference"), "interval", "adjusted p"), differences)
+
+
+def _counted_how(estimates: dict[str, Estimate]) -> Iterator[str]:
+    """Give the kinds of edit behind an error rate, and the signature of a metric of text."""
+    for model, estimate in estimates.items():
+        if edits := [f"{estimate.details[kind]:,.0f} {kind}" for kind in _EDITS if kind in estimate.details]:
+            yield "  " + one_line(f"{model}: {', '.join(edits)}")
+    yield from dict.fromkeys(
+        f"  {each.details['signature']}" for each in estimates.values() if "signature" in each.details
+    )
 
 
 def _cells(scale: Scale, estimate: Estimate, *, signed: bool = False) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from benchgate.cli.draft_guesses import Guesses, guess_header, guess_roles
+from benchgate.cli.draft_guesses import Guesses, guess_header, guess_roles, in_format_of_language
 from benchgate.cli.naming import by_condition, model_names
 from benchgate.core.errors import InputError, listed
 from benchgate.datasets.dataset import load_dataset
@@ -39,8 +39,9 @@ class _File:
     column: str | None = None  # one model's, in a file that holds several
 
     @classmethod
-    def read(cls, path: Path, folder: Path, last_column: str) -> "_File":
-        table = read_table(Source(path=str(path)))
+    def read(cls, path: Path, folder: Path, last_column: str, gold: "_File | None" = None) -> "_File":
+        source = Source(path=str(path))
+        table = in_format_of_language(source, gold and gold.table) or read_table(source)
         if header := guess_header(table, last_column):
             table = read_table(Source(path=str(path), columns=tuple(header)))
         return cls(Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix(), table, header)
@@ -48,6 +49,8 @@ class _File:
     def __str__(self) -> str:
         if self.column:
             return f"{{path: {_yaml(self.path)}, prediction: {_yaml(self.column)}}}  # GUESS: a column for each model"
+        if form := self.table.origins[0].format:
+            return f"{{path: {_yaml(self.path)}, format: {form}}}  # GUESS: by what the file holds"
         if self.header is None:
             return _yaml(self.path)
         return f"{{path: {_yaml(self.path)}, columns: {_list(self.header)}}}  # GUESS: the file has no header"
@@ -130,12 +133,12 @@ class _Outline:
 
 def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
     """Return the first draft that suits the files and runs, or else the likeliest, with what stops it."""
-    files = [_File.read(path, plan.parent, names.PREDICTION) for path in predictions]
+    truth = _File.read(gold, plan.parent, "label")
+    files = [_File.read(path, plan.parent, names.PREDICTION, truth) for path in predictions]
     conditions, patterns = by_condition([file.path for file in files])
     tried_too = [file for place, file in enumerate(files) if conditions and place not in patterns.values()]
     if conditions:
         files = [replace(files[place], path=pattern) for pattern, place in patterns.items()]
-    truth = _File.read(gold, plan.parent, "label")
     guesses = guess_roles(truth.table, [file.table for file in files])
     models: dict[str, _File] = {}
     for name, file, columns in zip_longest(
@@ -144,7 +147,7 @@ def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
         prefix = f"{name}-" * (len(files) > 1)
         models |= {prefix + column: replace(file, column=column) for column in columns} if columns else {name: file}
     outline = _Outline(truth, models, guesses, conditions=conditions)
-    choices = guesses.kind.drafted_metrics
+    choices = (guesses.guess.metrics,) if guesses.guess.metrics else guesses.kind.drafted_metrics
     usual = choices[len(choices) // 2]
     outline = replace(outline, metrics=usual)
     try:

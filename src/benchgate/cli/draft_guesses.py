@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import pyarrow.compute as pc
 
 from benchgate.core.errors import InputError
+from benchgate.core.source import Source
 from benchgate.datasets.reader import Clues, Guess
 from benchgate.tables import arrow, names
+from benchgate.tables.reader import read_table
 from benchgate.tables.table import Table
 from benchgate.tasks.base import TaskType, load
 from benchgate.tasks.registry import task_types
@@ -53,9 +55,22 @@ def guess_roles(gold: Table, predictions: Sequence[Table]) -> Guesses:
     raise InputError(f"{gold.name} has no column that could hold the gold values.")
 
 
+def in_format_of_language(source: Source, gold: Table | None) -> Table | None:
+    """Read a file as CoNLL, SQuAD, transcripts or lines of prose, if it is such. Predictions are if their gold is."""
+    if gold is not None and not gold.origins[0].format:
+        return None
+    table = read_table(source.presuming("conll", "squad", "trn", "kaldi", "lines"))
+    form = table.origins[0].format
+    if gold is None and form in ("kaldi", "lines"):
+        texts = table.raw("text")[:_SAMPLE]
+        is_even = len(pc.count_substring_regex(texts, r"[^\s,;|]+").unique()) == 1
+        return table if not is_even and arrow.matches(texts, r"\pL\s+\pL\S*\s+\pL|\p{Han}{6}").mean() > 0.5 else None
+    return table if form else None
+
+
 def guess_header(table: Table, last: str) -> list[str] | None:
     """Names for a file that has none, where its shape suggests them."""
-    if table.has_names or len(table.columns) > 2:
+    if table.has_names or table.origins[0].format or len(table.columns) > 2:
         return None
     return [names.ID, last] if len(table.columns) == 2 else [last]
 

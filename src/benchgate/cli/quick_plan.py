@@ -111,7 +111,8 @@ def _only_target(dataset: Dataset, plan: Plan) -> str:
     ]
     taken = {table.find(role) for role in roles if role}
     free = [column for column in table.columns if column not in taken and not names.is_row_index(column)]
-    for choices in (free, [column for column in free if names.folded(column) in _GOLD_NAMES]):
+    usual = (_GOLD_NAMES, set(map(names.folded, task.kind.usual_targets)))
+    for choices in (free, *([column for column in free if names.folded(column) in known] for known in usual)):
         if len(choices) == 1:
             return choices[0]
     raise InputError(

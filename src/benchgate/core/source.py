@@ -15,7 +15,23 @@ from benchgate.core.section import Section, Text, Texts
 from benchgate.core.shards import Partition, Shard, find_shards, is_glob, partition_of
 
 Format: TypeAlias = Literal[
-    "csv", "tsv", "txt", "jsonl", "json", "parquet", "arrow", "xlsx", "npy", "npz", "trec_qrels", "trec_run"
+    "csv",
+    "tsv",
+    "txt",
+    "jsonl",
+    "json",
+    "parquet",
+    "arrow",
+    "xlsx",
+    "npy",
+    "npz",
+    "trec_qrels",
+    "trec_run",
+    "lines",
+    "kaldi",
+    "trn",
+    "squad",
+    "conll",
 ]
 
 
@@ -68,6 +84,7 @@ class Source(Section):
     _folder: Path = PrivateAttr(default_factory=Path)
     _patterns: dict[str, str] = PrivateAttr(default_factory=dict)  # of filled paths, in which an id is no wildcard
     _partition: Partition = PrivateAttr(default_factory=dict)
+    _presumed: tuple[Format, ...] = PrivateAttr(default=())
 
     def __hash__(self) -> int:
         return hash(self.path)
@@ -96,6 +113,16 @@ class Source(Section):
     def partition(self) -> Partition:
         """The columns that a shard has by the names of its folders."""
         return self._partition
+
+    @property
+    def presumed(self) -> tuple[Format, ...]:
+        """The formats to look for in a file that declares none, because its task's type is used to them."""
+        return self._presumed
+
+    def presuming(self, *formats: Format) -> Self:
+        source = self.model_copy()
+        source._presumed = formats
+        return source
 
     def at(self, path: str) -> Self:
         """Return the same settings for another file."""

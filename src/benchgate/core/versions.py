@@ -3,13 +3,14 @@
 import hashlib
 import platform
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 
 from benchgate import __version__
 
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = ("numpy", "scipy", "numba", "pyarrow", "pandas", "pint", "openpyxl", "matplotlib", "snakemake")
+_OF_EXTRAS = ("rapidfuzz", "sacrebleu")
 _NOT_CODE = ("bundle", "__pycache__")  # the wheel's copy of the workflow and its examples; compiled files
 
 
@@ -29,6 +30,5 @@ def code_sha256(*, without: tuple[str, ...] = ()) -> str:
 
 @cache
 def library_versions() -> dict[str, str]:
-    return {"benchgate": __version__, "python": platform.python_version()} | {
-        name: version(name) for name in _LIBRARIES
-    }
+    installed = [*_LIBRARIES, *(name for name in _OF_EXTRAS if any(distributions(name=name)))]
+    return {"benchgate": __version__, "python": platform.python_version()} | {name: version(name) for name in installed}

@@ -133,7 +133,11 @@ def load_dataset(name: str, spec: DatasetSpec, tasks: Sequence[Task] = ()) -> Da
     elif wide := [source.path for source in spec.sources if source.layout == "wide"]:
         raise InputError(f"{wide[0]} has `layout: wide`, which only a time series task reads. Add one, or remove it.")
     else:
-        tables = [_checked(read_table(source), name, spec) for source in spec.sources]
+        presumed = next(filter(None, (task.presumed_formats(spec) for task in tasks)), ())
+        tables = [read_table(source.presuming(*presumed)) for source in spec.sources]
+        if not spec.id and all(table.origins[0].format == "conll" for table in tables):
+            spec = spec.model_copy(update={"pair_by": "position"})  # sentences have no ids
+        tables = [_checked(table, name, spec) for table in tables]
     table = tables[0] if len(tables) == 1 else stacked(tables, ", ".join(table.name for table in tables))
     table = with_joined_ids(table, spec.id_columns)
     id_column = None if spec.pair_by == "position" else table.find(joined_name(spec.id_columns) or names.ID)

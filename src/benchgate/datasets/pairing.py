@@ -70,7 +70,8 @@ def _from_python(join: Join) -> Rows:
     """Pair arguments by position. Under `missing: wrong`, an item that has None or NaN throughout has no row."""
     table, rows = join.table, np.arange(len(join.table))
     if join.gold.task.missing == "wrong":
-        blank = np.logical_and.reduce([_is_blank(table.raw(column)) for column in table.columns])
+        is_lacking = _is_null if reader_of(join.gold.task).blank_is_an_answer else _is_blank
+        blank = np.logical_and.reduce([is_lacking(table.raw(column)) for column in table.columns])
         join.unanswered += int(blank.sum())
         rows[blank] = -1
     return rows
@@ -92,8 +93,10 @@ def _left_blank(join: Join) -> Flags:
 
 
 def _is_blank(cells: pa.Array) -> Flags:
-    if arrow.is_text(cells.type):
-        return ~arrow.matches(cells, r"\S")
+    return ~arrow.matches(cells, r"\S") if arrow.is_text(cells.type) else _is_null(cells)
+
+
+def _is_null(cells: pa.Array) -> Flags:
     return arrow.to_numpy(pc.is_null(cells, nan_is_null=True))
 
 
@@ -128,6 +131,8 @@ def _by_id(join: Join) -> Rows | None:
     if len(dataset.table.origins) > 1 and len(repeats(dataset.ids)):
         return _by_restarting_id(join, column, ids)
     answers = np.arange(len(ids)) if ids.equals(dataset.ids) else locate(ids, dataset.ids).astype(np.int64)
+    if (answers < 0).any() and "trn" in (table.origins[0].format, dataset.table.origins[0].format):
+        answers = np.where(answers < 0, locate(pc.utf8_lower(ids), pc.utf8_lower(dataset.ids)), answers)  # as sclite
     join.report_unknown(column, np.flatnonzero((answers < 0) & arrow.present(ids)))
     return answers
 

@@ -47,6 +47,7 @@ class Guess:
     keys: dict[str, tuple[Any, str]] = field(default_factory=dict)
     has_ids: bool = True  # false if a row is not an item
     models: tuple[tuple[str, ...], ...] = ()  # for each file of predictions, its columns if it holds several models
+    metrics: tuple[str, ...] = ()  # in place of the type's `drafted_metrics`
 
 
 class Reader(ABC, Generic[TaskT, GoldT]):

@@ -1,11 +1,12 @@
-"""Wrap a user's own function as a statistic."""
+"""Wrap a user's own function as a statistic: one of rows, or one of the totals of counts."""
 
 import inspect
 import math
 import numbers
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from itertools import product
@@ -16,6 +17,7 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats, Rows
 from benchgate.core.errors import InputError, quoted
+from benchgate.metrics.sums import Sums
 from benchgate.plan import MetricSpec
 from benchgate.stats.statistic import LANES, Statistic, Weights
 
@@ -47,19 +49,6 @@ class Custom(Statistic):
                 f"The function {quoted(self.name)} gave {first:.6g}, and {second:.6g} on the same rows in another "
                 "order. A metric must depend neither on the order of rows nor on chance."
             )
-
-    def declared_trials(self, count: Callable[..., float]) -> float:
-        try:
-            with _ONE_AT_A_TIME:
-                trials = float(count(self.gold.copy(), self.prediction.copy()))
-        except Exception as error:
-            raise InputError(
-                f"`trials` of the metric {quoted(self.name)} failed{self._place(error)}: {type(error).__name__}: "
-                f"{error}\nMake it take gold and prediction, and return a number of rows."
-            ) from error
-        if not 0 <= trials < math.inf:
-            raise InputError(f"`trials` of the metric {quoted(self.name)} returned {trials}. Return a number of rows.")
-        return trials
 
     def measured_trials(self) -> float | None:
         """Find how many rows decide a score of labels, from how far it moves when one row gets another's prediction."""
@@ -109,36 +98,52 @@ class Custom(Statistic):
             with _ONE_AT_A_TIME:
                 result = self.function(*arguments, **options)
         except (Exception, SystemExit) as error:
-            raise InputError(
-                f"The metric {quoted(self.name)} failed{self._place(error)}: {type(error).__name__}: {error}\n"
-                "Mend the function. Resampled rows may lack a class or be constant: return NaN where it is undefined."
-            ) from error
-        return self._checked(result)
+            fix = "Mend the function. Resampled rows may lack a class or be constant: return NaN where it is undefined."
+            raise _failure(f"The metric {quoted(self.name)}", error, fix) from error
+        return _checked(result, self.name, self.bounds)
 
-    def _place(self, error: BaseException) -> str:
-        """Locate the last line of the user's own file that the error passed through."""
-        frames = traceback.extract_tb(error.__traceback__)[1:]
-        own = [frame for frame in frames if frame.filename == frames[0].filename]
-        return f" in {Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""
 
-    def _checked(self, result: object) -> float:
-        if isinstance(result, np.ndarray | np.generic) and result.ndim == 0:
-            result = result.item()
-        if not isinstance(result, numbers.Real):
-            raise InputError(
-                f"The metric {quoted(self.name)} returned {quoted(result)}, a {type(result).__name__}. "
-                "Make it return one number, or NaN where it is undefined."
-            )
-        value, (low, high) = float(result), self.bounds
-        if not math.isfinite(value):
-            return math.nan
-        inside = min(max(value, low), high)
-        if not math.isclose(value, inside, abs_tol=1e-9):
-            raise InputError(
-                f"The metric {quoted(self.name)} returned {value}, outside its `bounds` of {low} and {high}. "
-                "Mend the function or the bounds."
-            )
-        return inside
+def _place(error: BaseException) -> str:
+    """Locate the last line of the user's own file that the error passed through."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    return f" in {Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""
+
+
+def _failure(subject: str, error: BaseException, fix: str) -> InputError:
+    return InputError(f"{subject} failed{_place(error)}: {type(error).__name__}: {error}\n{fix}")
+
+
+def _checked(result: object, name: str, bounds: tuple[float, float]) -> float:
+    if isinstance(result, np.ndarray | np.generic) and result.ndim == 0:
+        result = result.item()
+    if not isinstance(result, numbers.Real):
+        raise InputError(
+            f"The metric {quoted(name)} returned {quoted(result)}, a {type(result).__name__}. "
+            "Make it return one number, or NaN where it is undefined."
+        )
+    value, (low, high) = float(result), bounds
+    if not math.isfinite(value):
+        return math.nan
+    inside = min(max(value, low), high)
+    if not math.isclose(value, inside, abs_tol=1e-9):
+        raise InputError(
+            f"The metric {quoted(name)} returned {value}, outside its `bounds` of {low} and {high}. "
+            "Mend the function or the bounds."
+        )
+    return inside
+
+
+def _declared_trials(name: str, count: Callable[..., float], arguments: Sequence[Any], takes: str) -> float:
+    subject = f"`trials` of the metric {quoted(name)}"
+    try:
+        with _ONE_AT_A_TIME:
+            trials = float(count(*arguments))
+    except Exception as error:
+        raise _failure(subject, error, f"Make it take {takes}, and return a number of rows.") from error
+    if not 0 <= trials < math.inf:
+        raise InputError(f"{subject} returned {trials}. Return a number of rows.")
+    return trials
 
 
 def _few_labels(column: np.ndarray) -> Rows | None:
@@ -162,5 +167,64 @@ def custom_statistic(spec: MetricSpec, gold: np.ndarray, prediction: np.ndarray,
         prediction=prediction,
         options=spec.options,
     )
-    statistic.trials = statistic.declared_trials(info.trials) if info.trials else statistic.measured_trials()
+    if info.trials:
+        sides = gold.copy(), prediction.copy()
+        statistic.trials = _declared_trials(info.name, info.trials, sides, "gold and prediction")
+    else:
+        statistic.trials = statistic.measured_trials()
     return statistic
+
+
+def count_items(spec: MetricSpec, gold: np.ndarray, prediction: np.ndarray) -> Floats:
+    """Call a metric's `counts` once on each item, and return a row of numbers for each."""
+    counts, subject = spec.info.counts, f"`counts` of the metric {quoted(spec.name)}"
+    assert counts is not None
+    options = _taken_by(counts, spec.options)
+    try:
+        with _ONE_AT_A_TIME:
+            found = [counts(*item, **options) for item in zip(gold.tolist(), prediction.tolist(), strict=True)]
+    except (Exception, SystemExit) as error:
+        raise _failure(subject, error, "Make it take one item's gold and prediction, and return numbers.") from error
+    with suppress(ValueError, TypeError):
+        table = np.array(found).astype(np.float64, casting="same_kind")
+        if table.ndim <= 2 and table.size and np.isfinite(table).all():
+            return table.reshape(len(found), -1)
+    raise InputError(f"{subject} must return a finite number, or a tuple with equally many for every item.")
+
+
+def summed_statistic(spec: MetricSpec, counts: Floats, units: Codes) -> Statistic:
+    """Apply a metric's function to the totals of each replicate, which it gets as plain numbers."""
+    info, function = spec.info, spec.info.function
+    assert function is not None
+    options = _taken_by(function, spec.options)
+
+    def value(totals: Sequence[float]) -> float:
+        try:
+            result = function(*totals, **options)
+        except ZeroDivisionError:
+            return math.nan
+        except (Exception, SystemExit) as error:
+            fix = f"Make it take the {len(totals)} totals of `counts`, and return NaN where it is undefined."
+            raise _failure(f"The metric {quoted(info.name)}", error, fix) from error
+        return _checked(result, info.name, info.bounds)
+
+    def values(*sums: Floats) -> Floats:
+        distinct, places = np.unique(np.column_stack(sums), axis=0, return_inverse=True)
+        with _ONE_AT_A_TIME, np.errstate(all="ignore"):
+            return np.array(list(map(value, distinct.tolist())))[places.ravel()]
+
+    totals = counts.sum(axis=0)
+    statistic = Sums(
+        units=units,
+        bounds=info.bounds,
+        columns=list(counts.T),
+        function=values,
+        undefined=f"the function {quoted(info.name)} returned no finite number",
+    )
+    if info.trials:
+        statistic.trials = _declared_trials(info.name, info.trials, totals.tolist(), "the totals of `counts`")
+    return statistic
+
+
+def _taken_by(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in inspect.signature(function).parameters}

@@ -47,7 +47,9 @@ def weighted(statistic: Statistic, weights: Floats) -> Statistic:
     result.weights, result.bounds, result.undefined = weights, statistic.bounds, statistic.undefined
     result.warnings = statistic.warnings
     # Counts and names still hold. Other figures were worked out without the weights.
-    result.details = {key: value for key, value in statistic.details.items() if isinstance(value, int | list)} | own
+    result.details = {
+        key: value for key, value in statistic.details.items() if isinstance(value, int | list | str)
+    } | own
     return result
 
 

@@ -15,8 +15,8 @@ from pydantic import (
 
 from benchgate.core.errors import quoted, suggestion
 from benchgate.core.section import Id, Section, Text, Texts, as_list
-from benchgate.core.source import Source
-from benchgate.plan.dataset import split_name
+from benchgate.core.source import Format, Source
+from benchgate.plan.dataset import DatasetSpec, split_name
 from benchgate.plan.metric import Metric, MetricSpec
 from benchgate.plan.physics import ErrorBudget, Units, Window
 from benchgate.plan.statistics import Coverage
@@ -176,6 +176,10 @@ class Task(Section):
     def files(self) -> dict[str, Source]:
         """The files that the type's own keys name, by key."""
         return {key: value for key, value in vars(self).items() if isinstance(value, Source)}
+
+    def presumed_formats(self, dataset: DatasetSpec) -> tuple[Format, ...]:
+        """Name the formats to look for in files that declare none. Plain text that shows no other has the last."""
+        return ()
 
     def metric_called(self, name: str) -> MetricSpec | None:
         exact = [spec for spec in self.metrics if spec.key == name]

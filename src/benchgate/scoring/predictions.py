@@ -105,7 +105,7 @@ def read_model(
     warnings: list[str] = []
     lacking: list[Rows] = []
     for source, splits in splits_in.items():
-        table = read_table(source)
+        table = read_table(source.presuming(*gold.task.presumed_formats(gold.dataset.spec)))
         if renamed:
             table = table.renamed(renamed)
         try:

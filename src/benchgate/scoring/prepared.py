@@ -1,18 +1,35 @@
 """Turn one model's answers into the statistic of any metric on any slice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from benchgate.arrays import Codes, Floats, Rows
 from benchgate.core.errors import InputError
 from benchgate.datasets.answers import Answers
+from benchgate.datasets.sketch import Part
 from benchgate.metrics.averages import over_folds, over_runs
-from benchgate.metrics.custom import custom_statistic
+from benchgate.metrics.custom import count_items, custom_statistic, summed_statistic
 from benchgate.metrics.means import Undefined
 from benchgate.plan import MetricSpec
 from benchgate.stats.statistic import Statistic
 from benchgate.tasks.base import load
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Counted(Answers):
+    counts: Floats  # a row for each item
+
+    def canonical(self) -> Iterator[Part]:
+        return iter(())
+
+
+def counted(spec: MetricSpec, answers: Answers) -> Answers:
+    """Reduce answers to a custom metric's counts, if it is a function of their totals."""
+    if not spec.info.counts or isinstance(answers, _Counted):
+        return answers
+    return _Counted(counts=count_items(spec, *answers.as_arrays(spec)))
 
 
 class Prepared:
@@ -31,6 +48,7 @@ class Prepared:
         self._runs = [run.prepare(threads) for run in runs]
         self._units = np.ascontiguousarray(units, np.int32)
         self._weights = weights
+        self._counted: dict[tuple[str, int], Answers] = {}  # by metric and run, for all slices and folds
         found = (folds if run.folds is None else run.folds for run in runs)
         self.folds = [each for each in found if each is not None]  # by run, or empty
 
@@ -69,7 +87,12 @@ class Prepared:
 
     def _on(self, spec: MetricSpec, run: int, items: Rows | None) -> Statistic:
         chosen = slice(None) if items is None else items
-        statistic = build(spec, self._runs[run] if items is None else self._runs[run].take(items), self._units[chosen])
+        answers = self._runs[run]
+        if spec.info.counts:
+            if (spec.key, run) not in self._counted:
+                self._counted[spec.key, run] = counted(spec, answers)
+            answers = self._counted[spec.key, run]
+        statistic = build(spec, answers if items is None else answers.take(items), self._units[chosen])
         if self._weights is None:
             return statistic
         result = _weighted(spec, statistic, _covered(self._weights[chosen], statistic))
@@ -82,7 +105,9 @@ def _covered(values: np.ndarray, statistic: Statistic) -> np.ndarray:
 
 
 def build(spec: MetricSpec, answers: Answers, units: Codes) -> Statistic:
-    info = spec.info
+    info, answers = spec.info, counted(spec, answers)
+    if isinstance(answers, _Counted):
+        return summed_statistic(spec, answers.counts, units)
     if info.function:
         return custom_statistic(spec, *answers.as_arrays(spec), units)
     cutoff = {"cutoff": info.cutoff} if info.cutoff else {}

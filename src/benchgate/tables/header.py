@@ -109,7 +109,7 @@ def promote_header(table: Table, wanted: Iterable[str]) -> Table:
     keys = {names.folded(name) for name in wanted}
     is_grid = all(column.type == arrow.TEXT for column in table.cells.values()) and table.origins[0].unit != "record"
     is_one_file = len(table.origins) == 1 and not table.origins[0].shards and not table.selectors
-    if not is_grid or not is_one_file or keys.intersection(map(names.folded, table.columns)):
+    if not is_grid or table.origins[0].format or not is_one_file or keys.intersection(map(names.folded, table.columns)):
         return table
     top = zip(*(column.slice(0, _DEEPEST_HEADER).to_pylist() for column in table.cells.values()), strict=True)
     for index, row in enumerate(top):

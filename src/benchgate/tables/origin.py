@@ -23,6 +23,7 @@ class Origin:
     blanks: Rows = field(default_factory=lambda: np.empty(0, np.int64))  # the numbers of the empty rows left out
     delimiter: str | None = None
     decimal: str | None = None  # as the plan declares it
+    format: str | None = None  # if it is one that fixes the columns, and so has no header
     shards: tuple["Origin", ...] = ()  # where several files stand for one
 
     @classmethod

@@ -16,7 +16,8 @@ from benchgate.core.shards import is_glob
 from benchgate.core.source import Source
 from benchgate.tables import arrow
 from benchgate.tables.content import GZIP, as_utf8, check_lines, long_cell, unpacked
-from benchgate.tables.formats import delimited, json, npy, parquet, trec, xlsx
+from benchgate.tables.formats import conll, delimited, json, npy, parquet, squad, transcripts, trec, xlsx
+from benchgate.tables.formats.presumed import presumed_format
 from benchgate.tables.stacking import as_one_file
 from benchgate.tables.table import Table
 from benchgate.tables.where import rows_where
@@ -32,6 +33,13 @@ _TEXT: dict[str, Callable[[bytes, Source, str], Table]] = {
     **dict.fromkeys(("csv", "tsv", "txt"), delimited.read_delimited),
     **dict.fromkeys(("json", "jsonl"), json.read_json),
     **dict.fromkeys(("trec_qrels", "trec_run"), trec.read_trec),
+}
+# No ending implies these. A file declares one, or its task's type presumes it.
+_OF_LANGUAGE: dict[str, Callable[[bytes, Source, str], Table]] = {
+    **dict.fromkeys(("kaldi", "trn"), transcripts.read_utterances),
+    "lines": transcripts.read_lines,
+    "squad": squad.read_squad,
+    "conll": conll.read_conll,
 }
 _ENDINGS = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "feather": "arrow", "ipc": "arrow", "xlsm": "xlsx"}
 _ZIP = b"PK\x03\x04"
@@ -110,11 +118,13 @@ def _read(file: BinaryIO, source: Source) -> Table:
     if format in _BINARY:
         return _BINARY[format](file, source)
     data, warnings = as_utf8(file.read(), source)
-    if source.format is None and format not in ("json", "jsonl") and not source.columns:
+    if presumed := presumed_format(data, source, format):
+        format = presumed
+    elif source.format is None and format not in ("json", "jsonl") and not source.columns:
         format = _format_of_text(data) or format
-    if _TEXT[format] in (delimited.read_delimited, trec.read_trec):
+    if format not in ("json", "jsonl", "squad"):
         check_lines(data, source.path)
-    table = _TEXT[format](data, source, format)
+    table = (_TEXT | _OF_LANGUAGE)[format](data, source, format)
     return replace(table, warnings=(*warnings, *table.warnings))
 
 

@@ -44,6 +44,7 @@ class MetricInfo:
     cutoff: int | None = None  # the K of r@K
     function: Callable[..., float] | None = None  # a custom metric's own code
     trials: Callable[..., float] | None = None  # counts the rows that decide a custom metric, from gold and prediction
+    counts: Callable[..., Any] | None = None  # one item's numbers, of whose totals a custom metric is a function
     task_type: str | None = None  # the one type that a custom metric declares
 
     def merit(self, value: Any) -> Any:
@@ -69,6 +70,7 @@ class TaskType:
     items: str = "items"
     answer: str = "answers"  # what a metric needs of the predictions unless it says otherwise
     needs_target: bool = True
+    usual_targets: tuple[str, ...] = ()  # names by which `benchgate score` knows gold's column among others
     gold_is_lists: bool = False  # tells apart the types that offer the same metric
     allows_missing: bool = False  # under `missing: wrong`, an absent answer can count as a wrong one
     takes_custom_metrics: bool = True

@@ -15,7 +15,17 @@ from benchgate.tasks.base import UNBOUNDED, MetricInfo, TaskType, load
 from benchgate.tasks.spelling import folded, misspelt, unaliased
 
 # A task with no `type` gets the first that offers its metrics. So a new type goes last, and changes no released plan.
-_BUILT_IN = ("classification", "multilabel", "regression", "retrieval", "path", "position", "time_series")
+_BUILT_IN = (
+    "classification",
+    "multilabel",
+    "regression",
+    "retrieval",
+    "path",
+    "position",
+    "time_series",
+    "text",
+    "spans",
+)
 
 # The first release's names. Any later one may be in use by a plugin or a custom metric, which then outranks it.
 _RESERVED_TYPES = frozenset({"classification", "multilabel", "regression", "retrieval", "path"})
@@ -172,6 +182,7 @@ def metric(
     needs: Literal["scores", "probabilities"] | None = None,
     bounds: tuple[float, float] = UNBOUNDED,
     trials: Callable[..., float] | None = None,
+    counts: Callable[..., Any] | None = None,
 ) -> Callable[[_Function], _Function]:
     """Register `function(gold, prediction)` as a metric, for plans and for `benchgate.score`.
 
@@ -179,6 +190,14 @@ def metric(
     parameters are options that a plan may set. With `needs`, `prediction` holds class scores instead of labels.
     Finite `bounds` also serve as the default anchors of OOD-avg. `trials(gold, prediction)` counts the rows that
     decide a share, such as the positives for a recall. For labels, benchgate measures that if it is left out.
+
+    A metric that is a function of sums is much faster with `counts(gold, prediction)`, which gets one item, once, and
+    returns a number or a tuple of them. The function, and `trials`, then get each one's total over the resampled
+    items. The options are the further parameters of `counts`, and the function's keyword-only ones.
+
+        @benchgate.metric(higher_is_better=False, counts=lambda gold, prediction: (len(prediction), len(gold)))
+        def length_ratio(predicted, reference):
+            return predicted / reference
     """
     if function is not None or not isinstance(higher_is_better, bool):
         raise InputError("Set `higher_is_better` to True or False, as in @benchgate.metric(higher_is_better=True).")
@@ -191,6 +210,8 @@ def metric(
         raise InputError("`bounds` takes the lowest value and then the highest, as in (0, 1).")
     if trials is not None and not callable(trials):
         raise InputError("`trials` takes a function, as in trials=lambda gold, prediction: (gold == 1).sum().")
+    if counts is not None and not callable(counts):
+        raise InputError("`counts` takes a function of one item's gold and prediction, which returns numbers.")
     low, high = bounds
 
     def add(function: _Function) -> _Function:
@@ -205,9 +226,12 @@ def metric(
             higher_is_better=higher_is_better,
             bounds=bounds,
             anchors=((low, high) if higher_is_better else (high, low)) if math.isfinite(high - low) else None,
-            options=dict.fromkeys(_options_of(function, key), Any),
+            options=dict.fromkeys(
+                _options_of(counts or function, key) + (_keywords_of(function) if counts else []), Any
+            ),
             function=function,
             trials=trials,
+            counts=counts,
             task_type=task_type or ("classification" if needs else None),
         )
         return function
@@ -221,6 +245,10 @@ def _options_of(function: Callable[..., float], name: str) -> list[str]:
     if len(parameters) < 2:
         raise InputError(f"The metric {quoted(name)} must take two arguments: gold and prediction.")
     return [option for option in parameters[2:] if option != "weights"]
+
+
+def _keywords_of(function: Callable[..., float]) -> list[str]:
+    return [each.name for each in inspect.signature(function).parameters.values() if each.kind == each.KEYWORD_ONLY]
 
 
 def _registering() -> Scope:

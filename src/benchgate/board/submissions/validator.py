@@ -79,8 +79,10 @@ class SubmissionValidator:
 
     def _read_condition(self, task: Task, folder: Path, files: dict[str, str], hashes: dict[str, str]) -> Predictions:
         gold = self.inputs.gold(task)
+        presumed = task.presumed_formats(gold.dataset.spec)
         sources = {
-            split: [Source.model_validate({"path": name}, context={"folder": folder})] for split, name in files.items()
+            split: [Source.model_validate({"path": name}, context={"folder": folder}).presuming(*presumed)]
+            for split, name in files.items()
         }
         try:
             with self.release.pinned(), pinned(folder, hashes):

@@ -92,4 +92,10 @@ def _parts(measure: MetricFormat, estimate: Estimate, shown: dict[str, str]) -> 
     }
     if "median" in found:
         parts["Median"] = Number(_formatted_like(measure, estimate, found["median"]))
-    return parts | {title: Number(significant(found[key], 2)) for key, title in shown.items() if key in found}
+    return parts | {title: _detail(found[key]) for key, title in shown.items() if key in found}
+
+
+def _detail(value: str | float) -> Cell:
+    if isinstance(value, str):
+        return value
+    return Number(f"{value:,.0f}" if value >= 1 and value % 1 == 0 else significant(value, 2))

@@ -1,0 +1,1 @@
+"""Transcripts, translations and short answers, scored against one reference or several."""
