@@ -8,7 +8,7 @@ from benchgate import InputError, compare, score
 from support.metric_cases import CASES, statistic_of, value_under
 
 N = 60
-REFUSED = {"spearman"}
+REFUSED = {"spearman", "corrected_mean"}
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ from benchgate.tasks.position.space import Euclidean
 from benchgate.tasks.registry import task_types
 from benchgate.tasks.regression.read import ValueAnswers
 from benchgate.tasks.retrieval.answers import Judgements, RunAnswers
+from benchgate.tasks.scores.answers import Scores, totals_of
 from benchgate.tasks.spans.answers import Matching, Taggings
 from benchgate.tasks.spans.chunks import Tagging
 from benchgate.tasks.text.answers import Texts
@@ -113,6 +114,31 @@ def one_score(rng, n):
 def values(rng, n):
     gold = rng.normal(size=n).round(1)
     return ValueAnswers(gold=gold, predicted=(gold + rng.normal(size=n)).round(rng.integers(0, 4)))
+
+
+def sampled(rng, n):
+    """Each item has three to six samples that pass or fail."""
+    items = np.arange(n).repeat(rng.integers(3, 7, n))
+    return Scores.of(totals_of(items, (rng.random(len(items)) < rng.random(n)[items]).astype(float), n))
+
+
+def judged(rng, n):
+    human = rng.normal(3, 1, n)
+    totals = totals_of(np.arange(n), 2 * human + rng.normal(size=n), n)
+    return Scores.of(totals, np.where(np.arange(n) % 5 == 4, np.nan, human))
+
+
+def _pass_at_two(answers):
+    """Try every pair of samples."""
+    outcomes = (np.arange(count) < passes for count, passes in zip(answers.samples, answers.passes, strict=True))
+    return np.mean([np.mean([any(pair) for pair in itertools.combinations(own, 2)]) for own in outcomes])
+
+
+def _power_tuned(answers):
+    rated = ~np.isnan(answers.human)
+    y, f, unrated = answers.human[rated], answers.scores[rated], answers.scores[~rated]
+    weight = np.cov(y, f)[0, 1] / ((1 + len(y) / len(unrated)) * f.var(ddof=1))
+    return y.mean() + weight * (unrated.mean() - f.mean())
 
 
 def angles(rng, n):
@@ -457,6 +483,10 @@ CASES = [
         _of_rows(lambda a: np.mean(abs(a.gold - a.quantiles[:, 1]) <= 1.3)),
         {"nominal": 0.8},
     ),
+    Case("mean", sampled, _of_rows(lambda a: np.mean(a.passes / a.samples))),
+    Case("mean", judged, _of_rows(lambda a: a.scores.mean()), {"higher_is_better": False}),
+    Case("pass@2", sampled, _of_rows(_pass_at_two), {"higher_is_better": True}),
+    Case("corrected_mean", judged, _of_rows(_power_tuned), {"imagined_errors": False, "higher_is_better": True}),
     Case("r@1", run, _ranking(_hit(1))),
     Case("r@3", run, _ranking(_hit(3))),
     Case("mean_r@1", paired_run, _both_ways),

@@ -106,6 +106,10 @@ def test_conditions(study):
 
 
 def test_a_board(study):
+    if not study.case.on_a_board:
+        with pytest.raises(benchgate.InputError, match="grade themselves"):
+            create_board(study.folder / "board", study.plan())
+        return
     create_board(study.folder / "board", study.plan())
     ScoringServer(study.folder / "board").submit(study.folder / "1", model="model", submitter="ada")
     (standing,) = ResultsOnlyBoard(study.folder / "board").standings

@@ -7,6 +7,7 @@ import typer
 from benchgate import __version__
 from benchgate.cli import board
 from benchgate.cli.check import check
+from benchgate.cli.compare import compare
 from benchgate.cli.init import init
 from benchgate.cli.power import power
 from benchgate.cli.run import run
@@ -36,6 +37,7 @@ def benchgate(
     \b
     Examples:
       benchgate score gold.csv old.csv new.csv --metric macro_f1
+      benchgate compare logs/old logs/new
       benchgate init demo --example default
       benchgate run demo/bench_plan.yaml --out demo
 
@@ -48,6 +50,6 @@ def benchgate(
     """
 
 
-for command in (score, power, init, run, check, split, views, submit, schema):
+for command in (score, compare, power, init, run, check, split, views, submit, schema):
     app.command()(command)
 app.add_typer(board.app, name="board")

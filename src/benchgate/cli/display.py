@@ -29,7 +29,13 @@ def show_task(result: TaskResult, kind: TaskType) -> None:
 
 
 def show_notes(result: TaskResult) -> None:
-    """Print what a reader must know of the numbers, on stderr so that it also accompanies --json."""
+    """Print the notes on stderr, so that they also accompany --json."""
+    for note in notes_of(result):
+        print(f"Note: {one_line(note)}", file=sys.stderr)
+
+
+def notes_of(result: TaskResult) -> list[str]:
+    """List what a reader must know of the numbers."""
     about: dict[str, list[str]] = defaultdict(list)
     for part in filter(None, (result, result.real)):
         others = [(f" under {name}", one.models) for name, one in part.conditions.items()][1:]
@@ -44,8 +50,7 @@ def show_notes(result: TaskResult) -> None:
         for model, ignored in result.ignored.items()
         for reason, count in ignored.items()
     ]
-    for note in notes:
-        print(f"Note: {one_line(note)}", file=sys.stderr)
+    return notes
 
 
 def show_stored_task(layout: Layout, task: Task) -> bool:

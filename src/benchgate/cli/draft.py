@@ -48,12 +48,13 @@ class _File:
 
     def __str__(self) -> str:
         if self.column:
-            return f"{{path: {_yaml(self.path)}, prediction: {_yaml(self.column)}}}  # GUESS: a column for each model"
+            file = f"{{path: {yaml_text(self.path)}, prediction: {yaml_text(self.column)}}}"
+            return f"{file}  # GUESS: a column for each model"
         if form := self.table.origins[0].format:
-            return f"{{path: {_yaml(self.path)}, format: {form}}}  # GUESS: by what the file holds"
+            return f"{{path: {yaml_text(self.path)}, format: {form}}}  # GUESS: by what the file holds"
         if self.header is None:
-            return _yaml(self.path)
-        return f"{{path: {_yaml(self.path)}, columns: {_list(self.header)}}}  # GUESS: the file has no header"
+            return yaml_text(self.path)
+        return f"{{path: {yaml_text(self.path)}, columns: {yaml_list(self.header)}}}  # GUESS: the file has no header"
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,9 @@ class _Outline:
         yield f"  gold:  # {len(table):,} rows, with the columns {listed(table.columns)}"
         yield f"    file: {self.gold}"
         if guesses.id:
-            yield f"    id: {_yaml(guesses.id)}" + ("" if guesses.id == names.ID else "  # GUESS: it names each row")
+            yield f"    id: {yaml_text(guesses.id)}" + (
+                "" if guesses.id == names.ID else "  # GUESS: it names each row"
+            )
         elif guesses.guess.has_ids:
             yield "    pair_by: position  # GUESS: the files share no column of ids, so their rows must be in one order"
         if len(self.splits) == 1:
@@ -85,30 +88,30 @@ class _Outline:
         yield f"    # The splits are {listed(self.splits)}. A leak check that is not declared is not made."
         yield "    leakage:" if guesses.texts else "    # leakage:"
         if guesses.texts:
-            yield f"      text: {_list(guesses.texts)}  # GUESS: texts that two splits should not share"
-        time, entity = _yaml(next(iter(guesses.times), "COLUMN")), _list(guesses.groups or ["COLUMN"])
+            yield f"      text: {yaml_list(guesses.texts)}  # GUESS: texts that two splits should not share"
+        time, entity = yaml_text(next(iter(guesses.times), "COLUMN")), yaml_list(guesses.groups or ["COLUMN"])
         yield f"      # time: {time}  # if each split should end before the next begins"
         yield f"      # entity: {entity}  # if each of these should stay within one split"
 
     def _task(self) -> Iterator[str]:
         guesses = self.guesses
         yield "tasks:"
-        yield f"  - id: {_yaml(self._task_id())}"
+        yield f"  - id: {yaml_text(self._task_id())}"
         drafted = [name for name, kind in task_types().items() if kind.drafted_metrics]
         yield f"    type: {guesses.kind.name}  # GUESS: one of {', '.join(drafted)}"
         if guesses.target:
-            yield f"    target: {_yaml(guesses.target)}  # GUESS: the column of right answers"
+            yield f"    target: {yaml_text(guesses.target)}  # GUESS: the column of right answers"
         for key, (value, reason) in guesses.guess.keys.items():
             yield f"    {key}: {_value(value)}  # GUESS: {reason}"
         if self.split != "test":
-            yield f"    split: {_yaml(self.split)}  # GUESS: the split that can be scored"
-        yield f"    metrics: {_list(self.metrics)}  # GUESS: the first is the primary metric"
+            yield f"    split: {yaml_text(self.split)}  # GUESS: the split that can be scored"
+        yield f"    metrics: {yaml_list(self.metrics)}  # GUESS: the first is the primary metric"
         if self.conditions:
-            yield f"    conditions: {_list(self.conditions)}  # GUESS: from the files' names; the first is primary"
+            yield f"    conditions: {yaml_list(self.conditions)}  # GUESS: from the files' names; the first is primary"
         if fold := self.gold.table.find("fold"):
-            yield f"    # fold: {_yaml(fold)}  # to report the mean over folds"
+            yield f"    # fold: {yaml_text(fold)}  # to report the mean over folds"
         if guesses.groups and not guesses.kind.design:
-            yield f"    # cluster: {_yaml(guesses.groups[0])}  # to resample whole groups, if their rows are alike"
+            yield f"    # cluster: {yaml_text(guesses.groups[0])}  # to resample whole groups, if their rows are alike"
 
     def _models(self) -> Iterator[str]:
         if not self.models:
@@ -116,14 +119,14 @@ class _Outline:
             return
         yield "models:"
         for name, file in self.models.items():
-            yield f"  - id: {_yaml(name)}"
+            yield f"  - id: {yaml_text(name)}"
             yield f"    predictions: {file}"
         yield "\n# With no baseline and no gates, the decision is `ungated`. For a pass or a fail:"
         if len(self.models) > 1:
-            yield f"# baseline: {{id: {_yaml(next(iter(self.models)))}}}"
+            yield f"# baseline: {{id: {yaml_text(next(iter(self.models)))}}}"
         bound = "lower, min" if lookup(self.metrics[0], self.guesses.kind).higher_is_better else "upper, max"
         yield "# gates:"
-        yield f"#   - {{metric: {_yaml(f'{self._task_id()}.{self.metrics[0]}')}, bound: {bound}: 0.5}}"
+        yield f"#   - {{metric: {yaml_text(f'{self._task_id()}.{self.metrics[0]}')}, bound: {bound}: 0.5}}"
 
     def _task_id(self) -> str:
         target = self.guesses.guess.keys.get("target", (self.guesses.target,))[0]
@@ -155,7 +158,7 @@ def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
         dataset = load_dataset("gold", drafted.datasets["gold"], drafted.tasks)
         splits = dataset.splits().names
     except InputError as error:
-        return _faulty(outline, error)
+        return failed_draft(outline.text(), error)
     failures: list[tuple[_Outline, InputError]] = []
     for split in sorted(splits, key=lambda name: (name != "test", name != "val", name == "train")):
         if split == "train" and len(splits) > 1:
@@ -171,7 +174,7 @@ def draft_plan(plan: Path, gold: Path, predictions: Sequence[Path]) -> Draft:
                 failures += [(tried, error)] if metrics == usual else []
             else:
                 return Draft(tried.text(), None)
-    return _faulty(*failures[0])
+    return failed_draft(failures[0][0].text(), failures[0][1])
 
 
 def _plan(outline: _Outline, gold: Path) -> Plan:
@@ -182,12 +185,12 @@ def _plan(outline: _Outline, gold: Path) -> Plan:
     return plan_from(parse(replace(outline, gold=replace(outline.gold, path=str(gold))).text(), "the draft").value)
 
 
-def _faulty(outline: _Outline, error: InputError) -> Draft:
+def failed_draft(text: str, error: InputError) -> Draft:
     notes = "".join(f"#   {line}\n" for line in str(error).splitlines() if line.isprintable())
-    return Draft(f"{outline.text()}\n# As drafted, this plan did not run:\n{notes}", str(error))
+    return Draft(f"{text}\n# As drafted, this plan did not run:\n{notes}", str(error))
 
 
-def _yaml(text: str) -> str:
+def yaml_text(text: str) -> str:
     if _PLAIN.fullmatch(text):
         return text
     return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=2**30).rstrip("\n")
@@ -196,8 +199,14 @@ def _yaml(text: str) -> str:
 def _value(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_value(each)}" for key, each in value.items()) + "}"
-    return _list(value) if isinstance(value, list) else _yaml(value) if isinstance(value, str) else str(value).lower()
+    return (
+        yaml_list(value)
+        if isinstance(value, list)
+        else yaml_text(value)
+        if isinstance(value, str)
+        else str(value).lower()
+    )
 
 
-def _list(items: Sequence[str]) -> str:
-    return f"[{', '.join(map(_yaml, items))}]"
+def yaml_list(items: Sequence[str]) -> str:
+    return f"[{', '.join(map(yaml_text, items))}]"

@@ -11,6 +11,20 @@ OutFolder: TypeAlias = Annotated[
     Path, typer.Option("--out", metavar="DIR", help="Where results/ and reports/ go.", show_default="here")
 ]
 Cores: TypeAlias = Annotated[int | None, typer.Option(min=1, metavar="N", help="How many cores to use [default: all].")]
+Level: TypeAlias = Annotated[float, typer.Option("--level", metavar="P", help="The intervals' confidence level.")]
+Seed: TypeAlias = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="The seed of the resampling.")]
+Replicates: TypeAlias = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="A fixed count of replicates [default: until converged].", show_default=False),
+]
+
+
+def statistics_keys(level: float, seed: int, replicates: int | None) -> dict[str, Any]:
+    """Put the options of resampling as a plan would."""
+    if not 0 < level < 1:
+        raise typer.BadParameter("give a share between 0 and 1, such as 0.95.", param_hint="--level")
+    keys = {"seed": seed, "coverage": {"p": [round((1 - level) / 2, 15), round((1 + level) / 2, 15)]}}
+    return keys if replicates is None else keys | {"bootstrap": {"replicates": replicates}}
 
 
 def option(metavar: str, text: str, *names: str) -> Any:

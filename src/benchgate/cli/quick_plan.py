@@ -37,14 +37,12 @@ def quick_plan(
 
     Read the dataset too, since the target may have to be found in it.
     """
-    parts: dict[str, dict[str, Any]] = {"gold": {}, "predictions": {}, "dataset": _given(dataset), "": _given(task)}
-    for setting in settings:
-        key, equals, value = setting.partition("=")
-        owner, _, key = key.rpartition(".")
-        if not equals or owner not in ("", "gold", "predictions"):
-            raise InputError(f"--set {quoted(setting)}: write KEY=VALUE, gold.KEY=VALUE or predictions.KEY=VALUE.")
-        parts["dataset" if key in DatasetSpec.model_fields and not owner else owner][key] = _value(value, "--set")
-    specs = [spec for text in metrics for spec in _metrics(text)]
+    parts = settings_in(settings, ("gold", "predictions"))
+    parts["dataset"] = given(dataset) | {
+        key: parts[""].pop(key) for key in DatasetSpec.model_fields if key in parts[""]
+    }
+    parts[""] = given(task) | parts[""]
+    specs = [spec for text in metrics for spec in metrics_in(text)]
     models = [
         {"id": name, "predictions": {"path": path} | parts["predictions"]}
         for name, path in zip(model_names(predictions), predictions, strict=True)
@@ -56,10 +54,7 @@ def quick_plan(
             "tasks": [{"id": stem(gold), "metrics": specs, "target": target} | parts[""]],
             "models": models,
         }
-        try:
-            return plan_from(content | _given(top))
-        except InputError as error:
-            raise InputError(_PLACES.sub("", str(error))) from None
+        return plan_of_options(content | given(top))
 
     plan = plan_with(_UNKNOWN_TARGET)
     loaded = load_dataset(_NAME, plan.datasets[_NAME], plan.tasks)
@@ -71,7 +66,28 @@ def quick_plan(
     return plan, loaded
 
 
-def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+def plan_of_options(content: dict[str, Any]) -> Plan:
+    """Validate a plan that the user never sees, so that errors name no places in it."""
+    try:
+        return plan_from(content)
+    except InputError as error:
+        raise InputError(_PLACES.sub("", str(error))) from None
+
+
+def settings_in(settings: Sequence[str], files: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Sort the keys of --set by the file that they are for. The task's stand under the empty name."""
+    parts: dict[str, dict[str, Any]] = {owner: {} for owner in ("", *files)}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        owner, _, key = key.rpartition(".")
+        if not equals or owner not in parts:
+            *forms, last = ["KEY=VALUE", *(f"{file}.KEY=VALUE" for file in files)]
+            raise InputError(f"--set {quoted(setting)}: write {', '.join(forms)} or {last}.")
+        parts[owner][key] = _value(value, "--set")
+    return parts
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None}
 
 
@@ -80,7 +96,7 @@ def _value(text: str, option: str) -> Any:
     return parse(text, option).value if text.startswith(("[", "{")) else text
 
 
-def _metrics(text: str) -> list[Any]:
+def metrics_in(text: str) -> list[Any]:
     value = _value(text, "--metric")
     return [name.strip() for name in value.split(",")] if isinstance(value, str) else [value]
 

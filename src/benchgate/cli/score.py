@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from benchgate.cli.gating import FailIfWorse, Margin, exit_if_worse, require_rivals
-from benchgate.cli.options import Cores, available_cores, option
+from benchgate.cli.options import Cores, Level, Replicates, Seed, available_cores, option, statistics_keys
 
 
 def score(
@@ -25,9 +25,9 @@ def score(
     positive: Annotated[str | None, option("LABEL", "The class that a single score is for.")] = None,
     split: Annotated[str | None, option("NAME", "The split to score [default: test].")] = None,
     cluster: Annotated[str | None, option("COL", "Resample this column's groups whole.")] = None,
-    level: Annotated[float, typer.Option(metavar="P", help="The intervals' confidence level.")] = 0.95,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="The seed of the resampling.")] = 0,
-    replicates: Annotated[int | None, option("N", "A fixed count of replicates [default: until converged].")] = None,
+    level: Level = 0.95,
+    seed: Seed = 0,
+    replicates: Replicates = None,
     settings: Annotated[
         list[str] | None,
         option(
@@ -64,8 +64,7 @@ def score(
     from benchgate.scoring.predictions import read_predictions
     from benchgate.scoring.task import score_task
 
-    if not 0 < level < 1:
-        raise typer.BadParameter("give a share between 0 and 1, such as 0.95.", param_hint="--level")
+    top = statistics_keys(level, seed, replicates) | {"plugins": plugin}
     with progress_bar("Scoring") as advance:
         plan, dataset = quick_plan(
             gold,
@@ -73,12 +72,7 @@ def score(
             metric,
             dataset={"id": id_column, "pair_by": "position" if by_position else None},
             task={"target": target, "prediction": prediction, "positive": positive, "split": split, "cluster": cluster},
-            top={
-                "seed": seed,
-                "plugins": plugin,
-                "coverage": {"p": [round((1 - level) / 2, 15), round((1 + level) / 2, 15)]},
-                "bootstrap": {"replicates": replicates} if replicates is not None else None,
-            },
+            top=top,
             settings=settings or [],
         )
         require_rivals(plan, fail_if_worse, margin)

@@ -9,6 +9,7 @@ MAX_DECOMPRESSED_BYTES = 8 * 2**30
 FREE_EXPANSION_BYTES = 256 * 2**20  # the memory that a file of any size may take
 MAX_EXPANSION_RATIO = 250  # and beyond that, for each of its bytes
 MAX_LINE_BYTES = 20 * 2**20
+MAX_LOG_RECORD_BYTES = 128 * 2**20  # one sample of a log, with its whole transcript
 MAX_NESTING = 64
 MAX_PLAN_BYTES = 16 * 2**20
 MAX_PLAN_ALIASED_NODES = 100_000

@@ -46,6 +46,17 @@ def open_input(path: Path) -> BinaryIO:
     return io.BytesIO(read_input(path)) if _blocks.get() or not path.is_file() else path.open("rb")
 
 
+@contextmanager
+def streamed_input(path: Path) -> Iterator[BinaryIO]:
+    """Open a file that may not fit in memory. A tracked one must have the same hash before and after."""
+    if any(path not in read for _, read in _blocks.get()):
+        input_sha256(path)
+    with path.open("rb") as file:
+        yield file
+    if _blocks.get():
+        input_sha256(path)
+
+
 def input_sha256(path: Path) -> str:
     with _noting_failure(path):
         return _note(path, file_sha256(path))

@@ -32,7 +32,11 @@ Format: TypeAlias = Literal[
     "trn",
     "squad",
     "conll",
+    "lm_eval",
+    "inspect",
+    "swebench",
 ]
+LOG_FORMATS = ("lm_eval", "inspect", "swebench")
 
 
 _Path: TypeAlias = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]

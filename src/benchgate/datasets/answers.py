@@ -36,6 +36,10 @@ class Answers(ABC):
         """Return what the metrics get. Work that all metrics and slices share belongs here."""
         return self
 
+    def bounds_of(self, spec: MetricSpec) -> tuple[float, float]:
+        """Return a metric's range, which may depend on the kind of answers."""
+        return spec.info.bounds
+
     def as_arrays(self, spec: MetricSpec) -> tuple[np.ndarray, np.ndarray]:
         """Return gold and the predictions as a custom metric gets them. By default, the fields of these names."""
         sides = self._by_item()

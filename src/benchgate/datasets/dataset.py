@@ -15,6 +15,7 @@ from benchgate.datasets.joined_ids import joined_name, with_joined_ids
 from benchgate.plan.dataset import DatasetSpec, split_name
 from benchgate.plan.task import Task
 from benchgate.tables import arrow, names
+from benchgate.tables.harness import USE_COMPARE, is_a_log
 from benchgate.tables.header import promote_header
 from benchgate.tables.ids import clean_ids
 from benchgate.tables.lookup import repeats
@@ -127,6 +128,8 @@ class Dataset:
 
 def load_dataset(name: str, spec: DatasetSpec, tasks: Sequence[Task] = ()) -> Dataset:
     """Read a dataset. One of its `tasks` may be of a type that lays out gold itself, and needs no ids."""
+    if spec.predictions:
+        return Dataset(name, spec, load(tasks[0].kind.own_items or "")(tasks[0], spec.predictions), names.ID)
     keys: Sequence[str] = ()
     if reader := next((partial(load(task.kind.gold_tables), task) for task in tasks if task.kind.gold_tables), None):
         tables, keys = reader(spec)
@@ -172,6 +175,8 @@ def _checked(table: Table, name: str, spec: DatasetSpec) -> Table:
         and not table.find(names.ID)
         and not (table.find_any(names.QUERY) and table.find_any(names.CANDIDATE))
     ):
+        if is_a_log(table):
+            raise InputError(f"{table.name} is a log of a harness. {USE_COMPARE} For gold, set `id` (or --id).")
         may_be_judgements = not table.has_names and len(table.columns) in (3, 4)
         raise InputError(
             f"{table.name} has no column `id`. Its columns are {listed(table.columns)}. Name the one that holds ids "

@@ -9,6 +9,7 @@ import numpy as np
 from benchgate.arrays import Codes, Floats, Rows
 from benchgate.core.errors import Problems, Remarks, listed, quoted
 from benchgate.datasets.gold import TaskGold
+from benchgate.plan import Source
 from benchgate.plan.dataset import split_name
 from benchgate.tables import arrow, names
 from benchgate.tables.table import NO_HEADER_HINT, Table
@@ -31,6 +32,7 @@ class Join:
     splits: Sequence[str]
     remarks: Remarks
     is_gold_file: bool = False
+    human: Source | None = None  # people's scores for some of the items
     checks_order: bool = True
     id_column: str | None = None
     ignored: Counter[str] = field(default_factory=Counter)

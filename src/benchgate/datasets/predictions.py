@@ -13,6 +13,7 @@ from benchgate.datasets.pairing import pair_rows
 from benchgate.datasets.reader import reader_of
 from benchgate.plan import Source
 from benchgate.tables import names
+from benchgate.tables.harness import USE_COMPARE, holds_gold, is_a_log
 from benchgate.tables.header import promote_header
 from benchgate.tables.table import Table
 
@@ -25,14 +26,17 @@ class Joined:
     warnings: tuple[str, ...]
 
 
-def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str], source: Source | None = None) -> Joined:
+def join_predictions(
+    gold: TaskGold, table: Table, splits: Sequence[str], source: Source | None = None, human: Source | None = None
+) -> Joined:
     """Join the predictions to gold for each of `splits`, or raise FileProblemsError with every fault of the file."""
     task = gold.task
     # In a lone column, "id" is a label: Indonesian, perhaps.
     keys = (*gold.dataset.id_columns, names.ID, *names.QUERY[:3]) if len(table.columns) > 1 else ()
     table = promote_header(table, filter(None, (*keys, task.prediction, names.PREDICTION, *task.target)))
     table = with_joined_ids(table, gold.dataset.spec.id_columns, gold.dataset.table)
-    join = Join(gold, table, splits, Remarks(Problems(table.name), list(table.warnings)), _is_gold(source, gold))
+    join = Join(gold, table, splits, Remarks(Problems(table.name), list(table.warnings)), _is_gold(source, gold), human)
+    _refuse_gold_of_a_log(join)
     join.checks_order = source is None or source.row_index == "check"
     if (answers := reader_of(task).read_unpaired(join)) is None:
         answers = _row_by_row(join)
@@ -43,6 +47,23 @@ def join_predictions(gold: TaskGold, table: Table, splits: Sequence[str], source
         raise FileProblemsError(table.name, list(dict.fromkeys(found)))  # each split meets a wrong column anew
     ignored = {reason: count for reason, count in sorted(join.ignored.items()) if count}
     return Joined(dict(answers), ignored, join.unanswered, tuple(dict.fromkeys(join.remarks.warnings)))
+
+
+def _refuse_gold_of_a_log(join: Join) -> None:
+    """A harness's log carries gold beside the answers, so which column to score is never guessed."""
+    table, task = join.table, join.gold.task
+    if not is_a_log(table):
+        return
+    column = table.find(task.prediction or names.PREDICTION)
+    if column is None and not task.prediction:
+        what = "This is a log of a harness, whose `target` is gold and would be scored against itself"
+    elif column and holds_gold(column):
+        what = f"This is a log of a harness, so {quoted(column)} is gold and would be scored against itself"
+    else:
+        return
+    fix = f"{USE_COMPARE} To score its answers anew, name their column with `prediction` (or --prediction)."
+    join.report_columns(what, fix)
+    join.remarks.problems.raise_any()
 
 
 def _is_gold(source: Source | None, gold: TaskGold) -> bool:

@@ -16,10 +16,11 @@ from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.items import Items, Runs
 from benchgate.datasets.join import Join
-from benchgate.plan import Task
+from benchgate.plan import Source, Task
 from benchgate.plan.leakage import Time
 from benchgate.tables import arrow, names
 from benchgate.tables.matching import Vocabulary, match_gold
+from benchgate.tables.reader import read_table
 from benchgate.tables.table import Table
 from benchgate.tasks.base import load
 
@@ -65,6 +66,10 @@ class Reader(ABC, Generic[TaskT, GoldT]):
     @abstractmethod
     def read_predictions(self, join: Join, split: str, rows: Rows, gold: GoldT) -> Answers | None:
         """Read the file's row for each item, which is -1 if it has none. Return None after reporting a fault."""
+
+    def read_file(self, source: Source, dataset: Dataset) -> Table:
+        """Read a model's file as the table that is joined to gold."""
+        return read_table(source.presuming(*self.task.presumed_formats(dataset.spec)))
 
     def read_unpaired(self, join: Join) -> Mapping[str, Answers] | None:
         """Read, by split, a file whose rows are not items. Return None to have its rows paired with gold's."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from benchgate.core.errors import quoted, suggestion
 from benchgate.core.section import Section, Text, Texts
@@ -46,10 +47,11 @@ class DatasetSpec(Section):
     clock: Clock | None = None
     description: str | None = None
     """Shown in the report: say here where the data come from, or that they are synthetic."""
+    predictions: SkipJsonSchema[tuple[Source, ...]] = ()  # in place of gold, for a task whose items are scored already
 
     @model_validator(mode="after")
     def _one_way_to_read(self) -> Self:
-        if (self.file is None) == (not self.files):
+        if (self.file is None) == (not self.files) or self.predictions:
             raise ValueError("Give either `file: PATH` or `files: {train: PATH, test: PATH}`.")
         if self.id is not None and self.pair_by == "position":
             raise ValueError("`pair_by: position` uses no ids. Remove `id`, or `pair_by`.")
@@ -80,4 +82,4 @@ class DatasetSpec(Section):
 
     @property
     def sources(self) -> tuple[Source, ...]:
-        return (self.file,) if self.file else tuple(self.files.values())
+        return (self.file,) if self.file else tuple(self.files.values()) or self.predictions

@@ -61,7 +61,7 @@ def _validated(tree: Tree, file: Path) -> Plan:
             raise _refusal(tree, [(("plugins",), message)])
     with plugins_registered(plugins):
         try:
-            plan = Plan.model_validate(content, context={"file": file.absolute(), "folder": folder})
+            plan = Plan.model_validate(content, context={"file": file.absolute(), "folder": folder}).with_own_items()
         except ValidationError as error:
             details = error.errors()
             # A list whose items were all refused is also reported as too short, which would mislead.

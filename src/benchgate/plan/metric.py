@@ -44,10 +44,13 @@ class MetricSpec(Section):
                 raise ValueError(
                     f"{self.name} needs the option `{option}`, as in {{name: {self.name}, {option}: ...}}."
                 )
-        self._info = self._with_ideal(self._info)
+        self._info = self._with_options(self._info)
         return self
 
-    def _with_ideal(self, info: MetricInfo) -> MetricInfo:
+    def _with_options(self, info: MetricInfo) -> MetricInfo:
+        if info.direction_option in self._options:
+            info = replace(info, higher_is_better=self._options[info.direction_option])
+            info = replace(info, anchors=info.anchors[::-1]) if info.anchors and not info.higher_is_better else info
         return replace(info, ideal=self._options[info.ideal_option]) if info.ideal_option in self._options else info
 
     def _checked(self, option: str, value: Any) -> Any:
@@ -64,7 +67,7 @@ class MetricSpec(Section):
 
     def as_offered_by(self, kind: TaskType) -> Self:
         spec = self.model_copy()
-        spec._info = self._with_ideal(lookup(self.name, kind))
+        spec._info = self._with_options(lookup(self.name, kind))
         return spec
 
     def is_called(self, name: str) -> bool:

@@ -6,6 +6,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from benchgate.core.section import Id, Section, Text, Texts
 from benchgate.core.source import File, Source
+from benchgate.plan.task import Task
+from benchgate.tasks.base import HUMAN
 
 EVERY_TASK = "*"
 
@@ -21,6 +23,10 @@ class Model(Section):
         dict[Text, File], Field(min_length=1), BeforeValidator(_by_task, json_schema_input_type=File | dict[str, File])
     ]
     """A path, in which {task}, {run}, {split} and {condition} are filled in, or a mapping from task to file."""
+    human: Annotated[dict[Text, File], BeforeValidator(_by_task, json_schema_input_type=File | dict[str, File])] = (
+        Field(default_factory=dict)
+    )
+    """People's scores for a random part of the items that a judge has scored, laid out as `predictions` is."""
     tasks: Texts | None = None
     """The tasks that this model answers, if not all."""
     conditions: Texts | None = None
@@ -60,6 +66,14 @@ class Model(Section):
         """Return the file of each run that holds this split's predictions."""
         source = self.pattern(task).filled(condition=condition) if condition else self.pattern(task)
         return tuple(source.filled(task=task, run=run, split=split) for run in self.runs or ("",))
+
+    def human_sources(self, task: Task, split: str, condition: str = "") -> dict[Source, Source]:
+        """Return the file of people's scores that goes with each run's predictions, if the task has a use for one."""
+        source = self.human.get(task.id) or self.human.get(EVERY_TASK)
+        if source is None or HUMAN not in task.needs:
+            return {}
+        own = (source.filled(task=task.id, run=run, split=split, condition=condition) for run in self.runs or ("",))
+        return dict(zip(self.sources(task.id, split, condition), own, strict=True))
 
 
 class Baseline(Section):

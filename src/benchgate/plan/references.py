@@ -11,6 +11,7 @@ from benchgate.plan.release import AGGREGATES, Gate
 from benchgate.plan.root import Plan
 from benchgate.plan.task import Task
 from benchgate.plan.yaml_tree import Place
+from benchgate.tasks.base import HUMAN
 
 Faults: TypeAlias = Iterator[tuple[Place, str]]
 
@@ -44,6 +45,15 @@ def _repeated(section: str, ids: Iterable[tuple[str | int, str]]) -> Faults:
 
 
 def _task(plan: Plan, task: Task, place: Place) -> Faults:
+    if not task.dataset and task.kind.own_items:
+        yield place, f"No model has scores for {quoted(task.id)}. Add their logs or tables under `models`."
+        return
+    if not plan.datasets:
+        yield (
+            ("datasets",),
+            "This key is required: say where the gold labels are, as in `datasets: {data: {file: PATH}}`.",
+        )
+        return
     if not task.dataset:
         yield place, f"Add `dataset`: one of {listed(plan.datasets)}."
         return
@@ -52,6 +62,8 @@ def _task(plan: Plan, task: Task, place: Place) -> Faults:
         yield place, "This task's id and a metric's name spell the TASK.METRIC of another task. Rename one."
     if plan.models and not plan.models_of(task):
         yield place, f"No model has predictions for {quoted(task.id)}. Add them under `models`, or remove the task."
+    if HUMAN in task.needs and (bare := [m.id for m in plan.models_of(task) if not m.human_sources(task, task.split)]):
+        yield place, f"This task needs people's scores, and {listed(bare)} has none. Give each model `human: FILE`."
     if task.claim == "recipe" and not task.fold and (lone := [m.id for m in plan.models_of(task) if len(m.runs) < 2]):
         yield (
             (*place, "claim"),
@@ -82,6 +94,7 @@ def _models(plan: Plan) -> Faults:
     tasks = [task.id for task in plan.tasks]
     for index, model in enumerate(plan.models):
         named = {"predictions": set(model.predictions) - {EVERY_TASK}, "tasks": model.tasks, "inputs": model.inputs}
+        named["human"] = set(model.human) - {EVERY_TASK}
         for key, names in named.items():
             for name in sorted(names or ()):
                 yield from _unknown(("models", index, key, name), "task", name, tasks)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -16,7 +16,7 @@ from benchgate.plan.metric import MetricSpec
 from benchgate.plan.model import Baseline, Model
 from benchgate.plan.release import Gate, Sigmoid
 from benchgate.plan.statistics import Bootstrap, Coverage
-from benchgate.plan.task import Task, parse_task
+from benchgate.plan.task import Task, needs_dataset, parse_task
 from benchgate.tasks.spelling import misspelt
 
 _AnyTask: TypeAlias = Annotated[
@@ -36,7 +36,8 @@ class Plan(Section):
     """How p-values are adjusted over the pairs of models, per task and metric."""
     plugins: Annotated[tuple[File, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str])] = ()
     """Python files, or folders with an __init__.py, that register metrics or task types."""
-    datasets: Annotated[dict[Id, DatasetSpec], Field(min_length=1)]
+    datasets: dict[Id, DatasetSpec] = Field(default_factory=dict)
+    """Tasks whose items are scored already need none."""
     tasks: Annotated[tuple[_AnyTask, ...], Field(min_length=1)]
     models: tuple[Model, ...] = ()
     baseline: Annotated[
@@ -75,7 +76,26 @@ class Plan(Section):
         if not (isinstance(datasets, dict) and len(datasets) == 1 and isinstance(tasks, list)):
             return tree
         only = {"dataset": next(iter(datasets))}
-        return tree | {"tasks": [only | task if isinstance(task, dict) else task for task in tasks]}
+        # A task that can do without a dataset takes the only one just if it would otherwise be unused.
+        takers = [task for task in tasks if isinstance(task, dict) and needs_dataset(task)] or tasks
+        return tree | {"tasks": [only | task if isinstance(task, dict) and task in takers else task for task in tasks]}
+
+    def with_own_items(self) -> Self:
+        """Give each task that needs no dataset, and names none, one that is made of its models' predictions."""
+        datasets, tasks = dict(self.datasets), list(self.tasks)
+        for at, task in enumerate(tasks):
+            if not task.dataset and task.kind.own_items and (models := self.models_of(task)):
+                name = task.id
+                while name.casefold() in map(str.casefold, datasets):
+                    name += " items"
+                files = (
+                    model.sources(task.id, split, condition)
+                    for model in models
+                    for condition, split in product(model.among(task.conditions), task.scored_splits)
+                )
+                datasets[name] = DatasetSpec.model_construct(predictions=tuple(dict.fromkeys(chain(*files))))
+                tasks[at] = task.model_copy(update={"dataset": name})
+        return self.model_copy(update={"datasets": datasets, "tasks": tuple(tasks)})
 
     @model_validator(mode="after")
     def _remember_file(self, info: ValidationInfo) -> Self:
@@ -155,6 +175,7 @@ class Plan(Section):
         for model in self.models_of(task):
             for condition, split in product(model.among(task.conditions), task.scored_splits):
                 yield from model.sources(task.id, split, condition)
+                yield from model.human_sources(task, split, condition).values()
 
     def sources(self) -> dict[str, Source]:
         """List every file that the plan names, by its path as written. A table in shards is listed by those."""

@@ -288,6 +288,11 @@ def _with_modalities(content: dict[str, Any]) -> dict[str, Any]:
     return content | {"inputs": inputs | {"allowed": [name for name in modalities if name not in barred]}}
 
 
+def needs_dataset(content: Mapping[str, Any]) -> bool:
+    kind = _type_of(content)
+    return not (kind and kind.own_items)
+
+
 def keys_of(kind: TaskType) -> type[Task]:
     return kind.keys if kind.keys and issubclass(kind.keys, Task) else Task
 

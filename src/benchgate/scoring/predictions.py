@@ -13,8 +13,8 @@ from benchgate.datasets.common import without_lost
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.join import UnansweredError
 from benchgate.datasets.predictions import Joined, join_predictions
+from benchgate.datasets.reader import reader_of
 from benchgate.plan import Model, Plan, Source
-from benchgate.tables.reader import read_table
 from benchgate.views.predictions import restore_ids
 
 
@@ -77,9 +77,11 @@ def _read_models(plan: Plan, gold: TaskGold) -> tuple[dict[str, Predictions], di
         sources = {split: model.sources(task.id, split, condition) for split in task.scored_splits}
         is_baseline = plan.baseline and plan.baseline.id == model.id
         try:
-            found[name] = read_model(
-                plan, gold, sources, plan.baseline.field_map if is_baseline and plan.baseline else {}
-            )
+            renamed = plan.baseline.field_map if is_baseline and plan.baseline else {}
+            human = {
+                file: own for split in sources for file, own in model.human_sources(task, split, condition).items()
+            }
+            found[name] = read_model(plan, gold, sources, renamed, human)
         except UnansweredError as unanswered:
             lacking[name] = unanswered.rows
         except InputError as error:
@@ -91,11 +93,16 @@ def _read_models(plan: Plan, gold: TaskGold) -> tuple[dict[str, Predictions], di
 
 
 def read_model(
-    plan: Plan, gold: TaskGold, sources: Mapping[str, Sequence[Source]], renamed: Mapping[str, str] | None = None
+    plan: Plan,
+    gold: TaskGold,
+    sources: Mapping[str, Sequence[Source]],
+    renamed: Mapping[str, str] | None = None,
+    human: Mapping[Source, Source] | None = None,
 ) -> Predictions:
     """Read one model's predictions.
 
-    `sources` holds the file of each run, by split. A file that serves several splits is read once.
+    `sources` holds the file of each run, by split, and `human` the people's scores for each file. A file that serves
+    several splits is read once.
     """
     splits_in: dict[Source, list[str]] = defaultdict(list)
     for split, files in sources.items():
@@ -105,12 +112,12 @@ def read_model(
     warnings: list[str] = []
     lacking: list[Rows] = []
     for source, splits in splits_in.items():
-        table = read_table(source.presuming(*gold.task.presumed_formats(gold.dataset.spec)))
+        table = reader_of(gold.task).read_file(source, gold.dataset)
         if renamed:
             table = table.renamed(renamed)
         try:
             joined[source] = join_predictions(
-                _as_asked_by(source, gold), restore_ids(plan, gold, table), splits, source
+                _as_asked_by(source, gold), restore_ids(plan, gold, table), splits, source, (human or {}).get(source)
             )
             warnings += joined[source].warnings
         except UnansweredError as unanswered:

@@ -61,8 +61,10 @@ class Prepared:
             reason = "there are no items to score" if self._weights is None else "no item has a weight above 0"
             return Undefined(units=units, undefined=reason)
         runs = [self._over_folds(spec, run, items) for run in range(len(self._runs))]
+        ranges = [run.bounds_of(spec) for run in self._runs]
+        bounds = (min(low for low, _ in ranges), max(high for _, high in ranges))
         statistic = runs[0] if len(runs) == 1 else over_runs(runs, runs[0].units)
-        statistic.bounds = spec.info.bounds
+        statistic.bounds = bounds
         if self._weights is not None:
             statistic.weights = _covered(self._weights if items is None else self._weights[items], runs[0])
             statistic.details["effective_n"] = float(statistic.weights.sum() ** 2 / np.square(statistic.weights).sum())
@@ -112,7 +114,7 @@ def build(spec: MetricSpec, answers: Answers, units: Codes) -> Statistic:
         return custom_statistic(spec, *answers.as_arrays(spec), units)
     cutoff = {"cutoff": info.cutoff} if info.cutoff else {}
     statistic: Statistic = load(info.builder)(answers, units, **spec.options, **cutoff)
-    statistic.bounds = info.bounds
+    statistic.bounds = answers.bounds_of(spec)
     return statistic
 
 

@@ -26,11 +26,30 @@ def compare(
     """Compare every pair in the order given, and rank the models that have a value. A higher `merit` is better."""
     pairs = list(combinations(samples, 2))
     differences = [difference(samples[a], samples[b], settings) for a, b in pairs]
-    p_values, alpha = [each.p() for each in differences], sum(tails(settings.coverage))
+    comparisons = as_one_family(metric, pairs, differences, settings)
+    p_values, alpha = [each.p for each in comparisons], sum(tails(settings.coverage))
+    if np.isclose(merit(ideal + 1), merit(ideal - 1)):
+        # |a| and |b| differ only if a − b and a + b are both not zero. A test of |a| − |b| itself fails near zero.
+        sums = [contrast(samples[a], samples[b], lambda x, y: x + y - 2 * ideal, settings).p() for a, b in pairs]
+        p_values = [None if x is None or y is None else max(x, y) for x, y in zip(p_values, sums, strict=True)]
+    # A rank interval rests on all of a model's pairs at once, so one false claim among them spoils it.
+    sure = _verdicts(differences, adjust_p_values(p_values, "holm"), alpha)
+    apart = {frozenset(pair) for pair, is_sure in zip(pairs, sure, strict=True) if is_sure}
+    merits = {
+        name: merit(sample.estimate.value) for name, sample in samples.items() if sample.estimate.value is not None
+    }
+    return comparisons, {name: _rank(name, merits, apart) for name in merits}
+
+
+def as_one_family(
+    metric: str, pairs: Sequence[tuple[str, str]], differences: Sequence[Difference], settings: Settings
+) -> list[Comparison]:
+    """Test the differences of these pairs of models, allowing for their number."""
+    p_values = [each.p() for each in differences]
     adjusted = adjust_p_values(p_values, settings.correction)
-    significant = _verdicts(differences, adjusted, alpha)
+    significant = _verdicts(differences, adjusted, sum(tails(settings.coverage)))
     intervals = _simultaneous(differences, p_values, significant, settings.correction)
-    comparisons = [
+    return [
         Comparison(
             metric=metric,
             a=a,
@@ -44,17 +63,6 @@ def compare(
         )
         for place, (a, b) in enumerate(pairs)
     ]
-    if np.isclose(merit(ideal + 1), merit(ideal - 1)):
-        # |a| and |b| differ only if a − b and a + b are both not zero. A test of |a| − |b| itself fails near zero.
-        sums = [contrast(samples[a], samples[b], lambda x, y: x + y - 2 * ideal, settings).p() for a, b in pairs]
-        p_values = [None if x is None or y is None else max(x, y) for x, y in zip(p_values, sums, strict=True)]
-    # A rank interval rests on all of a model's pairs at once, so one false claim among them spoils it.
-    sure = _verdicts(differences, adjust_p_values(p_values, "holm"), alpha)
-    apart = {frozenset(pair) for pair, is_sure in zip(pairs, sure, strict=True) if is_sure}
-    merits = {
-        name: merit(sample.estimate.value) for name, sample in samples.items() if sample.estimate.value is not None
-    }
-    return comparisons, {name: _rank(name, merits, apart) for name in merits}
 
 
 def _verdicts(differences: Sequence[Difference], adjusted: Sequence[float | None], alpha: float) -> list[bool]:

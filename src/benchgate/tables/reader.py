@@ -13,11 +13,12 @@ from benchgate.core import limits
 from benchgate.core.errors import InputError
 from benchgate.core.reads import open_input, read_input
 from benchgate.core.shards import is_glob
-from benchgate.core.source import Source
+from benchgate.core.source import LOG_FORMATS, Source
 from benchgate.tables import arrow
 from benchgate.tables.content import GZIP, as_utf8, check_lines, long_cell, unpacked
 from benchgate.tables.formats import conll, delimited, json, npy, parquet, squad, transcripts, trec, xlsx
 from benchgate.tables.formats.presumed import presumed_format
+from benchgate.tables.harness import USE_COMPARE
 from benchgate.tables.stacking import as_one_file
 from benchgate.tables.table import Table
 from benchgate.tables.where import rows_where
@@ -115,6 +116,8 @@ def _read(file: BinaryIO, source: Source) -> Table:
         if start.startswith(signatures):
             raise InputError(f"{source.path} {reason}.")
     format = source.format or _format_of(source.path, start)
+    if format in LOG_FORMATS or (source.path.lower().endswith(".eval") and start.startswith(_ZIP)):
+        raise InputError(f"{source.path} is a log of a harness. {USE_COMPARE}")
     if format in _BINARY:
         return _BINARY[format](file, source)
     data, warnings = as_utf8(file.read(), source)

@@ -13,6 +13,7 @@ from benchgate.core.section import Section
 Code: TypeAlias = str | Callable[..., Any]
 
 TARGET_UNIT = "<target>"
+HUMAN = "human scores"  # what a metric `needs` to get each model's `human` file
 NON_NEGATIVE = (0.0, math.inf)
 UNBOUNDED = (-math.inf, math.inf)
 CORRELATION = (-1.0, 1.0)
@@ -36,6 +37,7 @@ class MetricInfo:
     anchors: tuple[float, float] | None = (0.0, 1.0)  # the default worst and best, for OOD-avg
     signed: bool = False  # models are judged by their distance from `ideal`
     ideal: float = 0.0
+    direction_option: str | None = None  # the option that sets `higher_is_better`
     ideal_option: str | None = None  # the option that sets `ideal`
     unit: str | None = None  # TARGET_UNIT stands for the unit of the task's target
     options: Mapping[str, Any] = field(default_factory=dict)  # each option's type
@@ -80,6 +82,8 @@ class TaskType:
     arguments: Code | None = "benchgate.api.arguments:Arguments"  # None if Python cannot pass such data
     # (Task, DatasetSpec) → gold's tables, and the columns that name their rows in place of an id
     gold_tables: Code | None = None
+    # (Task, the predictions' Sources) → a table of the items that they hold, for a task that names no dataset
+    own_items: Code | None = None
     view: Code = "benchgate.views.layout:ViewLayout"
     restorer: Code = "benchgate.views.predictions:Restorer"
     design: Code | None = None  # (TaskGold, split) → the Dependence of its items, which intervals allow for by default

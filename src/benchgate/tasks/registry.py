@@ -25,6 +25,7 @@ _BUILT_IN = (
     "time_series",
     "text",
     "spans",
+    "scores",
 )
 
 # The first release's names. Any later one may be in use by a plugin or a custom metric, which then outranks it.

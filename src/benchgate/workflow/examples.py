@@ -13,6 +13,7 @@ EXAMPLES = {
     "lexicon": "config/examples/lexicon.yaml",
     "demand": "config/examples/demand.yaml",
     "indoor": "config/examples/indoor.yaml",
+    "logs": "config/examples/logs.yaml",
     "arrival": "config/examples/arrival.yaml",
 }
 _INTO_DATA = re.compile(r"(?:\.\./)+data/(?=([\w-]+)/)")

@@ -70,14 +70,16 @@ def _for_splits(plan: Plan, dataset: str) -> Plan:
     if not all(is_built_in(task.kind) for task in part.tasks):
         return part  # a plugin's reader may use any key to tell items apart
     # The type may have been implied by the metrics.
-    tasks = tuple(without(task, *_SCORING_KEYS, declared_type=task.type) for task in part.tasks)
+    tasks = tuple(
+        task if task.kind.own_items else without(task, *_SCORING_KEYS, declared_type=task.type) for task in part.tasks
+    )
     return without(part, tasks=tasks, plugins=())
 
 
 def _for_scores(plan: Plan, task: Task) -> Plan:
     baseline = only(plan.baseline, "id", "field_map") if plan.baseline and plan.baseline.field_map else None
     models = [
-        only(model, "id", "runs", "conditions", tasks=None, predictions={task.id: model.pattern(task.id)})
+        only(model, "id", "runs", "human", "conditions", tasks=None, predictions={task.id: model.pattern(task.id)})
         for model in plan.models_of(task)
     ]
     return only(
@@ -124,7 +126,7 @@ def _needs_plugins(task: Task) -> bool:
 
 def _sources(plan: Plan) -> Iterator[Source]:
     """Find the plan's files. A model's `predictions` are patterns, which stand for a file for each task."""
-    yield from sources_in(without(plan, models=tuple(without(model, "predictions") for model in plan.models)))
+    yield from sources_in(without(plan, models=tuple(without(model, "predictions", "human") for model in plan.models)))
     for task in plan.tasks:
         yield from plan.prediction_sources(task)
 

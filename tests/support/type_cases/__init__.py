@@ -11,6 +11,7 @@ class Case:
     oracle: Callable  # (gold's rows, the predictions' rows) → the metric's value
     arguments: Callable | None = None  # the same → what Python passes, if it can
     dataset: dict = field(default_factory=dict)
+    on_a_board: bool = True
 
 
 def column(rows, name):

@@ -1,8 +1,10 @@
 """Set each later model of one task against the first, for commands that have no gates."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchgate.plan import Gate, Plan
+from benchgate.scoring.decision.contrasts import Contrast
 from benchgate.scoring.decision.gates import check_gate
 from benchgate.scoring.results import TaskResult
 from benchgate.scoring.samples import Samples
@@ -23,6 +25,21 @@ def against_first(plan: Plan, result: TaskResult, samples: Samples, margin: floa
         for metric in result.metrics
         for model in later
     ]
+
+
+def on_slices(result: TaskResult, contrasts: Sequence[Contrast], margin: float | None) -> list[Verdict]:
+    """Fail each slice that is shown to be worse by more than the margin. Slices are too small to show the opposite."""
+    verdicts = []
+    for contrast in contrasts:
+        bounds, is_higher = contrast.adjusted, result.metrics[contrast.metric].higher_is_better
+        best = bounds.upper if is_higher else None if bounds.lower is None else -bounds.lower
+        if contrast.slice and contrast.significant and best is not None and best < -(margin or 0.0):
+            how = f"more than {margin:g} worse" if margin else "significantly worse"
+            where = ", ".join(contrast.slice.values())
+            verdicts.append(
+                Verdict(False, f"{contrast.a} is {how} than {contrast.b} on {contrast.metric} for {where}.")
+            )
+    return verdicts
 
 
 def _within(plan: Plan, samples: Samples, model: str, gate: Gate) -> Verdict:
