@@ -54,7 +54,10 @@ class Arguments:
     def unfold(
         cls, given: Mapping[str, Any], models: Collection[str], keys: Mapping[str, Any], block: int | None
     ) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
-        """Return the arguments with an entry for each item and any default clusters, and the keys to read by."""
+        """Return the arguments with an entry for each item and any default clusters, and the keys to read by.
+
+        A key that starts with an underscore is a note for `read`, and no option of the task.
+        """
         return given, keys
 
     @classmethod

@@ -278,7 +278,7 @@ def _holds_sets(gold: Argument, prediction: Argument, labels: Sequence[str]) -> 
 
 
 def _types_taking(spec: MetricSpec, keys: Mapping[str, Any]) -> list[TaskType]:
-    own = keys.keys() - {"positive", "labels", "missing"}
+    own = {key for key in keys if not key.startswith("_")} - {"positive", "labels", "missing"}
     if kinds := [kind for kind in types_offering(spec.name) if own <= set(kind.python_keys)]:
         return kinds
     raise InputError(f"{listed(sorted(own))} are options of different types of task. Keep those of one.")

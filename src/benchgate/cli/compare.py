@@ -118,7 +118,9 @@ def _plan(
 
     parts = settings_in(settings, ("predictions",))
     runs = runs_in(files, parts["predictions"].get("format"))
-    sources = [(run.name, {"path": run.files if run.logs else run.path} | parts["predictions"]) for run in runs]
+    sources: list[tuple[str, dict[str, Any]]] = [
+        (run.name, {"path": run.files if run.logs else run.path} | parts["predictions"]) for run in runs
+    ]
     if column:
         if logs := [run.path for run in runs if run.logs]:
             raise InputError(f"--model splits a long table, and {logs[0]} is a log. Remove it.")

@@ -60,7 +60,7 @@ def _name_of(log: Heading) -> str:
 def _keys(headings: Sequence[Heading]) -> Iterator[str]:
     """Choose what a task needs from one model's logs of it."""
     logs = list(map(read_log, headings))
-    choices = {"score": [list(log.scores) for log in logs], "filter": [log.filters for log in logs]}
+    choices = {"score": [list(log.scores) for log in logs], "filter": [list(log.filters) for log in logs]}
     for key, offered in choices.items():
         firsts = list(dict.fromkeys(own[0] for own in offered if own))
         others = list(dict.fromkeys(name for own in offered for name in own[1:]))

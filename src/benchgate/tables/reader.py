@@ -18,7 +18,7 @@ from benchgate.tables import arrow
 from benchgate.tables.content import GZIP, as_utf8, check_lines, long_cell, unpacked
 from benchgate.tables.formats import conll, delimited, json, npy, parquet, squad, transcripts, trec, xlsx
 from benchgate.tables.formats.presumed import presumed_format
-from benchgate.tables.harness import USE_COMPARE
+from benchgate.tables.harness import is_a_report, log_refused
 from benchgate.tables.stacking import as_one_file
 from benchgate.tables.table import Table
 from benchgate.tables.where import rows_where
@@ -117,10 +117,12 @@ def _read(file: BinaryIO, source: Source) -> Table:
             raise InputError(f"{source.path} {reason}.")
     format = source.format or _format_of(source.path, start)
     if format in LOG_FORMATS or (source.path.lower().endswith(".eval") and start.startswith(_ZIP)):
-        raise InputError(f"{source.path} is a log of a harness. {USE_COMPARE}")
+        raise log_refused(source.path)
     if format in _BINARY:
         return _BINARY[format](file, source)
     data, warnings = as_utf8(file.read(), source)
+    if format == "json" and is_a_report(data):
+        raise log_refused(source.path)
     if presumed := presumed_format(data, source, format):
         format = presumed
     elif source.format is None and format not in ("json", "jsonl") and not source.columns:

@@ -30,7 +30,7 @@ def contrasts_of(plan: Plan, predictions: Mapping[str, Predictions], samples: Sa
     """On all items, every pair of models is one family of tests, as in metrics.json. All the slices are another."""
     (task,) = plan.tasks
     settings, (first, *later) = settings_of(plan, task), predictions
-    slices = slices_of(predictions[first].gold, task.split)
+    slices = {tuple(part): rows for part, rows in slices_of(predictions[first].gold, task.split).items()}
     everywhere = [((), b, a) for a, b in combinations(predictions, 2)]
     contrasts = []
     for spec in task.metrics:
@@ -48,7 +48,7 @@ def contrasts_of(plan: Plan, predictions: Mapping[str, Predictions], samples: Sa
                         (None, None) if np.isnan(gains).any() else (int((gains > 0).sum()), int((gains < 0).sum()))
                     )
                     contrasts.append(
-                        Contrast(**vars(comparison), slice=dict([part] if part else []), won=won, lost=lost)
+                        Contrast(**vars(comparison), slice={part[0]: part[1]} if part else {}, won=won, lost=lost)
                     )
     return contrasts
 

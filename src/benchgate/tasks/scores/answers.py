@@ -9,7 +9,7 @@ import numpy as np
 from benchgate.arrays import Floats
 from benchgate.core.errors import InputError
 from benchgate.datasets.answers import Answers
-from benchgate.datasets.sketch import Part
+from benchgate.datasets.sketch import Part, measured
 from benchgate.plan import MetricSpec
 from benchgate.tasks.base import HUMAN
 
@@ -45,7 +45,7 @@ class Scores(Answers):
         return (0.0, 1.0) if is_share else spec.info.bounds
 
     def canonical(self) -> Iterator[Part]:
-        return iter(())  # no board takes scores
+        yield measured("scores", self.scores, np.zeros(len(self.scores)))
 
 
 def totals_of(items: np.ndarray, values: Floats, count: int) -> dict[str, Floats]:

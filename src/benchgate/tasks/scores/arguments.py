@@ -14,7 +14,7 @@ from benchgate.tasks.base import HUMAN
 from benchgate.tasks.scores.answers import Scores, require_a_wrong_score, totals_of
 from benchgate.tasks.scores.columns import read_scores, refuse_blanks
 
-_BY_MODEL, _MODELS = "human", "models"
+_BY_MODEL, _MODELS = "_human", "_models"
 _SCORE = "score"
 
 

@@ -12,8 +12,19 @@ from benchgate.plan import Task
 from benchgate.tables import arrow, names
 from benchgate.tables.table import Table
 
-ID_NAMES = ("doc_id", "question_id", "task_id", "instance_id", "item_id", "example_id", "problem_id", "sample_id")
-ID_NAMES += ("prompt_id", "item", "qid")
+ID_NAMES = (
+    "doc_id",
+    "question_id",
+    "task_id",
+    "instance_id",
+    "item_id",
+    "example_id",
+    "problem_id",
+    "sample_id",
+    "prompt_id",
+    "item",
+    "qid",
+)
 SAMPLE_NAMES = ("epoch", "sample", "sample_id", "completion_id", "attempt", "trial", "repeat", "run", "seed")
 _WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0),

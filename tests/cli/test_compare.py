@@ -1,0 +1,275 @@
+import gzip
+import json
+import tracemalloc
+
+import cmarkgfm
+import pytest
+from scipy import stats
+
+from benchgate.core import limits
+from benchgate.core.source import Source
+from benchgate.plan import load_plan
+from benchgate.scoring.evaluation import evaluate
+from benchgate.tables.formats.logs import stream
+from benchgate.tables.formats.logs.finding import find_logs, read_log
+from support import harness_logs as logs
+from support.scenario import write_csv
+
+
+@pytest.fixture
+def result(call):
+    def result(*arguments):
+        code, out, err = call("compare", *arguments, "--json", "--replicates=200", "--cores=1")
+        assert code == 0, err
+        return json.loads(out)
+
+    return result
+
+
+@pytest.fixture
+def refusal(call):
+    def refusal(*arguments):
+        code, _, err = call("compare", *arguments)
+        assert code == 2
+        return err
+
+    return refusal
+
+
+def values(found, metric="mean"):
+    return pytest.approx([estimates[metric]["value"] for estimates in found["models"].values()])
+
+
+def notes(found):
+    return "\n".join(found["warnings"])
+
+
+def test_documents_pair_by_hash_whatever_their_ids(tmp_path, result):
+    logs.write_lines(tmp_path / "old.jsonl", logs.lm_samples([1, 0, 0, 1, 0], questions=[*"abcdd"]))
+    logs.write_lines(tmp_path / "new.jsonl", logs.lm_samples([1, 1, 0, 1, 0], questions=[*"dbcad"]))
+    found = result("old.jsonl", "new.jsonl")
+    (contrast,) = found["contrasts"]
+    assert (found["n"], values(found), contrast["won"], contrast["lost"]) == (5, [0.4, 0.6], 1, 0)
+    assert (contrast["p"], contrast["difference"]["value"]) == pytest.approx((2 * stats.norm.sf(1), 0.2))
+
+
+@pytest.mark.parametrize("missing", [[], ["--missing=common"], ["--missing=wrong"]])
+def test_other_questions_are_refused_unless_ids_are_to_pair(tmp_path, refusal, result, missing):
+    for name, questions in (("old", "abc"), ("new", "xyz")):
+        logs.write_lines(tmp_path / f"{name}.jsonl", logs.lm_samples([1, 0, 0], questions=[*questions]))
+        logs.write_inspect(tmp_path / f"{name}.eval", logs.inspect_samples(["C", "I", "I"], input=questions))
+    for ending, column in (("jsonl", "doc_id"), ("eval", "id")):
+        assert "different questions" in refusal(f"old.{ending}", f"new.{ending}", *missing)
+        assert result(f"old.{ending}", f"new.{ending}", "--id", column)["n"] == 3
+
+
+def test_a_partial_overlap_needs_missing(tmp_path, refusal, result):
+    logs.write_lines(tmp_path / "old.jsonl", logs.lm_samples([1, 0, 1, 1]))
+    logs.write_lines(tmp_path / "new.jsonl", logs.lm_samples([1, 1, 0, 1, 1])[1:])
+    assert "--missing" in refusal("old.jsonl", "new.jsonl")
+    assert values(result("old.jsonl", "new.jsonl", "--missing=common")) == [2 / 3, 2 / 3]
+    assert values(result("old.jsonl", "new.jsonl", "--missing=wrong")) == [3 / 5, 3 / 5]
+    assert "worst" in refusal("old.jsonl", "new.jsonl", "--missing=wrong", "--lower-is-better")
+
+
+def test_filters_and_metrics_need_a_choice(tmp_path, refusal, result):
+    strict = logs.lm_samples([0, 0, 1], filter="strict", f1=[0.5, 0, 1], bleu=[["a", "b"]] * 3)
+    logs.write_lines(tmp_path / "a.jsonl", [*strict, *logs.lm_samples([1, 0, 1], filter="loose", f1=[1, 1, 1])])
+    assert all(name in refusal("a.jsonl") for name in ("'acc', 'f1'", "'strict', 'loose'", "--score", "--filter"))
+    assert values(result("a.jsonl", "--score=acc", "--filter=loose")) == [2 / 3]
+    assert values(result("a.jsonl", "--score=f1", "--filter=strict")) == [0.5]
+    assert "whole corpus" in refusal("a.jsonl", "--score=bleu")
+    assert "no filter 'stric'" in refusal("a.jsonl", "--score=acc", "--filter=stric")
+
+
+def test_the_unnamed_filters_of_an_old_log_are_no_repeated_samples(tmp_path, refusal, result):
+    def old(scores):
+        newer = ("filter", "metrics", "doc_hash")
+        return [{key: value for key, value in row.items() if key not in newer} for row in logs.lm_samples(scores)]
+
+    (tmp_path / "pretrained__m_sums.jsonl").write_text(json.dumps([*old([0, 0, 1]), *old([1, 0, 1])], indent=2))
+    logs.write_lines(tmp_path / "new.jsonl", logs.lm_samples([1, 1, 1], filter="loose"))
+    assert "filters: '1', '2'" in refusal("pretrained__m_sums.jsonl")
+    config = {"filter_list": [{"name": "strict"}, {"name": "loose"}]}
+    (tmp_path / "results.json").write_text(json.dumps({"results": {"sums": {}}, "configs": {"sums": config}}))
+    assert values(result("pretrained__m_sums.jsonl", "new.jsonl", "--filter=loose")) == [2 / 3, 1]
+
+
+def test_fields_give_clusters_and_slices(tmp_path, result, refusal):
+    logs.write_lines(tmp_path / "a.jsonl", logs.lm_samples([1, 0, 0, 0, 0] * 4))
+    found = result("a.jsonl", "--cluster=passage", "--slice=doc.topic")
+    assert found["models"]["a"]["mean"]["groups"] == 4
+    assert [values(part) for part in found["slices"]] == [[1], [0], [0], [0], [0]]
+    assert "Did you mean 'topic'" in refusal("a.jsonl", "--cluster=topics")
+
+
+@pytest.fixture
+def benchmarks(tmp_path):
+    """The new model loses one benchmark, and wins as much on another."""
+    same, strong, weak = [1, 0] * 20, [1] * 30 + [0] * 10, [1] * 14 + [0] * 26
+    logs.write_lm_run(tmp_path / "old", "org/m1", {"a": same, "b": strong, "c": weak})
+    logs.write_lm_run(tmp_path / "new", "org/m2", {"a": same, "b": weak, "c": strong})
+    return tmp_path
+
+
+def test_each_benchmark_is_corrected_for_their_number_and_can_fail(benchmarks, result, call):
+    found = result("old", "new")
+    whole, _, worse, _ = found["contrasts"]
+    assert (list(found["models"]), found["n"], whole["won"], whole["lost"]) == (["org/m1", "org/m2"], 120, 16, 16)
+    assert (worse["slice"], worse["p_adjusted"]) == ({"task": "b"}, pytest.approx(3 * 2 * stats.norm.sf(4)))
+    assert found["warnings"] == []
+    code, out, _ = call("compare", "old", "new", "--fail-if-worse")
+    assert (code, "org/m2 is worse on b, and better on c" in out) == (3, True)
+    assert [call("compare", "old", "new", f"--margin={margin}")[0] for margin in (0.05, 0.15, 0.5)] == [3, 3, 0]
+
+
+def test_files_results_and_a_parent_folder_stand_for_the_same_runs(benchmarks, result):
+    expected = result("old", "new")["models"]
+    everything = [str(path) for name in ("old", "new") for path in sorted((benchmarks / name).iterdir())]
+    assert result(*everything)["models"] == expected
+    assert result(*(path for path in everything if "results_" in path))["models"] == expected
+    assert result(".")["models"] == expected
+
+
+def test_a_folder_with_two_runs_is_not_guessed_at(benchmarks, refusal):
+    logs.write_lm_run(benchmarks / "new", "org/m2", {"a": [1] * 40}, date="2025-02-02T00-00-00")
+    assert "2 runs of one benchmark" in refusal("old", "new")
+
+
+def test_a_log_that_says_lower_is_better_is_believed(tmp_path, call):
+    for name, scores in (("old", [0] * 30), ("new", [1] * 20 + [0] * 10)):
+        logs.write_lm_run(tmp_path / name, name, {"harm": scores}, higher_is_better={"harm": {"acc": False}})
+    assert [call("compare", *order, "--fail-if-worse")[0] for order in (("old", "new"), ("new", "old"))] == [3, 0]
+
+
+def test_a_drafted_plan_gives_the_same_values(benchmarks, call):
+    assert call("init", "study", "--logs", "old", "new")[0] == 0
+    tasks = evaluate(load_plan(benchmarks / "study/bench_plan.yaml")).tasks
+    assert {name: task.models["org/m2"]["mean"].value for name, task in tasks.items()} == {
+        "a": 0.5,
+        "b": 0.35,
+        "c": 0.75,
+    }
+
+
+@pytest.mark.parametrize("layout", ["summaries", "zstd", "samples", "unfinished", "json"])
+def test_every_layout_of_inspect(tmp_path, result, layout):
+    name = "a.json" if layout == "json" else "a.eval"
+    samples = logs.inspect_samples([["C", "I"], ["P", None], [True, "yes"], ["N", "0.5"], [None, None]])
+    logs.write_inspect(tmp_path / name, samples, layout=layout, figure=2.25 / 4)
+    found = result(name, "--slice=topic")
+    assert (found["n"], values(found), len(found["slices"])) == (4, [2.25 / 4], 3)
+    assert "3 of 10 samples ended in an error" in notes(found)
+    assert ("did not finish" in notes(found), "not the run's" in notes(found)) == (layout == "unfinished", False)
+    assert values(result(name, "--missing=wrong")) == [2 / 5]
+
+
+def test_another_figure_than_the_logs_is_explained(tmp_path, result):
+    logs.write_inspect(tmp_path / "a.eval", logs.inspect_samples(["CI", "II"]), figure=0.5, reducer="max")
+    assert "is 0.25, and not the run's 0.5: the log reduces epochs by max" in notes(result("a.eval"))
+    assert values(result("a.eval", "--metric=pass@2"), "pass@2") == [0.5]
+
+
+def test_scorers_with_parts_and_values_that_are_no_scores(tmp_path, result, refusal):
+    logs.write_inspect(tmp_path / "a.eval", logs.inspect_samples([[{"safe": 1, "kind": 0.5, "why": "so"}]] * 2))
+    assert "'match.safe', 'match.kind'" in refusal("a.eval")
+    assert values(result("a.eval", "--score=kind")) == [0.5]
+    assert "has the value 'so'" in refusal("a.eval", "--score=why")
+
+
+def test_swebench_scores_what_any_run_submitted(tmp_path, result):
+    logs.write_swebench(tmp_path / "a.json", range(8), [0, 1])
+    logs.write_swebench(tmp_path / "b.json", range(2, 10), [2, 3, 8])
+    found = result("a.json", "b.json", "--cluster=repo")
+    assert (values(found), found["models"]["a"]["mean"]["groups"]) == ([0.2, 0.3], 3)
+    assert all(words in notes(found) for words in ("8 of the benchmark's 50", "2 of the 10 items, which count as 0"))
+    assert values(result("a.json", "b.json", "--missing=common")) == [0, 1 / 3]
+
+
+def test_a_long_table(tmp_path, result, refusal):
+    rows = [
+        {"model": model, "task_id": item, "epoch": epoch, "passed": item + epoch < limit}
+        for model, limit in (("z", 2), ("a", 4))
+        for item in range(4)
+        for epoch in range(2)
+    ]
+    write_csv(tmp_path / "long.csv", rows)
+    assert "--model" in refusal("long.csv")
+    found = result("long.csv", "--model=model")
+    assert (list(found["models"]), found["n"], values(found)) == (["z", "a"], 4, [3 / 8, 7 / 8])
+    write_csv(tmp_path / "long.csv", [*rows[:-1], rows[-1] | {"passed": ""}])
+    assert "line 17" in refusal("long.csv", "--model=model")
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz", "a.eval", "a.json", "swe.json"])
+@pytest.mark.parametrize("kept", [0.3, 0.93])
+def test_a_log_that_is_cut_short(tmp_path, refusal, name, kept):
+    logs.write_lines(tmp_path / "a.jsonl", logs.lm_samples([1, 0, 1]))
+    (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress((tmp_path / "a.jsonl").read_bytes()))
+    logs.write_inspect(tmp_path / "a.eval", logs.inspect_samples(["C"] * 5))
+    logs.write_inspect(tmp_path / "a.json", logs.inspect_samples(["C"] * 5), layout="json")
+    logs.write_swebench(tmp_path / "swe.json", range(9), [1])
+    content = (tmp_path / name).read_bytes()
+    (tmp_path / name).write_bytes(content[: int(kept * len(content))])
+    message = refusal(name)
+    assert message.startswith(name)
+    assert "cut short" in message or "incomplete" in message
+
+
+def test_limits_and_unknown_shapes(tmp_path, refusal, monkeypatch):
+    (tmp_path / "totals.json").write_text(json.dumps({"results": {"a": {}}, "configs": {}}))
+    assert "--log_samples" in refusal("totals.json")
+    logs.write_lines(tmp_path / "chat.jsonl", [{"id": 1, "ask": "a", "reply": "b"}])
+    assert "no log of" in refusal("chat.jsonl")
+    logs.write_inspect(tmp_path / "a.eval", logs.inspect_samples(["C"], input="a" * 3_000_000), layout="zstd")
+    monkeypatch.setattr(limits, "MAX_LOG_RECORD_BYTES", 2**20)
+    assert "one record has more than 1 MiB" in refusal("a.eval")
+    monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 2**20)
+    assert "a.eval unpacks to more than 1 MiB" in refusal("a.eval")
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 50])
+def test_a_stream_reads_alike_wherever_its_chunks_end(tmp_path, monkeypatch, chunk):
+    records = [{"a": 12345.678e-9, "b": 'é\n"\U0001f600' * at, "c": [None, True, {"d": -at}]} for at in range(20)]
+    monkeypatch.setattr(stream, "_CHUNK", chunk)
+    (tmp_path / "a").write_text(json.dumps(records, indent=1), encoding="utf-16")
+    with stream.open_json(Source(path=str(tmp_path / "a"))) as opened:
+        assert list(opened.records()) == [(2 + 11 * at, record) for at, record in enumerate(records)]
+
+
+def test_prompts_are_not_kept(tmp_path):
+    logs.write_inspect(tmp_path / "a.json", logs.inspect_samples(["C"] * 200, messages="a" * 100_000), layout="json")
+    tracemalloc.start()
+    log = read_log(*find_logs(Source(path=str(tmp_path / "a.json"))))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (len(log.table), peak < 4e6) == (200, True)
+
+
+@pytest.mark.parametrize("flags", [[], ["--prediction=target"]])
+def test_score_never_takes_a_logs_gold_for_its_answers(tmp_path, call, flags):
+    for name in "ab":
+        samples = logs.lm_samples([0, 0, 0])
+        logs.write_lines(tmp_path / f"{name}.jsonl", [*samples[:2], samples[2] | {"target": "B"}])
+    arguments = ("score", "a.jsonl", "b.jsonl", "--id=doc_id", "--metric=accuracy")
+    code, _, err = call(*arguments, *flags)
+    assert (code, "benchgate compare" in err) == (2, True)
+    code, out, _ = call(*arguments, "--prediction=filtered_resps", "--json")
+    assert (code, values(json.loads(out), "accuracy")) == (0, [1 / 3])
+
+
+@pytest.mark.parametrize("name", ["a.eval", "a.json", "swe.json"])
+def test_score_sends_other_logs_to_compare(tmp_path, call, name):
+    logs.write_inspect(tmp_path / "a.eval", logs.inspect_samples(["C"]))
+    logs.write_inspect(tmp_path / "a.json", logs.inspect_samples(["C"]), layout="json")
+    logs.write_swebench(tmp_path / "swe.json", range(9), [1])
+    code, _, err = call("score", name, name, "--metric=accuracy")
+    assert (code, "benchgate compare" in err) == (2, True)
+
+
+def test_names_stay_text_in_markdown(tmp_path, call):
+    for folder, name in (("old", "<b>a|b</b>"), ("new", "@all [x](y) #12")):
+        logs.write_lm_run(tmp_path / folder, name, {"t": [1, 0] * 9})
+    html = cmarkgfm.github_flavored_markdown_to_html(call("compare", "old", "new", "--markdown")[1])
+    assert (html.count("<tr>"), html.count("<td"), "&lt;b&gt;a|b&lt;/b&gt;" in html) == (3, 12, True)
+    assert not any(live in html for live in ("<b>", "<a ", "@all", "#12"))
