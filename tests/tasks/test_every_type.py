@@ -117,6 +117,8 @@ def test_a_board(study):
 
 
 def test_a_board_with_a_private_part(study):
+    if not study.case.on_a_board:
+        pytest.skip("no board takes this type")
     board = study.folder / "board"
     release = create_board(board, study.plan(), rules={"private_share": 0.5}).release
     held_back = json.loads((release.folder / "private.json").read_text())["rows"]["data"]
