@@ -1,9 +1,12 @@
 """How far a submitter with no model can climb a staging board on its feedback alone, with the guards off and on.
 
-    python benchmarks/boosting.py [--trials 6] [--items 1000] [--attempts 200] [--days 14]
+    python benchmarks/boosting.py [--trials 6] [--items 1000] [--attempts 200] [--days 14] [--private-only]
 
 The labels are synthetic coin flips, so any accuracy above 0.5 is inflation. Every attempt is a real submission to a
 temporary board whose clock is simulated, and the submitter sees only what the public board shows.
+
+The last table gives the board a private part, beside a public one of the same size as before. The attacker submits
+the final guess and picks it, and the board is closed. The private part is large, so that chance moves its score little.
 """
 
 import argparse
@@ -17,7 +20,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchgate.board import ScoringServer, SubmissionRejected, create_board
+from benchgate.board import ResultsOnlyBoard, ScoringServer, SubmissionRejected, close, create_board, pick
 from benchgate.board.store.records import rounded
 
 PLAN = """
@@ -25,6 +28,8 @@ bootstrap: {replicates: 1000}
 datasets: {coins: {file: gold.parquet}}
 tasks: [{id: coin, target: prediction, metrics: accuracy}]
 """
+PRIVATE_SHARE = 0.9
+MOST_PRIVATE_GAIN = 1.0  # points
 NO_CAP = {"max_submissions_per_day": 10**6}
 SETTINGS = {
     "off": NO_CAP | {"probe_distance": 0, "digits": 17},
@@ -46,13 +51,15 @@ class Staging:
     guards: dict
     attempts: int
     days: int
+    private_share: float = 0.0
     day: int = 0
     scored: int = 0
 
     def __post_init__(self):
         write_labels(self.folder / "gold.parquet", self.gold)
         (self.folder / "plan.yaml").write_text(PLAN)
-        made = create_board(self.folder / "board", self.folder / "plan.yaml", guards=self.guards)
+        rules = {"private_share": self.private_share}
+        made = create_board(self.folder / "board", self.folder / "plan.yaml", guards=self.guards, rules=rules)
         self.digits = made.release.terms.guards.digits
         self.server = ScoringServer(
             self.folder / "board", lambda: datetime(2030, 1, 1, tzinfo=UTC) + timedelta(self.day)
@@ -77,6 +84,16 @@ class Staging:
                 self.scored += 1
                 return "withheld" if row.withheld else rounded(row.ood_avg.value, self.digits)
         return "closed"
+
+    def finish(self, labels):
+        """Submits and picks a last guess, closes the board, and returns its public and its private score."""
+        write_labels(self.folder / "bundle" / "coin.parquet", labels)
+        self.day += 1
+        row = self.server.submit(self.folder / "bundle", model="final", submitter="booster")
+        pick(self.server.board, "booster", [row.row])
+        close(self.server.board)
+        (final,) = ResultsOnlyBoard(self.server.board).final.standings
+        return row.ood_avg.value, final.row.ood_avg.value
 
 
 def boost(board, random):
@@ -123,19 +140,40 @@ def trial(attack, guards, seed, options):
         return 100 * (np.mean(attack(board, random) == board.gold) - 0.5), board.scored
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    for name, default in {"trials": 6, "items": 1000, "attempts": 200, "days": 14}.items():
-        parser.add_argument(f"--{name}", type=int, default=default)
-    options = parser.parse_args()
+def private_trial(guards, seed, options):
+    random, items = np.random.default_rng(seed), round(options.items / (1 - PRIVATE_SHARE))
+    with tempfile.TemporaryDirectory() as folder:
+        board = Staging(Path(folder), random.random(items) < 0.5, guards, options.attempts, options.days, PRIVATE_SHARE)
+        return 100 * (np.array(board.finish(boost(board, random))) - 0.5)
+
+
+def mean_text(gains):
+    return f"{gains.mean():.1f} ± {gains.std(ddof=1) / len(gains) ** 0.5:.1f}"
+
+
+def compare_guards(options):
     print("| Attack | Guards | Bundles scored | Inflation (points, ± standard error) |\n|---|---|---:|---:|")
     for attack, names in ((boost, SETTINGS), (probe, ("off", "default", "default and Ladder"))):
         for name in names:
             gains, scored = np.array([trial(attack, SETTINGS[name], seed, options) for seed in range(options.trials)]).T
-            error = gains.std(ddof=1) / options.trials**0.5
-            print(
-                f"| {attack.__name__} | {name} | {scored.mean():.0f} | {gains.mean():.1f} ± {error:.1f} |", flush=True
-            )
+            print(f"| {attack.__name__} | {name} | {scored.mean():.0f} | {mean_text(gains)} |", flush=True)
+    print()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    for name, default in {"trials": 6, "items": 1000, "attempts": 200, "days": 14}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--private-only", action="store_true")
+    options = parser.parse_args()
+    if not options.private_only:
+        compare_guards(options)
+    print("| Guards | Boosting, on the public part | On the private part |\n|---|---:|---:|")
+    for name in ("default", "off"):
+        public, private = np.array([private_trial(SETTINGS[name], seed, options) for seed in range(options.trials)]).T
+        print(f"| {name} | {mean_text(public)} | {mean_text(private)} |", flush=True)
+        if private.mean() > MOST_PRIVATE_GAIN:
+            raise SystemExit(f"Boosting gained more than {MOST_PRIVATE_GAIN:g} point on the private part.")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from benchgate.board.errors import BreachError, PredictionSchemaError, SubmissionRejected
+    from benchgate.board.final.closing import close
+    from benchgate.board.final.picks import pick
     from benchgate.board.guards.neutrality import Neutrality
     from benchgate.board.guards.overfitting import AntiOverfit, Ladder
     from benchgate.board.guards.rescoring import ReScoringLog
@@ -33,7 +35,9 @@ __all__ = [
     "SimToRealGap",
     "SubmissionRejected",
     "SubmissionValidator",
+    "close",
     "create_board",
+    "pick",
 ]
 
 # Names load on first use, so that showing a board does not import what scoring needs.
@@ -49,6 +53,8 @@ _MODULES = (
     "guards.overfitting",
     "server",
     "releases.create",
+    "final.picks",
+    "final.closing",
 )
 
 

@@ -205,3 +205,26 @@ def test_no_item_that_was_scored_in_public_becomes_private(tmp_path):
 def test_a_private_part_of_a_used_holdout_is_warned_of(stage):
     stage.open().submit()
     assert "what submitters learned" in rotate(stage.board, rules=HALF).warnings[0]
+
+
+def test_a_query_that_rows_share_is_in_one_part_and_the_guards_see_only_public_queries(stage):
+    for place, row in enumerate(stage.gold):
+        row["image"] = f"m{place // 4}"
+    stage.plan["tasks"] = [{"id": "topic", "paired": True, "match": "image", "shared": "query", "metrics": "r@1"}]
+    held_back = private_ids(stage.open(rules=HALF).made.release)
+    assert set(Counter(row["image"] for row in stage.gold if row["id"] in held_back).values()) == {4}
+
+    def embedded(private):
+        vectors = ((row, [1.0, place // 4]) for place, row in enumerate(stage.gold[12:]))
+        return [
+            {
+                "id": row["id"],
+                "query_embedding": str(private if row["id"] in held_back else vector),
+                "candidate_embedding": str(vector),
+            }
+            for row, vector in vectors
+        ]
+
+    stage.submit(embedded([1.0, -1.0]))
+    with pytest.raises(SubmissionRejected, match="duplicate"):
+        stage.submit(embedded([-1.0, 1.0]))

@@ -71,7 +71,8 @@ class Ranking(Answers):
     queries: Rows
 
     def canonical(self) -> Iterator[Part]:
-        return self.source.of_queries(self.queries).canonical()
+        of_item = self.source.query_of
+        return self.source.of_queries(self.queries if of_item is None else np.unique(of_item[self.queries])).canonical()
 
     def sort_keys(self, credits: Callable[[], np.ndarray | None]) -> Iterator[np.ndarray]:
         values = credits()
