@@ -5,11 +5,11 @@ from pathlib import Path
 from benchgate.board.errors import PredictionSchemaError
 from benchgate.board.store.release import Release
 from benchgate.board.submissions.advice import for_submitter
-from benchgate.board.submissions.validator import SubmissionValidator, files_of, list_folder, read_alone
+from benchgate.board.submissions.validator import SubmissionValidator, files_of, list_folder, read_alone, source_of
 from benchgate.core.errors import FileProblemsError, InputError
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.selection import load_gold
-from benchgate.plan import Plan, Source
+from benchgate.plan import Plan
 from benchgate.scoring.predictions import read_model
 from benchgate.views.release import published_split
 
@@ -26,7 +26,7 @@ def fault_of(release: Release, bundle: Path) -> str | None:
 
 
 def _check(plan: Plan, gold: TaskGold, bundle: Path, names: set[str]) -> None:
-    sources = [Source.model_validate({"path": name}, context={"folder": bundle}) for name in sorted(names)]
+    sources = [source_of(gold, bundle, name) for name in sorted(names)]
     for source in sources:
         read_alone(source)
     if len(sources) > 1:  # each has only a part of the published split

@@ -18,6 +18,7 @@ from benchgate.board.store.release import Release
 from benchgate.board.submissions.advice import for_submitter
 from benchgate.core.errors import InputError, listed, quoted
 from benchgate.core.storage import file_name, write_bytes
+from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.reader import reader_of
 from benchgate.plan import Source, Task
 from benchgate.scoring.audit import Inputs
@@ -79,11 +80,7 @@ class SubmissionValidator:
 
     def _read_condition(self, task: Task, folder: Path, files: dict[str, str], hashes: dict[str, str]) -> Predictions:
         gold = self.inputs.gold(task)
-        presumed = task.presumed_formats(gold.dataset.spec)
-        sources = {
-            split: [Source.model_validate({"path": name}, context={"folder": folder}).presuming(*presumed)]
-            for split, name in files.items()
-        }
+        sources = {split: [source_of(gold, folder, name)] for split, name in files.items()}
         try:
             with self.release.pinned(), pinned(folder, hashes):
                 if task.missing == "wrong" or (task.inputs and layout_of(task).ids_give_answers):
@@ -134,6 +131,11 @@ def _read_release(release: Release) -> Inputs:
             "Mend a copy of them, and start a new release with `benchgate board rotate --plan`."
         ) from None
     return inputs
+
+
+def source_of(gold: TaskGold, folder: Path, name: str) -> Source:
+    source = Source.model_validate({"path": name}, context={"folder": folder})
+    return source.presuming(*gold.task.presumed_formats(gold.dataset.spec))
 
 
 def read_alone(source: Source) -> Table:
