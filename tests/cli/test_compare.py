@@ -136,6 +136,18 @@ def test_a_folder_with_two_runs_is_not_guessed_at(benchmarks, refusal):
     assert "2 runs of one benchmark" in refusal("old", "new")
 
 
+def test_a_groups_own_figure_may_weigh_subtasks_alike(tmp_path, result):
+    group = {"results": {"all": {"acc,none": 0.5}}, "group_subtasks": {"all": ["a", "b"]}}
+    logs.write_lm_run(tmp_path / "run", "m", {"a": [1] * 6, "b": [0] * 2}, **group)
+    assert "is 0.75, and not the run's 0.5: the run weighs every subtask alike" in notes(result("run"))
+
+
+def test_an_empty_log_in_a_folder_is_not_passed_over(tmp_path, refusal):
+    logs.write_inspect(tmp_path / "a.eval", logs.inspect_samples(["C"]))
+    (tmp_path / f"2025-01-02T03-04-05+00-00_other_{'x' * 22}.json").touch()
+    assert "cut short" in refusal(".")
+
+
 def test_a_log_that_says_lower_is_better_is_believed(tmp_path, call):
     for name, scores in (("old", [0] * 30), ("new", [1] * 20 + [0] * 10)):
         logs.write_lm_run(tmp_path / name, name, {"harm": scores}, higher_is_better={"harm": {"acc": False}})
@@ -220,7 +232,10 @@ def test_limits_and_unknown_shapes(tmp_path, refusal, monkeypatch):
     (tmp_path / "totals.json").write_text(json.dumps({"results": {"a": {}}, "configs": {}}))
     assert "--log_samples" in refusal("totals.json")
     logs.write_lines(tmp_path / "chat.jsonl", [{"id": 1, "ask": "a", "reply": "b"}])
-    assert "no log of" in refusal("chat.jsonl")
+    (tmp_path / "summary.json").write_text(json.dumps({"accuracy": 0.7, "n": 100}))
+    logs.write_lines(tmp_path / "usage.jsonl", [{"ask": "a", "tokens": 7}] * 30)
+    assert all("no log of" in refusal(name) for name in ("chat.jsonl", "summary.json", "usage.jsonl"))
+    assert "use --score" in refusal("chat.jsonl", "--metric=acc")
     logs.write_inspect(tmp_path / "a.eval", logs.inspect_samples(["C"], input="a" * 3_000_000), layout="zstd")
     monkeypatch.setattr(limits, "MAX_LOG_RECORD_BYTES", 2**20)
     assert "one record has more than 1 MiB" in refusal("a.eval")

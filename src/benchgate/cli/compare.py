@@ -7,7 +7,7 @@ import typer
 from benchgate.cli import EXIT_CODES
 from benchgate.cli.gating import FailIfWorse, Margin, require_rivals
 from benchgate.cli.options import Cores, Level, Replicates, Seed, available_cores, option, statistics_keys
-from benchgate.core.errors import InputError
+from benchgate.core.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from benchgate.plan import Plan
@@ -115,6 +115,7 @@ def _plan(
     from benchgate.cli.quick_plan import given, metrics_in, plan_of_options, settings_in
     from benchgate.cli.runs import is_lower_better, models_in_column, runs_in
     from benchgate.tables.formats.logs.log import BENCHMARK
+    from benchgate.tasks.registry import offered, task_types
 
     parts = settings_in(settings, ("predictions",))
     runs = runs_in(files, parts["predictions"].get("format"))
@@ -141,4 +142,9 @@ def _plan(
     task = {"id": name if name.isprintable() else "scores", "type": "scores"}
     implied = {"slices": [BENCHMARK] * several, "higher_is_better": not is_lower_better(runs, chosen["score"] or ())}
     metrics = {"metrics": [spec for text in chosen["metrics"] for spec in metrics_in(text)]}
+    for spec in metrics["metrics"]:
+        if isinstance(spec, str) and not offered(spec, task_types()["scores"]):
+            raise InputError(
+                f"--metric takes mean, pass@K or corrected_mean. To compare the logs' {quoted(spec)}, use --score."
+            )
     return plan_of_options({"tasks": [task | implied | given(chosen) | metrics | parts[""]], "models": models} | top)

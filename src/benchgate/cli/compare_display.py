@@ -124,7 +124,9 @@ class Summary:
         else:
             sentence = f"{pair} cannot be told apart{named}: the difference is {size}"
             if whole.detectable:
-                sentence += f", and it would take one of about {significant(whole.detectable, 2)} to show reliably"
+                sentence += (
+                    f", and these items would reliably show only one of about {significant(whole.detectable, 2)}"
+                )
         parts = [each for each in self.contrasts if (each.metric, each.a) == (metric, whole.a) and each.slice]
         clauses = [
             f"{word} on {series(names, most=5)}"

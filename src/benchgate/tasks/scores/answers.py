@@ -62,6 +62,12 @@ def totals_of(items: np.ndarray, values: Floats, count: int) -> dict[str, Floats
     return dict(zip(TOTALS, (scores, samples, passes.astype(np.float64), squares.astype(np.float64)), strict=True))
 
 
+def means_of(items: np.ndarray, values: Floats, count: int) -> Floats:
+    """Return each item's mean score, or NaN if it has none."""
+    totals = totals_of(items, values, count)
+    return np.where(totals["samples"] > 0, totals["scores"], np.nan)
+
+
 def are_shares(values: Floats) -> bool:
     return not ((values < 0) | (values > 1)).any()
 

@@ -11,7 +11,7 @@ from benchgate.arrays import Floats, Rows
 from benchgate.core.errors import InputError, listed
 from benchgate.tables.memory import NESTED, Argument, objects, table_of
 from benchgate.tasks.base import HUMAN
-from benchgate.tasks.scores.answers import Scores, require_a_wrong_score, totals_of
+from benchgate.tasks.scores.answers import Scores, means_of, require_a_wrong_score, totals_of
 from benchgate.tasks.scores.columns import read_scores, refuse_blanks
 
 _BY_MODEL, _MODELS = "_human", "_models"
@@ -67,8 +67,7 @@ class ScoresArguments(Arguments):
             )
         if len(human) != len(prediction):
             raise InputError(f"{human.name} has {len(human):,} items, and {prediction.name} has {len(prediction):,}.")
-        totals = totals_of(*self._samples(human, warnings, may_be_blank=True), len(human))
-        return np.where(totals["samples"] > 0, totals["scores"], np.nan)
+        return means_of(*self._samples(human, warnings, may_be_blank=True), len(human))
 
     def _samples(self, given: Argument, warnings: list[str], *, may_be_blank: bool) -> tuple[Rows, Floats]:
         """Return each sample's item and its score."""

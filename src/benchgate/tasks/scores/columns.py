@@ -10,6 +10,7 @@ from benchgate.core.errors import InputError, Problems, Remarks, listed, quoted
 from benchgate.datasets.fill_values import check_fill_values
 from benchgate.plan import Task
 from benchgate.tables import arrow, names
+from benchgate.tables.harness import holds_gold, is_a_log
 from benchgate.tables.table import Table
 
 ID_NAMES = (
@@ -26,6 +27,8 @@ ID_NAMES = (
     "qid",
 )
 SAMPLE_NAMES = ("epoch", "sample", "sample_id", "completion_id", "attempt", "trial", "repeat", "run", "seed")
+_SCORE_NAMES = ("score", "correct", "passed", "resolved", "acc", "reward")
+_FEWEST_IN_JSON = 20  # fewer entries are as likely to be a run's totals
 _WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0),
     **dict.fromkeys(("false", "no", "fail", "failed", "incorrect"), 0.0),
@@ -51,6 +54,7 @@ def score_column(table: Table, named: Sequence[str], roles: Collection[str]) -> 
     if named:
         return table.find_any(named) or table.require(named[0], "score")
     taken = {*map(table.find, (*roles, *SAMPLE_NAMES, *ID_NAMES, names.LATENCY)), *table.selectors}
+    taken |= {column for column in table.columns if holds_gold(column)} if is_a_log(table) else set()
     free = [column for column in table.columns if column not in taken and not names.is_row_index(column)]
     if column := table.find("score"):
         return column
@@ -60,6 +64,16 @@ def score_column(table: Table, named: Sequence[str], roles: Collection[str]) -> 
     if found:
         raise InputError(f"{table.name} has several scores: {listed(found, 30)}. Choose with `score` (or --score).")
     raise InputError(f"{table.name} has no column of scores, only {listed(table.columns)}. {UNKNOWN_SHAPE}")
+
+
+def require_scored_items(table: Table, ids: Sequence[str], column: str) -> None:
+    """Refuse a column that was taken for scores only for want of another, in a file that may be anything."""
+    is_summary = table.name.lower().endswith(".json") and len(table) < _FEWEST_IN_JSON
+    if names.folded(column) not in _SCORE_NAMES and (is_summary or (not ids and len(table.columns) > 1)):
+        raise InputError(
+            f"{table.name} does not look like a table of ids and scores. {UNKNOWN_SHAPE} If {quoted(column)} does "
+            "hold each item's score, say so with `score` (or --score)."
+        )
 
 
 def read_scores(task: Task, table: Table, column: str, warnings: list[str]) -> tuple[Rows, Floats]:

@@ -1,6 +1,5 @@
-"""Read one model's logs or table as scored samples, and hold their mean against the log's own figure."""
+"""Read one model's logs or table as scored samples."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,7 @@ import pyarrow as pa
 from benchgate.arrays import Floats
 from benchgate.core.errors import InputError, listed, quoted
 from benchgate.core.source import Source
+from benchgate.datasets.columns import LIKE_A_PREDICTION
 from benchgate.tables import arrow, names
 from benchgate.tables.formats.logs.finding import find_logs, read_log
 from benchgate.tables.formats.logs.log import BENCHMARK, FILTER, Heading, Log
@@ -19,10 +19,12 @@ from benchgate.tables.stacking import stacked
 from benchgate.tables.table import Table
 from benchgate.tables.where import rows_where
 from benchgate.tasks.scores import columns
-from benchgate.tasks.scores.answers import totals_of
+from benchgate.tasks.scores.answers import means_of
+from benchgate.tasks.scores.figures import against_group_figure, against_own_figure
 from benchgate.tasks.scores.spec import ScoresTask
 
 _SCORE = "(score)"
+_GOLD_NAMES = ("label", "target", "gold", "answer")
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,14 @@ def read_scored_table(
     found = columns.id_columns(table, task.item or (ids if all(map(table.find, ids)) else ()))
     wanted = wanted or [column for column in preferred if table.find(column)]
     column = columns.score_column(table, wanted, [*found, *fields_of(task), names.SPLIT])
+    if not wanted:
+        columns.require_scored_items(table, found, column)
     warnings = list(table.warnings)
+    if not wanted and not preferred and (LIKE_A_PREDICTION.search(column) or names.folded(column) in _GOLD_NAMES):
+        warnings.append(
+            f"{table.name}: {quoted(column)} was taken for each item's score. If it holds answers that are still to "
+            "be scored against gold, use `benchgate score`."
+        )
     rows, values = columns.read_scores(task, table, column, warnings)
     table = replace(table if len(rows) == len(table) else table.at_rows(rows), warnings=tuple(warnings))
     if not found:
@@ -87,10 +96,17 @@ def _from_logs(task: ScoresTask, source: Source, headings: list[Heading], wanted
         _samples(task, log, score or "", filter or "") for log, (score, filter) in zip(logs, choices, strict=True)
     ]
     table = replace(stacked(tables, source.path if len(logs) > 1 else logs[0].table.name), unusable=_unseen(tables))
+    if len(logs) > 1 and len({heading.group for heading in headings}) == len(set(choices)) == 1:
+        score, filter = choices[0]
+        for note in against_group_figure(headings[0], score or "", filter or "", list(map(_means, logs, tables))):
+            table = table.warning(note)
     if where := {key: values for key, values in source.where.items() if key != FILTER}:
         table = rows_where(replace(table, origins=(Origin.of_shards(table.name, table.origins),)), where)
     own = tuple(table.require(column, "item") for column in task.item) or (names.ID,)
-    scores = tuple(score or "" for score, _ in choices)
+    scores = tuple(
+        f"{score},{filter}" if filter and filter != "none" and not filter.isdigit() else score or ""
+        for score, filter in choices
+    )
     values = arrow.to_numpy(table.raw(_SCORE))
     return Scored(table, own, values, scores, tuple(headings), all(log.absent_is_a_miss for log in logs))
 
@@ -165,7 +181,7 @@ def _samples(task: ScoresTask, log: Log, score: str, filter: str) -> Table:
     if names.ID not in task.item:
         table = table.with_column(names.ID, table.text(log.id_column))
     benchmark = pa.repeat(arrow.string(heading.benchmark or heading.source.location.name), len(table))
-    notes = [*heading.notes, *log.notes, *_against_own_figure(log, table, score, filter)]
+    notes = [*heading.notes, *log.notes, *against_own_figure(heading, score, filter, _means(log, table))]
     if heading.higher_is_better.get(score, task.is_higher_better) != task.is_higher_better:
         said, taken = ("lower", "higher") if task.is_higher_better else ("higher", "lower")
         raise InputError(
@@ -178,20 +194,7 @@ def _samples(task: ScoresTask, log: Log, score: str, filter: str) -> Table:
     return replace(table.with_column(BENCHMARK, benchmark), warnings=tuple(notes))
 
 
-def _against_own_figure(log: Log, table: Table, score: str, filter: str) -> list[str]:
-    heading = log.heading
+def _means(log: Log, table: Table) -> Floats:
+    """Return each item's mean score, or NaN."""
     items, distinct = arrow.encode(table.text(log.id_column))
-    totals = totals_of(items, arrow.to_numpy(table.raw(_SCORE)), len(distinct))
-    scores = totals["scores"][totals["samples"] > 0]
-    causes = []
-    if heading.planned and heading.planned != len(distinct):
-        causes.append(f"holds {len(distinct):,} of the run's {heading.planned:,} items")
-    stated = heading.stated.get((score, filter if heading.filters or not filter.isdigit() else "none"))
-    if stated is None or not len(scores) or math.isclose(stated, scores.mean(), rel_tol=1e-6, abs_tol=1e-9):
-        return [f"{table.name} {cause}." for cause in causes]
-    if score in heading.unlike_a_mean:
-        causes.append(heading.unlike_a_mean[score])
-    if len(scores) < len(distinct):
-        causes.append(f"has no score for {len(distinct) - len(scores):,} items")
-    why = f"the log {' and '.join(causes)}" if causes else "the log gives no cause, so it may have been edited"
-    return [f"{table.name}: the mean of {quoted(score)} is {scores.mean():.4g}, and not the run's {stated:.4g}: {why}."]
+    return means_of(items, arrow.to_numpy(table.raw(_SCORE)), len(distinct))

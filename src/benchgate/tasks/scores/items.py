@@ -45,6 +45,7 @@ class _Run:
 
 def items_of(task: ScoresTask, sources: Sequence[Source]) -> ItemTable:
     files = [read_scored(task, source) for source in sources]
+    _require_fields(task, [file.table for file in files])
     notes = _compare_scores(files, sources)
     tables = _keyed(task, files)
     keys, runs = tables[0].raw(_KEY), []
@@ -190,12 +191,18 @@ def _require_overlap(task: ScoresTask, runs: Sequence[_Run], answered: Flags, id
     return notes
 
 
+def _require_fields(task: ScoresTask, tables: Sequence[Table]) -> None:
+    """One file is enough to describe the items."""
+    keys = {"item": task.item, "cluster": task.cluster_columns, "weight": [task.weight], "fold": [task.fold]}
+    for column in fields_of(task):
+        if not any(table.find(column) and column not in table.unusable for table in tables):
+            key = next((key for key, columns in keys.items() if column in columns), "slices")
+            tables[0].raw(tables[0].require(column, key))
+
+
 def _fields(task: ScoresTask, tables: Sequence[Table]) -> list[str]:
     """List the columns that the items need. A file's splits count only if it has several."""
     wanted = fields_of(task)
-    for column in wanted:
-        if not any(table.find(column) and column not in table.unusable for table in tables):
-            tables[0].raw(tables[0].require(column, "cluster" if column in task.cluster_columns else "slices"))
     splits = [table.text(names.SPLIT) for table in tables if table.find(names.SPLIT)]
     if splits and (task.split != "test" or len(pa.concat_arrays(splits).unique()) > 1):
         wanted.append(names.SPLIT)

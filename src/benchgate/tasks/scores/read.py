@@ -13,7 +13,7 @@ from benchgate.datasets.reader import Reader
 from benchgate.tables import arrow, names
 from benchgate.tables.ids import locate
 from benchgate.tables.table import Table
-from benchgate.tasks.scores.answers import Scores, require_a_wrong_score, totals_of
+from benchgate.tasks.scores.answers import Scores, means_of, require_a_wrong_score
 from benchgate.tasks.scores.files import read_scored, read_scored_table
 from benchgate.tasks.scores.items import ItemTable
 from benchgate.tasks.scores.runs import OWN_ID, TOTAL_COLUMNS, by_item, ids_of, only_scored
@@ -78,5 +78,4 @@ class ScoresReader(Reader[ScoresTask, None]):
             )
         join.ignored["extra"] += len(unknown)
         join.remarks.warnings += people.table.warnings
-        totals = totals_of(rows[rows >= 0], people.values[rows >= 0], len(own))
-        return np.where(totals["samples"] > 0, totals["scores"], np.nan)
+        return means_of(rows[rows >= 0], people.values[rows >= 0], len(own))

@@ -77,9 +77,14 @@ def format_of(source: Source) -> str | None:
                 return format
             if len(keys) == _MOST_KEYS:
                 break
-            stream.skip(2)
-    is_named = lm_eval.SAMPLES_NAME.fullmatch(source.location.name) and lm_eval.date_of(source)
-    return source.format or (lm_eval.FORMAT if is_named else None)
+            stream.value()
+    if source.format or not lm_eval.date_of(source):
+        return source.format
+    by_name = {lm_eval.FORMAT: lm_eval.SAMPLES_NAME, inspect.FORMAT: inspect.NAME, _RESULTS: lm_eval.RESULTS_NAME}
+    is_telling = not keys or lm_eval.SAMPLES_NAME.fullmatch(source.location.name)
+    return next(
+        (format for format, name in by_name.items() if is_telling and name.fullmatch(source.location.name)), None
+    )
 
 
 def _run_of(source: Source) -> tuple[Path, str]:

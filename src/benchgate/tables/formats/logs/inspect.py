@@ -1,6 +1,7 @@
 """Read Inspect's logs: a zip with the ending .eval, or one JSON object."""
 
 import math
+import re
 import sys
 import zlib
 from collections.abc import Collection, Iterator, Mapping
@@ -25,6 +26,7 @@ else:
     from backports.zstd import ZstdError, zipfile
 
 FORMAT = "inspect"
+NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d+:-]+_.+_\w{22}\.json")
 _ID, _EPOCH = "id", "epoch"
 _HEADERS = ("header.json", "_journal/start.json")  # a run that never ended has only the second
 _SUMMARIES = "summaries.json"

@@ -80,11 +80,6 @@ def _heading(source: Source, results: Source | None, run: Mapping[str, Any]) -> 
     metrics = {str(entry.get("metric")): entry for entry in map(mapping, sequence(config.get("metric_list")))}
     directions = {name: entry.get("higher_is_better") for name, entry in metrics.items()}
     directions |= mapping(mapping(run.get("higher_is_better")).get(task))
-    stated = {
-        (key.partition(",")[0], key.partition(",")[2]): float(value)
-        for key, value in mapping(figures.get(task)).items()
-        if isinstance(value, int | float)
-    }
     planned = mapping(mapping(run.get("n-samples")).get(task)).get("effective")
     arguments = _MODEL_ARGUMENT.search(str(mapping(run.get("config")).get("model_args")))
     return Heading(
@@ -96,7 +91,8 @@ def _heading(source: Source, results: Source | None, run: Mapping[str, Any]) -> 
         date=date_of(source),
         results=results,
         higher_is_better={name: value for name, value in directions.items() if isinstance(value, bool)},
-        stated=stated,
+        stated=_stated(figures.get(task)),
+        stated_for_group=_stated(figures.get(_group_of(task, run))),
         unlike_a_mean={
             name: f"aggregates by {str(how).strip().splitlines()[0]}"
             for name, entry in metrics.items()
@@ -105,6 +101,15 @@ def _heading(source: Source, results: Source | None, run: Mapping[str, Any]) -> 
         filters=tuple(str(mapping(entry).get("name")) for entry in sequence(config.get("filter_list"))),
         planned=planned if isinstance(planned, int) else None,
     )
+
+
+def _stated(figures: Any) -> dict[tuple[str, str], float]:
+    """Read figures whose keys are written METRIC,FILTER."""
+    return {
+        (key.partition(",")[0], key.partition(",")[2]): float(value)
+        for key, value in mapping(figures).items()
+        if isinstance(value, int | float)
+    }
 
 
 def _group_of(task: str, run: Mapping[str, Any]) -> str:

@@ -40,6 +40,7 @@ class Heading:
     results: Source | None = None  # a second file, with the run's own figures
     higher_is_better: Mapping[str, bool] = field(default_factory=dict)  # by score, where the log says
     stated: Mapping[tuple[str, str], float] = field(default_factory=dict)  # its own figures, by score and filter
+    stated_for_group: Mapping[tuple[str, str], float] = field(default_factory=dict)
     unlike_a_mean: Mapping[str, str] = field(default_factory=dict)  # by score: what its own figure is instead
     filters: tuple[str, ...] = ()
     planned: int | None = None  # the items that the run was to score
