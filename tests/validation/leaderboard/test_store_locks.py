@@ -1,4 +1,5 @@
 import _thread
+import signal
 import sqlite3
 import threading
 from contextlib import closing
@@ -15,8 +16,16 @@ def other_command(stage, *statements):
     return closing(connection)
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts background commands with Ctrl-C ignored, and Python keeps that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("write", [False, True])
-def test_ctrl_c_ends_the_wait_for_a_lock(stage, write):
+def test_ctrl_c_ends_the_wait_for_a_lock(stage, interruptible, write):
     with other_command(stage.open(), "BEGIN EXCLUSIVE"):
         threading.Timer(0.5, _thread.interrupt_main).start()
         with pytest.raises(KeyboardInterrupt), log.transaction(stage.board, write=write):
