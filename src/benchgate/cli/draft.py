@@ -41,7 +41,7 @@ class _File:
     @classmethod
     def read(cls, path: Path, folder: Path, last_column: str, gold: "_File | None" = None) -> "_File":
         source = Source(path=str(path))
-        table = in_format_of_language(source, gold and gold.table) or read_table(source)
+        table = in_format_of_language(source, gold.table if gold else None) or read_table(source)
         if header := guess_header(table, last_column):
             table = read_table(Source(path=str(path), columns=tuple(header)))
         return cls(Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix(), table, header)

@@ -8,7 +8,7 @@ import io
 import shutil
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +43,9 @@ def from_numpy(values: NDArray[Any], valid: Flags | None = None) -> pa.Array:
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:
+    if None not in values and (joined := "".join(filter(None, values))).isascii():
+        offsets = offsets_of(np.fromiter(map(len, cast(Sequence[str], values)), np.int64, len(values)))
+        return pa.Array.from_buffers(TEXT, len(values), [None, pa.py_buffer(offsets), pa.py_buffer(joined.encode())])
     encoded = [value.encode(errors="backslashreplace") if value else b"" for value in values]
     offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
     mask = _packed(np.array([value is not None for value in values], bool)) if None in values else None

@@ -181,6 +181,8 @@ def is_missing(value: Any) -> bool:
 
 def _array(given: Any) -> np.ndarray:
     given = list(given) if isinstance(given, Iterable) and not hasattr(given, "__array__") else given
+    if isinstance(given, list) and given and isinstance(given[0], str) and set(map(type, given)) == {str}:
+        return objects(given)  # NumPy would first pad every text to the longest
     try:
         values = np.asarray(given)
     except ValueError:  # lists of unequal lengths

@@ -74,6 +74,11 @@ def _built_in() -> dict[str, TaskType]:
     return {name: load(f"benchgate.tasks.{name}.spec:TYPE") for name in _BUILT_IN}
 
 
+@cache
+def _built_in_names() -> frozenset[str]:
+    return frozenset(info.name for kind in _built_in().values() for info in kind.metrics if "@" not in info.name)
+
+
 def is_built_in(task_type: TaskType) -> bool:
     return _built_in().get(task_type.name) is task_type
 
@@ -111,7 +116,7 @@ def proper_name(written: str) -> str:
     """Return the name of the metric that is meant, in whatever letter case or by whatever alias it is written."""
     cutoff = unaliased(written).partition("@")[2]
     own = _names(_scope.get().types.values(), cutoff, _scope.get().metrics)
-    if written in own or _is_reserved(written):
+    if written in own or _is_reserved(written) or (not own and written in _built_in_names()):
         return written
     built_in = [name for name in _names(_built_in().values(), cutoff) if name not in own or _is_reserved(name)]
     for names, wanted in ((own, folded(written)), (built_in, folded(written)), (built_in, unaliased(written))):

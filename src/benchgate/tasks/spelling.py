@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import groupby
 
 _SEPARATORS = re.compile(r"[\s_-]+")
@@ -49,6 +50,7 @@ ALIASES = {
 }
 
 
+@lru_cache(maxsize=2**10)
 def folded(name: str) -> str:
     """Drop what never tells two metrics apart: letter case, and how words are joined."""
     return _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold())

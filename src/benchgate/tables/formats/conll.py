@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from benchgate.core.errors import InputError, Problems, quoted
 from benchgate.core.source import Source
@@ -14,7 +15,7 @@ from benchgate.tables.expansion import check_density
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table, check_size
 
-TOKENS, TAGS, DOCUMENT = "tokens", "tags", "document"
+TOKENS, TAGS, TEXT, DOCUMENT = "tokens", "tags", "text", "document"
 TAG = re.compile(r"(?i)O|[BIESLUM](?:-(?P<type>.+))?")
 
 _NEW_DOCUMENT = "-DOCSTART-"
@@ -48,10 +49,12 @@ def read_conll(data: bytes, source: Source, format: str) -> Table:
     origin = Origin(source.path, len(lengths), "line", numbers=np.array(list(found.lines))[found.starts], format=format)
     lists = [arrow.lists(arrow.strings(column), lengths) for column in columns]
     table = Table.from_columns(source.columns or _names(columns), lists, origin)
-    if not found.documents[-1] or table.find(DOCUMENT):
-        return table
-    documents = arrow.strings(list(map(str, found.documents)))
-    return replace(table.with_column(DOCUMENT, documents), selectors=frozenset({DOCUMENT}))
+    derived = {}
+    if tokens := table.find(TOKENS):
+        derived[TEXT] = pc.binary_join(table.raw(tokens), arrow.string(" "))
+    if found.documents[-1]:
+        derived[DOCUMENT] = arrow.strings(list(map(str, found.documents)))
+    return replace(table, cells=table.cells | derived | table.cells, selectors=frozenset(derived.keys() - table.cells))
 
 
 def _sentences(text: str, source: Source) -> _Sentences:

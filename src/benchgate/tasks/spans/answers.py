@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from benchgate.arrays import Flags, Rows
+from benchgate.arrays import Flags, Floats, Rows
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.sketch import Part, Sketch, class_codes
 from benchgate.metrics.classes import ClassCounts
@@ -59,12 +59,12 @@ class Taggings(Answers):
     def by_sentence(self, strict: bool, counted: Flags) -> Counts:
         """Count each sentence's spans of the types that are marked."""
         size, found = len(self.matching.gold.tags), self.matching.spans(strict)
-        return Counts(*(np.bincount(each.sentence, counted[each.type], size)[self.sentences] + 0.0 for each in found))
+        return Counts(*(_totals(each.sentence, counted[each.type], size)[self.sentences] for each in found))
 
     def by_type(self, strict: bool) -> Counts:
         times = np.bincount(self.sentences, minlength=len(self.matching.gold.tags))
         size, found = len(self.matching.types), self.matching.spans(strict)
-        return Counts(*(np.bincount(each.type, times[each.sentence], size) + 0.0 for each in found))
+        return Counts(*(_totals(each.type, times[each.sentence], size) for each in found))
 
     def class_counts(self) -> ClassCounts:
         hits, gold, predicted = (counts.astype(int).tolist() for counts in self.by_type(self.matching.is_strict))
@@ -88,6 +88,10 @@ class Taggings(Answers):
         content = [codes, spans.is_well_formed] if matching.is_strict else [codes]
         hits, gold, predicted = self.by_sentence(False, np.ones(len(matching.types), bool))
         yield Part("spans", content, Sketch.exact(codes, int(np.count_nonzero(2 * hits < gold + predicted))))
+
+
+def _totals(groups: np.ndarray, values: np.ndarray, size: int) -> Floats:
+    return np.bincount(groups, values, size).astype(np.float64)
 
 
 def _only(spans: Spans, keep: np.ndarray) -> Spans:

@@ -56,15 +56,18 @@ class Corpus:
         return str(self.sizes[0]) if (self.sizes == self.sizes[0]).all() else "var"
 
     @cached_property
-    def ranks(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each item's place among the sorted references, and among the sorted hypotheses."""
-        joined = pc.binary_join(self.references, arrow.string("\0"))
-        return arrow.encode_sorted(joined)[0], arrow.encode_sorted(self.hypotheses)[0]
+    def ranks(self) -> Rows:
+        """Each item's place when sorted by its references and then by its hypothesis."""
+        references = (
+            self.references.flatten() if self.nrefs == "1" else pc.binary_join(self.references, arrow.string("\1"))
+        )
+        joined = pc.binary_join_element_wise(references, self.hypotheses, arrow.string("\0"))
+        return arrow.to_numpy(pc.rank(joined, tiebreaker="dense")).view(np.int64)
 
     @cached_property
     def sample(self) -> tuple[pa.Array, pa.Array]:
         """Some references and hypotheses, whatever the order of rows, in which to look for a wrong setting."""
-        items = np.lexsort(self.ranks[::-1])[:: max(1, len(self.hypotheses) // _SAMPLE)]
+        items = np.argsort(self.ranks)[:: max(1, len(self.hypotheses) // _SAMPLE)]
         return arrow.take(self.references, items).flatten(), arrow.take(self.hypotheses, items)
 
     @cached_property
@@ -93,7 +96,7 @@ class Texts(Answers):
         return objects(gold.to_pylist())[self.items], objects(corpus.hypotheses.to_pylist())[self.items]
 
     def sort_keys(self, credits: Callable[[], np.ndarray | None]) -> Iterator[np.ndarray]:
-        for key in (*self.corpus.ranks, self.corpus.answered.astype(np.int32)):
+        for key in (self.corpus.ranks, self.corpus.answered.astype(np.int32)):
             yield key[self.items]
 
     def canonical(self) -> Iterator[Part]:

@@ -1,6 +1,7 @@
 """Compute word and character error rates, as jiwer does: summed edits over summed reference length."""
 
 import re
+import sys
 import unicodedata
 from array import array
 from collections.abc import Sequence
@@ -20,7 +21,6 @@ from benchgate.tables.lists import owners
 from benchgate.tasks.text.answers import Corpus, Texts, library_of
 
 _RUN_OF_SPACES = re.compile(r"\s\s+")
-_ODD_SPACE = re.compile(r"[^\S ]")
 _FEW_WRONG = 10  # items with an error: too few for resampling alone to bound the rate
 
 
@@ -76,15 +76,18 @@ def _count(corpus: Corpus, metric: str, lowercase: bool, remove_punctuation: boo
     sequences = _words(texts) if metric == "wer" else [text.strip() for text in texts.to_pylist()]
     references, hypotheses = sequences[: len(owner)], sequences[len(owner) :]
     levenshtein = rapidfuzz.distance.Levenshtein
-    beside = [hypotheses[item] for item in owner.tolist()]
+    beside = hypotheses if len(owner) == len(hypotheses) else [hypotheses[item] for item in owner.tolist()]
     distances = rapidfuzz.process.cpdist(references, beside, scorer=levenshtein.distance, dtype=np.int64)
     lengths = _lengths(references)
     nearest = np.lexsort((-lengths, distances, owner))[arrow.offsets_of(corpus.sizes)[:-1]]
     distances, lengths = distances[nearest], lengths[nearest]
     surplus = _lengths(hypotheses) - lengths
-    # Beyond the difference in length, insertions and deletions come in pairs. So one more edit is a substitution.
+    # The lengths bound the substitutions from above, and the distance without them from below. Align only the rest.
     substitutions = distances - np.abs(surplus)
-    open_items = np.flatnonzero(substitutions > 1)
+    without_them = rapidfuzz.process.cpdist(
+        references, beside, scorer=rapidfuzz.distance.Indel.distance, dtype=np.int64
+    )
+    open_items = np.flatnonzero(substitutions > without_them[nearest] - distances)
     substitutions[open_items] = [
         [edit[0] for edit in levenshtein.editops(references[reference], hypotheses[item]).as_list()].count("replace")
         for item, reference in zip(open_items.tolist(), nearest[open_items].tolist(), strict=True)
@@ -99,21 +102,28 @@ def _lengths(sequences: Sequence[Sequence[Any]]) -> Rows:
 
 def _words(texts: pa.Array) -> list[Any]:
     """Split at spaces, and number the words. As in jiwer, any run of white space is a space, and a lone tab is not."""
-    lists = pc.split_pattern(texts, " ")
-    codes, vocabulary = arrow.encode(lists.flatten())
-    if _ODD_SPACE.search(
-        pc.binary_join(arrow.lists(vocabulary, np.array([len(vocabulary)])), arrow.string(""))[0].as_py()
-    ):
-        lists = pc.split_pattern(
-            arrow.strings([_RUN_OF_SPACES.sub(" ", text).strip() for text in texts.to_pylist()]), " "
-        )
-        codes, vocabulary = arrow.encode(lists.flatten())
-    offsets = arrow.to_numpy(lists.offsets)
-    if len(empty := np.flatnonzero(arrow.to_numpy(pc.binary_length(vocabulary)) == 0)):
+    codes, vocabulary, offsets = _split(texts)
+    spaced = pc.binary_join(arrow.lists(vocabulary, np.array([len(vocabulary)])), arrow.string(""))[0].as_py()
+    if (letters := spaced.replace(" ", "")).split() != [letters]:  # there is other white space
+        texts = arrow.strings([_RUN_OF_SPACES.sub(" ", text).strip() for text in texts.to_pylist()])
+        codes, vocabulary, offsets = _split(texts)
+    if len(empty := np.flatnonzero(arrow.to_numpy(pc.binary_length(vocabulary)) == 1)):
         is_word = codes != empty[0]
         codes, offsets = codes[is_word], arrow.offsets_of(is_word)[offsets]
-    words = array("i", codes.tobytes())
+    # rapidfuzz is fastest on strings, so each word becomes a character while there are enough.
+    numbers = codes.tobytes()
+    words = numbers.decode("utf-32-le", "surrogatepass") if len(vocabulary) <= sys.maxunicode else array("i", numbers)
     return [words[start:end] for start, end in pairwise(offsets.tolist())]
+
+
+def _split(texts: pa.Array) -> tuple[Codes, pa.Array, Rows]:
+    """Return each word's code, the distinct words, and each text's first word. A word keeps the space after it."""
+    _, starts, data = pc.binary_join_element_wise(texts, arrow.string(""), arrow.string(" ")).buffers()
+    starts = np.frombuffer(starts, np.int64, len(texts) + 1)
+    # New offsets into the same bytes, since Arrow's own split copies every word.
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8, starts[-1]) == ord(" "))
+    words = pa.Array.from_buffers(arrow.TEXT, len(ends), [None, pa.py_buffer(np.append(0, ends + 1)), data])
+    return *arrow.encode(words), np.searchsorted(ends, starts)
 
 
 def _without_punctuation(texts: pa.Array) -> pa.Array:

@@ -1,5 +1,6 @@
 """Compute BLEU and chrF. sacrebleu counts each segment's n-grams, and the scores are functions of their sums."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ _EMPTY = "the references are empty"
 def bleu(answers: Texts, units: Codes, *, tokenize: str = "13a", lowercase: bool = False) -> Statistic:
     """Compute the geometric mean of the 1- to 4-gram precisions, times the brevity penalty, from 0 to 100."""
     corpus = answers.corpus
-    statistic = _sums(answers, units, *corpus.once(_bleu_counts, tokenize, lowercase), function=_bleu)
+    statistic = _sums(answers, units, _bleu, *corpus.once(_bleu_counts, tokenize, lowercase))
     if tokenize in ("13a", "intl", "none") and corpus.is_unspaced:
         statistic.warnings.append(
             "The references have no spaces between words. Set `tokenize` to zh, ja-mecab or char."
@@ -34,10 +35,12 @@ def bleu(answers: Texts, units: Codes, *, tokenize: str = "13a", lowercase: bool
 
 def chrf(answers: Texts, units: Codes, *, word_order: int = 0, lowercase: bool = False) -> Statistic:
     """Compute the F2 of the mean precision and recall of character 1- to 6-grams. `word_order` 2 makes it chrF++."""
-    return _sums(answers, units, *answers.corpus.once(_chrf_counts, word_order, lowercase), function=_chrf)
+    return _sums(answers, units, _chrf, *answers.corpus.once(_chrf_counts, word_order, lowercase))
 
 
-def _sums(answers: Texts, units: Codes, counts: np.ndarray, signature: str, function: Any) -> Statistic:
+def _sums(
+    answers: Texts, units: Codes, function: Callable[..., Floats], counts: np.ndarray, signature: str
+) -> Statistic:
     columns = counts[answers.items].T
     is_extreme = function(*columns.sum(axis=1, keepdims=True))[0] in (0, 100)  # no replicate would differ
     return Sums(

@@ -19,6 +19,7 @@ from benchgate.datasets.reader import Clues, Guess, Reader
 from benchgate.tables import arrow, names
 from benchgate.tables.cells import single_values
 from benchgate.tables.formats.transcripts import TEXT
+from benchgate.tables.lists import owners
 from benchgate.tables.placeholders import withheld
 from benchgate.tables.table import Table
 from benchgate.tasks.text import references
@@ -29,6 +30,7 @@ from benchgate.tasks.text.spec import TYPE, TextTask
 _LIKE_A_HYPOTHESIS = re.compile(r"(?i)hyp(?:othes[ie]s|s)?|mt|generat(?:ion|ed(?:[_ ]text)?)|response|completion")
 _LIKE_LABELS = re.compile(r"(?i)label|tag|class|categor")
 _OF_SPEECH = re.compile(r"(?i)transcri|speaker|audio|utt|wav")
+_ALTERNATIVES = r"\{ [^{}]* / [^{}]* \}"
 _CELLS_SAMPLED = 1000
 
 
@@ -66,7 +68,7 @@ class TextReader(Reader[TextTask, GoldTexts]):
         for origin in table.origins:
             if origin.format == "lines" and len(origin.blanks):
                 remarks.warn(f"the empty lines at the end of {origin.file} were not read as references.")
-        return GoldTexts(lists, _choices(table, rows, lists), were_printed)
+        return GoldTexts(lists, self._choices(table, rows, lists), were_printed)
 
     def read_predictions(self, join: Join, split: str, rows: Rows, gold: GoldTexts) -> Texts | None:
         if (column := _answer_column(join, split, rows)) is None:
@@ -91,6 +93,25 @@ class TextReader(Reader[TextTask, GoldTexts]):
                 "only one of gold and the predictions is in Unicode's composed form, so accents may differ."
             )
         return Texts.of(self._resolved(gold, texts), texts, rows >= 0)
+
+    def _choices(self, table: Table, rows: Rows, lists: pa.Array) -> dict[int, list[Choice]]:
+        if (are_offered := self.task.alternatives) is None:
+            are_offered = any(origin.format == "trn" for origin in table.origins)
+            counts_edits = not table.from_python and any(spec.name in ("wer", "cer") for spec in self.task.metrics)
+            if not are_offered and counts_edits and (found := arrow.matches(lists.flatten(), _ALTERNATIVES)).any():
+                raise InputError(
+                    f"{table.place(rows[owners(lists)[found]].min())}: the reference seems to offer alternatives, as "
+                    "in { a / b }. Set `alternatives: true` to take the better one, or false if these are words."
+                )
+        offered = {}
+        for item, (reference, *_) in enumerate(lists.to_pylist() if are_offered else ()):
+            if (choices := choices_of(reference)) is None:
+                raise InputError(
+                    f"{table.place(rows[item])}: write alternatives as {{ a / b }}, with no braces inside."
+                )
+            if len(choices) > 1:
+                offered[item] = choices
+        return offered
 
     def _resolved(self, gold: GoldTexts, texts: pa.Array) -> pa.Array:
         """Replace a reference that offers alternatives by its nearest wording, under each metric's normalisation."""
@@ -143,18 +164,6 @@ def _text_column(table: Table, name: str) -> str:
 def _filled(owner: Rows, texts: pa.Array) -> tuple[Rows, pa.Array]:
     keep = arrow.matches(texts, r"\S")
     return owner[keep], texts.filter(arrow.from_numpy(keep))
-
-
-def _choices(table: Table, rows: Rows, lists: pa.Array) -> dict[int, list[Choice]]:
-    if not any(origin.format == "trn" for origin in table.origins):
-        return {}
-    found = {}
-    for item, (reference, *_) in enumerate(lists.to_pylist()):
-        if (choices := choices_of(reference)) is None:
-            raise InputError(f"{table.place(rows[item])}: write alternatives as {{ a / b }}, with no braces inside.")
-        if len(choices) > 1:
-            found[item] = choices
-    return found
 
 
 def _spelled(lowercase: bool, remove_punctuation: bool, word: str) -> str:

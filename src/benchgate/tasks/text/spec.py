@@ -38,6 +38,8 @@ class TextTask(Task):
     """Files of further references, one in each, paired with gold as predictions are."""
     lists: bool | None = None
     """Whether cells such as ["a", "b"] are lists of references or are texts. By default it is detected."""
+    alternatives: bool | None = None
+    """Whether `{ a / b }` in a reference offers a choice. By default it does in a trn file."""
 
     @classmethod
     def is_implied_by(cls, keys: Mapping[str, Any]) -> bool:
