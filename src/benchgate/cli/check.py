@@ -13,7 +13,8 @@ from benchgate.cli.options import OutFolder, PlanFile
 def check(plan_file: PlanFile, out: OutFolder = Path()) -> None:
     """Check the plan, the data, the splits and the field contract.
 
-    Needs no predictions. Writes results/leakage/ and results/validate_report.json, and exits with 4 on a violation.
+    Needs no predictions, unless they hold the folds. Writes results/leakage/ and results/validate_report.json, and
+    exits with 4 on a violation.
 
     \b
     Example:

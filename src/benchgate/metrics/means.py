@@ -54,9 +54,11 @@ def _cluster_totals(units: Codes, values: Floats) -> tuple[Codes, Floats, Floats
     """Return the units with their sizes and totals, if they are so few that a replicate gains by it."""
     if len(units) < _FEWEST_TO_TOTAL or units.max() > len(units) // _ITEMS_TO_A_TOTAL:
         return None
-    sizes = np.bincount(units).astype(np.float64)
+    sizes = np.bincount(units)
     used = np.flatnonzero(sizes)
-    return used.astype(np.int32), sizes[used], np.bincount(units, values)[used].astype(np.float64)
+    # `reduceat` adds in pairs. A weighted `bincount` adds in turn, and drifts over a large cluster.
+    totals = np.add.reduceat(values[np.argsort(units, kind="stable")], (np.cumsum(sizes) - sizes)[used])
+    return used.astype(np.int32), sizes[used].astype(np.float64), totals
 
 
 @dataclass(kw_only=True)

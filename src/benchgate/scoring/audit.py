@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from benchgate.core.errors import InputError
 from benchgate.datasets.dataset import Dataset, load_dataset
+from benchgate.datasets.folds import has_own_folds
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.reader import reader_of
 from benchgate.datasets.selection import load_gold
@@ -14,6 +15,7 @@ from benchgate.plan import Plan, Task
 from benchgate.scoring.compliance.checks import inspect_task
 from benchgate.scoring.compliance.validation import validate
 from benchgate.scoring.design import design_of
+from benchgate.scoring.predictions import read_predictions
 from benchgate.scoring.results import Validation
 from benchgate.scoring.subsets import folds_of, slices_of
 from benchgate.views.contract import check_contract
@@ -58,7 +60,7 @@ class Audit:
 def audit(inputs: Inputs) -> Audit:
     """Raises one InputError for all the datasets and tasks that cannot be read."""
     plan = inputs.plan
-    each_or_all_faults(plan.tasks, lambda task: _rehearse(inputs.gold(task), plan.seed))
+    each_or_all_faults(plan.tasks, lambda task: _rehearse(plan, inputs.gold(task)))
     findings = dict(zip(plan.datasets, each_or_all_faults(plan.datasets, inputs.leakage), strict=True))
     observations = {task.id: inspect_task(plan, inputs.gold(task)) for task in plan.tasks}
     leakage = {name: found.result for name, found in findings.items()}
@@ -77,10 +79,12 @@ def each_or_all_faults(items: Iterable[_Item], work: Callable[[_Item], _Found]) 
     return found
 
 
-def _rehearse(gold: TaskGold, seed: int) -> None:
+def _rehearse(plan: Plan, gold: TaskGold) -> None:
     """Reads the columns that only scoring uses, so that their faults show now."""
-    gold = reader_of(gold.task).settle_items(gold, {}).gold
+    as_read, gold = gold, reader_of(gold.task).settle_items(gold, {}).gold
+    if has_own_folds(gold) and plan.models:
+        read_predictions(plan, as_read)  # only they can tell a run's own folds from a misspelt column
     for split in gold.task.scored_splits:
-        design_of(gold, split, seed)
+        design_of(gold, split, plan.seed)
         folds_of(gold, split)
         slices_of(gold, split)
