@@ -53,8 +53,8 @@ class UnreadableReleaseError(BreachError):
 
 
 class SandboxError(InputError):
-    """The sandbox cannot start, so no code has run. `reason` is fit for a submitter; the message is the operator's."""
+    """The sandbox cannot start, so no code has run. The message is for the operator."""
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(f"Code cannot run here: {reason}. {detail}".strip())
-        self.reason = reason
+        self.for_submitter = f"This board cannot run code now: {reason}. Tell its operator."

@@ -34,7 +34,7 @@ def obstacle(release: Release, *, trial: bool = False) -> str | None:
     try:
         require_sandbox(release)
     except SandboxError as error:
-        return f"This board cannot run code now: {error.reason}. Tell its operator."
+        return error.for_submitter
     return None
 
 

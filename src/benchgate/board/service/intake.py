@@ -12,13 +12,17 @@ from datetime import datetime
 from http import HTTPStatus
 from typing import Any, BinaryIO
 
+from benchgate.board.errors import BreachError, StorageError
+from benchgate.board.final.picks import pick, picks_of
 from benchgate.board.guards.turns import DAY, Allowance, turns_of
+from benchgate.board.sandbox.running import obstacle
 from benchgate.board.service.settings import Service
-from benchgate.board.store.log import Clock, LogEntry, database, system_clock, timestamp
+from benchgate.board.store.ledger import Ledger
+from benchgate.board.store.log import Clock, Log, LogEntry, database, system_clock, timestamp
 from benchgate.board.store.queue import OPEN, QUEUE_TABLES, Kind, Queue, Submission
 from benchgate.board.store.release import Release
 from benchgate.board.store.tokens import TOKENS_TABLE, holder_of
-from benchgate.core.errors import quoted
+from benchgate.core.errors import InputError, quoted
 from benchgate.core.storage import atomic_path, sync_folder
 
 MOST_WAITING = 20  # for each submitter, which bounds what one can put on the disk
@@ -104,8 +108,11 @@ class Intake:
 
     def overview(self, submitter: str) -> dict[str, Any]:
         with self._queue() as queue:
-            account = self._account(queue, submitter, _release(self.service, queue.connection), self.clock())
+            release = _release(self.service, queue.connection)
+            account = self._account(queue, submitter, release, self.clock())
+            log = Log(queue.connection) if release.terms.private_share else None
             submissions = [_described(one, queue) for one in account.submissions]
+        picked = picks_of(Ledger(self.service.board, log), release, submitter) if log else []
         return {
             "submitter": submitter,
             "submissions": submissions,
@@ -113,13 +120,31 @@ class Intake:
             "next_turn_at": account.turns.opens and timestamp(account.turns.opens),
             "trials_left": account.trials.left,
             "max_upload_bytes": self.service.max_upload_bytes,
-            "picks": [],
+            "picks": [one.id for one in account.submissions if one.row in picked],
         }
+
+    def pick(self, submitter: str, ids: list[str]) -> list[str]:
+        with self._queue() as queue:
+            rows = {id: _own(queue, submitter, id).row for id in ids}
+        try:
+            if unscored := [id for id, row in rows.items() if row is None]:
+                raise InputError(f"The submission {quoted(unscored[0])} has no row, so it cannot be picked.")
+            pick(self.service.board, submitter, [row for row in rows.values() if row], clock=self.clock)
+        except (BreachError, StorageError):
+            raise
+        except InputError as error:
+            raise RefusalError(HTTPStatus.BAD_REQUEST, "picks", str(error)) from None
+        return list(rows)
 
     def _admit(self, queue: Queue, submitter: str, kind: Kind, now: datetime) -> None:
         release = _release(self.service, queue.connection)
-        if kind != "predictions":
-            raise RefusalError(HTTPStatus.BAD_REQUEST, "kind", "This board takes predictions, and no code.")
+        closings = queue.connection.execute("SELECT body FROM log WHERE kind = 'closing'")
+        if any(json.loads(body)["release"] == release.number for (body,) in closings):
+            raise RefusalError(HTTPStatus.FORBIDDEN, "closed", "This board is closed, and takes no more submissions.")
+        if kind == "predictions" and release.terms.accept == "code":
+            raise RefusalError(HTTPStatus.BAD_REQUEST, "kind", "This board takes code, and no predictions.")
+        if kind != "predictions" and (why := obstacle(release, trial=kind == "trial")):
+            raise RefusalError(HTTPStatus.BAD_REQUEST, "kind", why)
         account = self._account(queue, submitter, release, now)
         for allowance in (account.trials if kind == "trial" else account.turns, account.refusals):
             if allowance.opens:

@@ -12,6 +12,7 @@ from fastapi import Depends, FastAPI, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
+from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -39,6 +40,10 @@ logger = logging.getLogger(__name__)
 class _Private(JSONResponse):
     def init_headers(self, headers: Any = None) -> None:
         super().init_headers({**_HEADERS, "Cache-Control": "no-store", **(headers or {})})
+
+
+class _Picks(BaseModel):
+    ids: list[str]
 
 
 def create_app(intake: Intake, site: Site) -> FastAPI:
@@ -82,6 +87,19 @@ def create_app(intake: Intake, site: Site) -> FastAPI:
     @app.get("/api/v1/submissions/{id}")
     def submission(submitter: Submitter, id: str) -> Any:
         return intake.submission(submitter, id)
+
+    @app.put("/api/v1/picks")
+    async def picks(request: Request, submitter: Submitter) -> Any:
+        """Read the body only now, and only a little of it, since it is held in memory."""
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > _FORM_BYTES:
+                break
+        try:
+            ids = _Picks.model_validate_json(body).ids
+        except ValidationError:
+            raise _bad_request('Send JSON such as {"ids": ["ID"]}, with the ids of your submissions.') from None
+        return {"ids": await run_in_threadpool(intake.pick, submitter, ids)}
 
     @app.api_route("/api/v1/leaderboard", methods=["GET", "HEAD"])
     async def leaderboard(request: Request) -> Response:

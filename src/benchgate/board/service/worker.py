@@ -17,11 +17,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from benchgate.board.errors import PredictionSchemaError, StorageError, SubmissionRejected
+from benchgate.board.errors import BreachError, PredictionSchemaError, SandboxError, StorageError, SubmissionRejected
 from benchgate.board.guards.overfitting import AntiOverfit
+from benchgate.board.guards.turns import turns_of
 from benchgate.board.publishing.ranking import ResultsOnlyBoard
 from benchgate.board.publishing.terminal import receipt_lines
-from benchgate.board.server import Attempt, Candidate
+from benchgate.board.sandbox.bubblewrap import MAIN
+from benchgate.board.sandbox.running import Run, obstacle, run_code
+from benchgate.board.server import Attempt, Candidate, require_open
 from benchgate.board.service.settings import Service
 from benchgate.board.service.zips import unpack
 from benchgate.board.store.ledger import Ledger, read_ledger
@@ -39,6 +42,7 @@ _POLL_S = 0.1
 _RETRY_S = 5
 _ORPHAN_AGE_S = 3600  # a younger upload may be about to get its submission
 _BOARD_FAULT = "The board could not score this submission. No turn was spent. Tell its operator, who can see why."
+_CODE_FAILED = "The code failed. A hidden run says no more: try it with --trial."
 
 logger = logging.getLogger(__name__)
 
@@ -134,8 +138,11 @@ class Worker:
             ledger = corrected_ledger(self.service.board, ledger.release(), self.clock, self.service.threads)
         archive, files = Archive(self.service.board, ledger.release(), self.service.threads), self._scratch / "files"
         try:
+            require_open(ledger, archive.release, is_code=job.kind != "predictions")
             unpack(self.service.upload(job.id), files, most_bytes=self.service.max_upload_bytes)
-            return self._post(job, ledger, archive, files)
+            if job.kind == "predictions":
+                return self._post(job, ledger, archive, files)
+            return self._judge_code(job, ledger, archive, files)
         except (PredictionSchemaError, SubmissionRejected) as error:
             with self._attempt(job, archive) as (queue, attempt):
                 attempt.record(error)
@@ -145,13 +152,54 @@ class Worker:
                     _finish(queue, job, "invalid", str(error), "schema")
         return None
 
-    def _post(self, job: Submission, ledger: Ledger, archive: Archive, predictions: Path) -> int:
+    def _judge_code(self, job: Submission, ledger: Ledger, archive: Archive, code: Path) -> int | None:
+        """Run code. Once it has seen the test inputs, nothing that it can bring about is told apart, or free."""
+        output = self._scratch / "output"
+        run = self._run(job, ledger, archive, code, output)
+        if job.kind == "trial":
+            with self._queue() as queue:
+                _finish(queue, job, "done" if run.succeeded else "failed", run.logs)
+            return None
+        detail = run.logs
+        try:
+            if run.succeeded:
+                return self._post(job, ledger, archive, output, run.seconds)
+        except (LeaseLostError, _RotatedError, StorageError, BreachError, OSError):
+            raise
+        except Exception as error:
+            if isinstance(error, SubmissionRejected) and error.reason in ("closed", "rate_limit"):
+                raise
+            detail = error.detail if isinstance(error, PredictionSchemaError) else ascii(error)
+        with self._attempt(job, archive) as (queue, attempt):
+            attempt.record_failed_code(detail)
+            _finish(queue, job, "failed", _CODE_FAILED)
+        return None
+
+    def _run(self, job: Submission, ledger: Ledger, archive: Archive, code: Path, output: Path) -> Run:
+        release, is_trial = archive.release, job.kind == "trial"
+        if why := obstacle(release, trial=is_trial):
+            raise SubmissionRejected("not_accepted", why)
+        if not (code / MAIN).is_file():
+            raise PredictionSchemaError(f"The code has no {MAIN}. Put it at the top of the folder.", ["unreadable"])
+        if not is_trial:
+            turns_of(job.submitter, ledger.log.entries, release, self.clock()).require()
+        archive.require_scorable()
+        output.mkdir()
+        try:
+            return run_code(release, code, output, trial=is_trial)
+        except SandboxError as error:
+            logger.error("Submission %s: %s", job.id, error)
+            raise SubmissionRejected("not_accepted", error.for_submitter) from None
+
+    def _post(
+        self, job: Submission, ledger: Ledger, archive: Archive, predictions: Path, run_seconds: float | None = None
+    ) -> int:
         candidate = Candidate(archive, predictions, keep_in=self._scratch / "bundle")
         # The guards run again under the lock. Here they save scoring, and do their slow part.
         AntiOverfit(ledger, archive).check(job.submitter, candidate.fingerprint, self.clock())
         candidate.score()
         with self._attempt(job, archive) as (queue, attempt):
-            row = attempt.post(candidate)
+            row = attempt.post(candidate, run_seconds=run_seconds)
             queue.link(job, row.row)
         return row.row
 
@@ -193,7 +241,8 @@ class Worker:
 
     @property
     def _lease_length(self) -> timedelta:
-        return _LEASE
+        terms = read_ledger(self.service.board).release().terms
+        return _LEASE + timedelta(seconds=0 if terms.accept == "predictions" else terms.code.seconds)
 
     @property
     def _scratch(self) -> Path:
