@@ -10,7 +10,7 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats, Rows
 from benchgate.metrics.means import Combined, average, point_value, sums_of_others
-from benchgate.stats.statistic import ClassMean, Inflated, OrderStatistics, Statistic
+from benchgate.stats.statistic import ClassMean, Inflated, OrderStatistics, Statistic, TwoClasses
 
 
 @dataclass(kw_only=True)
@@ -56,6 +56,8 @@ def over_folds(parts: Sequence[Statistic], members: Sequence[Rows], units: Codes
     forms = [part.form for part in parts if isinstance(part.form, ClassMean)]
     mean = FoldMean(units=units, parts=parts, function=average, members=members, values=values, folds=folds)
     mean.form = replace(forms[0], supports=np.concatenate([form.supports for form in forms])) if forms else None
+    if sizes := [part.form.sizes for part in parts if isinstance(part.form, TwoClasses)]:
+        mean.form = TwoClasses((sum(each[0] for each in sizes), sum(each[1] for each in sizes)))
     mean.form = mean.form or _inflation(parts)
     mean.trials, mean.credits = sum(part.count_trials() or 0 for part in parts) or None, parts[0].credits
     mean.details = _merged([part.details for part in parts], counts_add=True)
@@ -65,6 +67,8 @@ def over_folds(parts: Sequence[Statistic], members: Sequence[Rows], units: Codes
 def over_runs(parts: Sequence[Statistic], units: Codes) -> Statistic:
     mean = RunMean(units=units, parts=parts, function=average)
     mean.form = parts[0].form if isinstance(parts[0].form, ClassMean) else _inflation(parts)
+    if isinstance(parts[0].form, TwoClasses):
+        mean.form = TwoClasses(parts[0].form.sizes)
     if orders := [part.form for part in parts if isinstance(part.form, OrderStatistics)]:
         # The mean of quantiles is a quantile of the mean order statistics. An item's runs count as one cluster.
         ascending = average(*(order.ascending for order in orders)).repeat(len(orders))

@@ -75,7 +75,7 @@ class RocArea(_Area):
     def placements(self) -> Placements:
         of_negatives, of_positives = self._wins()
         shares = ratio(of_positives, len(of_negatives)), ratio(of_negatives, len(of_positives))
-        return Placements(*shares, items=(self._positives, self._negatives))
+        return Placements((len(of_positives), len(of_negatives)), *shares, items=(self._positives, self._negatives))
 
     def leave_one_out(self) -> Floats:
         of_negatives, of_positives = self._wins()

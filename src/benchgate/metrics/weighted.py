@@ -1,5 +1,6 @@
 """Apply sampling weights to a statistic: each item counts as its weight times how often it is drawn."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +18,7 @@ from benchgate.metrics.outcomes import Counts
 from benchgate.metrics.quantiles import Quantile, linearised
 from benchgate.metrics.sensitivity import Sensitivity
 from benchgate.metrics.sums import ClassSums, Sums
-from benchgate.stats.statistic import LANES, ClassMean, Inflated, Statistic, Weights
+from benchgate.stats.statistic import LANES, ClassMean, Inflated, Statistic, TwoClasses, Weights
 
 _ROUNDING = 1e-13
 _QUANTILE_METHOD = "averaged_inverted_cdf"
@@ -39,7 +40,7 @@ def weighted(statistic: Statistic, weights: Floats) -> Statistic:
     efficiency = 1 / float(np.square(weights).mean())  # Kish's effective size, as a share of the items
     form, trials = statistic.form, statistic.count_trials()
     own = result.details if isinstance(result, CalibrationError) else {}
-    if isinstance(form, Inflated):
+    if isinstance(form, Inflated | TwoClasses):
         result.form = result.form or form
     else:
         result.form = replace(form, supports=_fewer(form.supports, efficiency)) if isinstance(form, ClassMean) else None
@@ -182,7 +183,13 @@ class _WeightedArea(Statistic):
 
 
 def _area(area: RocArea | PrecisionArea, weights: Floats) -> Statistic:
-    return _WeightedArea(units=area.units, area=area, masses=weights)
+    positives, negatives = (_worth(weights[side]) for side in (area.positive, ~area.positive))
+    return _WeightedArea(units=area.units, area=area, masses=weights, form=TwoClasses((positives, negatives)))
+
+
+def _worth(weights: Floats) -> int:
+    """Return Kish's effective number of items, rounded up."""
+    return math.ceil((1 - _ROUNDING) * weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0
 
 
 @dataclass(kw_only=True)

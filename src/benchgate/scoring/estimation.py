@@ -46,8 +46,11 @@ def estimate(
     progress: Progress | None = None,
 ) -> list[Sample]:
     statistics = [each.statistic for each in estimands]
+    warnings = list(design.warnings)
+    if shared and settings.test == "sign_flip" and all(each.item_values() is None for each in statistics):
+        warnings.append("`test: sign_flip` has no effect, as no metric here is a plain mean over items.")
     for statistic in statistics:
-        statistic.warnings = [*statistic.warnings, *design.warnings]
+        statistic.warnings = [*statistic.warnings, *warnings]
     is_recipe, influences = design.resampling.claim == "recipe", None
     if design.margins or is_recipe:
         influences = influences_of(statistics, design.scheme, design.margins, threads)

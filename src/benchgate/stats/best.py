@@ -9,7 +9,7 @@ import numpy as np
 from benchgate.arrays import Floats
 from benchgate.stats.distributions import normal_critical, tails
 from benchgate.stats.estimate import Best
-from benchgate.stats.intervals import ROUNDING
+from benchgate.stats.intervals import ROUNDING, Pair
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Settings
 
@@ -48,13 +48,13 @@ def best_of(samples: Mapping[str, Sample], settings: Settings, *, merit: Callabl
     fair = max(np.average(left_out, axis=0, weights=wins).mean(), merit(values)[contenders].min())
     optimism = max(0.0, float(merit(values[top]) - fair))
 
-    side = int(rises[top] < 0)  # of the worse bound: 0 for the lower
-    value, bounds = float(values[top]), [own.lower, own.upper]
-    reach = abs(bounds[side] - value) * _max_t_over_z(errors[contenders], tails(settings.coverage)[side])
-    moves = np.array([optimism, max(reach, optimism)])
+    value, bounds = values[top], np.array([own.lower, own.upper])
+    wide = value + (bounds - value) * _max_t_over_z(errors[contenders], tails(settings.coverage))
+    # A signed error near its ideal is worse on both sides.
+    bounds = np.where(merit(wide) < merit(value), wide, bounds)
     limits = winner.bounds if settings.coverage.mode == "quantile" else (-np.inf, np.inf)
-    value, bounds[side] = np.clip(value - rises[top] * moves, *limits).tolist()
-    estimate = replace(own, value=value, lower=bounds[0], upper=bounds[1], interval="max_t")
+    value, lower, upper = np.clip([value - rises[top] * optimism, *bounds], *limits).tolist()
+    estimate = replace(own, value=value, lower=min(lower, value), upper=max(upper, value), interval="max_t")
     return Best(model=names[top], estimate=estimate, contenders=int(np.count_nonzero(contenders)))
 
 
@@ -73,8 +73,9 @@ def _errors(samples: list[Sample]) -> Floats:
     return errors
 
 
-def _max_t_over_z(errors: Floats, tail: float) -> float:
-    """Return how much further the largest of these standardised errors reaches than a single one."""
+def _max_t_over_z(errors: Floats, tails: Pair) -> Floats:
+    """Return how much further the largest of these standardised errors reaches than a single one, on each side."""
     sd = errors.std(axis=1, keepdims=True)
     sizes = np.divide(np.abs(errors), sd, out=np.zeros_like(errors), where=sd > 0)
-    return max(1.0, float(np.quantile(sizes.max(axis=0), 1 - 2 * tail)) / normal_critical(tail))
+    largest = np.quantile(sizes.max(axis=0), [1 - 2 * tail for tail in tails])
+    return np.maximum(1.0, largest / np.array([normal_critical(tail) for tail in tails]))

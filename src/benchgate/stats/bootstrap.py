@@ -19,7 +19,7 @@ from benchgate.stats.methods import choose_method, closed_form_interval
 from benchgate.stats.pairing import Pairing, pairing_of
 from benchgate.stats.sample import Sample, exact_sample, finished_sample, withheld_sample
 from benchgate.stats.scheme import Scheme, Settings
-from benchgate.stats.statistic import LANES, Placements, Proportion, Statistic
+from benchgate.stats.statistic import LANES, Proportion, Statistic, TwoClasses
 from benchgate.stats.weights import draw
 
 Progress = Callable[[int, int], None]
@@ -68,7 +68,7 @@ class _Estimation:
 
     def sample(self) -> Sample:
         sample = finished_sample(self.start, self.point, self.outcome, self.drawn[: self.reached])
-        sample = replace(sample, pairing=self.pairing, is_mean=self.statistic.item_values() is not None)
+        sample = replace(sample, pairing=self.pairing, is_mean=self.point.is_mean)
         if isinstance(self.outcome, Convergence) and self.wanted and sample.trace:
             return replace(sample, trace=self.outcome.extended_trace(sample.replicates))
         return sample
@@ -137,6 +137,7 @@ def _begin(
         trials=statistic.count_trials(),
         grain=statistic.grain(),
         credits=statistic.credits,
+        is_mean=statistic.item_values() is not None,
         declared=not is_auto(settings.coverage),
         smooth=statistic.smooth,
     )
@@ -146,8 +147,8 @@ def _begin(
         start.details["unseen"] = unseen
     independent = not scheme.block and counts.groups == counts.items and not counts.terms
     closed = closed_form_interval(form, value, settings.coverage) if independent else None
-    if settings.coverage.interval == "delong" and isinstance(form, Placements) and not closed:
-        start.warnings.append("DeLong's interval needs independent rows, so this one is from `auto`.")
+    if settings.coverage.interval == "delong" and isinstance(form, TwoClasses) and not closed:
+        start.warnings.append("DeLong's interval needs independent rows of one run, unweighted. This is from `auto`.")
     if settings.test == "sign_flip" and counts.terms and shared:
         start.warnings.append(
             "Sign flips cannot allow for crossed clusters, runs or folds, so the test is Student's t."

@@ -10,14 +10,15 @@ from benchgate.arrays import Rows
 from benchgate.stats.intervals import ConfidenceInterval, Pair
 from benchgate.stats.jackknife import Influence, Spread
 from benchgate.stats.scheme import Scheme
-from benchgate.stats.statistic import ClassMean, Form, Grain, Placements
+from benchgate.stats.statistic import ClassMean, Form, Grain, TwoClasses
 
 FEW_GROUPS = 30
 RARE_CLASS = 15
 _VERY_FEW = 10  # units, or items of a class. From here up `auto` holds its coverage, and a named method from FEW_GROUPS
 _HANDFUL = 5
-_WARNED_BIAS = 0.5  # in standard errors
+_WARNED_BIAS = 0.5  # in standard errors. `auto` allows for a bias, and warns only of twice as much
 _FEW_CONTRIBUTORS = 10
+_FEW_IN_A_MEAN = 4  # a mean's skewed interval holds with fewer than that of squares, as in RMSE
 _HIGH_AUTOCORRELATION = 0.2
 _FROM_COUNTS = ("wilson", "wilson_jaccard", "tango")
 _NOTABLE_BIAS = 0.3  # in standard errors. Ignoring this much costs a point of coverage
@@ -35,6 +36,7 @@ class PointEstimate:
     trials: float | None = None  # of a score of counts: see Statistic
     grain: Grain | None = None
     credits: bool = False
+    is_mean: bool = False
     bias: float = 0.0
     declared: bool = False  # the plan names the method, so `auto`'s allowances for small samples are not made
     smooth: bool = True
@@ -103,7 +105,7 @@ def notable(bias: float, se: float) -> float:
 
 def why_no_interval(point: PointEstimate) -> str | None:
     """Return the reason why no interval can be given, or None."""
-    if isinstance(point.form, Placements):
+    if isinstance(point.form, TwoClasses):
         count, side = _smaller_side(point.form)
         if count < 2:
             return f"only one item is {side}, and an interval needs at least two"
@@ -171,12 +173,13 @@ def _has_few_units(point: PointEstimate, interval: ConfidenceInterval) -> bool:
 
 def _class_warnings(point: PointEstimate, interval: ConfidenceInterval) -> Iterator[str]:
     supports, plain = point.supports, point.declared or interval.name == "delong"
-    if isinstance(point.form, Placements) or len(supports) == 1:
-        count, side = _smaller_side(point.form) if isinstance(point.form, Placements) else (supports[0], "positive")
+    if isinstance(point.form, TwoClasses) or len(supports) == 1:
+        count, side = _smaller_side(point.form) if isinstance(point.form, TwoClasses) else (supports[0], "positive")
         if count < FEW_GROUPS if plain else count <= _VERY_FEW:
             yield f"Few {side}s: {count}. The interval may miss hard cases that so small a sample does not show."
     elif len(supports):
-        rare, biased = int((supports < RARE_CLASS).sum()), abs(point.bias) > _WARNED_BIAS * interval.se > 0
+        rare = int((supports < RARE_CLASS).sum())
+        biased = abs(point.bias) > (1 if plain else 2) * _WARNED_BIAS * interval.se > 0
         sizes = (
             f"Rare classes: {rare:,} of {len(supports):,} have fewer than {RARE_CLASS} rows" if rare else "Many classes"
         )
@@ -196,8 +199,9 @@ def _has_few_contributors(point: PointEstimate) -> bool:
         in_doubt = point.declared or point.is_unbounded
         return in_doubt and point.spread.contributors < min(_HANDFUL, point.groups / 10)
     may_be_heavy = point.is_unbounded and not point.parts_approximate and not point.trials
-    return may_be_heavy and point.spread.contributors < min(_FEW_CONTRIBUTORS, point.groups / 10)
+    few = _FEW_IN_A_MEAN if point.is_mean and not point.declared else _FEW_CONTRIBUTORS
+    return may_be_heavy and point.spread.contributors < min(few, point.groups / 10)
 
 
-def _smaller_side(placements: Placements) -> tuple[int, str]:
-    return min((len(placements.positives), "positive"), (len(placements.negatives), "negative"), key=lambda s: s[0])
+def _smaller_side(classes: TwoClasses) -> tuple[int, str]:
+    return min(zip(classes.sizes, ("positive", "negative"), strict=True), key=lambda side: side[0])

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Difference:
 
     @property
     def grain(self) -> Grain | None:
-        return next(iter(self.test.grains), None) if isinstance(self.test, StudentT) else None
+        return next(iter(self.test.grains), None) if self.test else None
 
     def at(self, tails: Pair) -> Pair:
         """Return the interval, by the same method, that misses below and above with these probabilities."""
@@ -93,6 +94,29 @@ def contrast(
     estimate = finished_sample(start, point, convergence, values).estimate
     drawn = convergence.replicates if convergence.interval else None
     return Difference(estimate, limits, bounds, chooser.resampled(drawn) if drawn else None)
+
+
+def difference_in_distance(a: Sample, b: Sample, ideal: float, settings: Settings) -> Estimate:
+    """Bound |a − ideal| − |b − ideal| by the intervals of a − b and a + b, as its own replicates mislead near zero."""
+
+    def further_by(gap: Any, total: Any) -> Any:
+        return abs((total + gap) / 2 - ideal) - abs((total - gap) / 2 - ideal)
+
+    gap, total = difference(a, b, settings), contrast(a, b, np.add, settings)
+    if gap.estimate.value is None or total.estimate.value is None:
+        return gap.estimate
+    details = {key: each for key, each in gap.estimate.details.items() if key not in ("wins", "losses")}  # of a − b
+    start = replace(gap.estimate, value=further_by(gap.estimate.value, total.estimate.value), details=details)
+    if lacking := next((part.estimate for part in (gap, total) if part.estimate.lower is None), None):
+        return replace(start, lower=None, upper=None, reason=lacking.reason)
+    # Where a sign is in doubt, either interval could miss, so they share the error rate.
+    ends = np.array([(one.estimate.lower, one.estimate.upper) for one in (a, b)], np.float64)
+    ways = 2 if ((ends[:, 0] <= ideal) & (ideal <= ends[:, 1])).any() else 1
+    gaps, totals = (np.array(part.at((gap.tails[0] / ways, gap.tails[1] / ways))) for part in (gap, total))
+    if not np.isfinite([gaps, totals]).all():
+        return replace(start, lower=None, upper=None, reason="there are too few units for this test")
+    corners = further_by(gaps[:, None], totals)
+    return replace(start, lower=float(corners.min(initial=start.value)), upper=float(corners.max(initial=start.value)))
 
 
 class _Chooser:

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchgate.arrays import Floats
 from benchgate.stats.distributions import normal_critical, normal_density, normal_tail, t_critical
-from benchgate.stats.statistic import OrderStatistics, Overlap, Placements
+from benchgate.stats.statistic import OrderStatistics, Overlap, Placements, TwoClasses
 
 Pair = tuple[float, float]
 
@@ -242,8 +242,8 @@ def effective_trials(share: float, se: float, assumed: float, items: float) -> f
     return (1 + items * variance) / (1 / assumed + items * se**2)
 
 
-def auc_trials(placements: Placements) -> float:
-    return min(len(placements.positives), len(placements.negatives)) / _AUC_SHAPE
+def auc_trials(classes: TwoClasses) -> float:
+    return min(classes.sizes) / _AUC_SHAPE
 
 
 def delong_interval(auc: float, placements: Placements, criticals: Pair) -> ConfidenceInterval:
@@ -256,8 +256,7 @@ def _delong_variances(placements: Placements) -> list[float]:
 
 def auc_interval(auc: float, placements: Placements, tails: Pair) -> ConfidenceInterval:
     """Compute DeLong's interval on the logit scale, with Welch's t towards 0.5 and a score bound for few errors."""
-    sizes = (len(placements.positives), len(placements.negatives))
-    variances = _delong_variances(placements)
+    sizes, variances = placements.sizes, _delong_variances(placements)
     se = math.sqrt(sum(variances))
     zs = (normal_critical(tails[0]), normal_critical(tails[1]))
     interval = ConfidenceInterval("logit_delong", auc, auc, se)

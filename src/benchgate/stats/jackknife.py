@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Codes, Floats, Rows
+from benchgate.stats.intervals import ROUNDING
 from benchgate.stats.scheme import Scheme, Term
 from benchgate.stats.statistic import LANES, Statistic, Weights
 from benchgate.stats.terms import Error, design_error
@@ -38,6 +39,7 @@ class Spread:
 
     se: float | None  # None if the jackknife does not apply
     dof: float
+    beyond_replicates: float = 0.0  # where there is no `se`, what the design's terms add to theirs in quadrature
     acceleration: float = 0.0
     bias: float = 0.0  # how far the value runs above the truth, on samples of this size
     contributors: float = math.inf  # about how many units the variance comes from: a third of them, if they are normal
@@ -84,10 +86,12 @@ def _with_terms(influences: Mapping[Scheme, Influence]) -> Spread:
             if term.role == "runs" and part.shifts is not None:
                 earlier = runs[term].shifts if term in runs else None
                 runs[term] = part if earlier is None else replace(part, shifts=earlier + part.shifts)
-    if any(spread.se is None for spread in measured):
-        return Spread(se=None, dof=plain.dof)
+    is_partial = any(spread.se is None for spread in measured)  # as where a quantile joins an aggregate
     between = [error(term.scheme, part) for term, part in runs.items()]
     se, dof = design_error(schemes, between)
+    if is_partial:
+        beyond = math.sqrt(max(0.0, se**2 - sum(own.se**2 for own, _ in schemes)))
+        return Spread(se=None, dof=min(plain.dof, dof), beyond_replicates=beyond)
     roles = {term.role for _, terms in schemes for term in terms}
     design: dict[str, float] = {"crossed": True} if "margin" in roles else {}
     if roles & {"runs", "folds"}:
@@ -211,7 +215,10 @@ class Jackknife:
 
     def by_parts(self, units: Codes, value: float, counts: Influence, left_out: Floats) -> tuple[Influence, Spread]:
         """Use the statistic's values under all batches of `fill`."""
-        influence = self._influence(counts, self._part_of[units], left_out[: self._count] - value)
+        shifts = left_out[: self._count] - value
+        if (np.abs(shifts) <= ROUNDING * abs(value)).all():  # as when weights are summed in another order
+            shifts = np.zeros(self._count)
+        influence = self._influence(counts, self._part_of[units], shifts)
         return influence, spread_of({self._scheme: influence})
 
     def _influence(self, counts: Influence, parts: Rows, shifts: NDArray[Any]) -> Influence:

@@ -11,6 +11,7 @@ from benchgate.stats.diagnostics import FEW_GROUPS, PointEstimate, notable
 from benchgate.stats.distributions import criticals, is_auto, t_critical, tails
 from benchgate.stats.intervals import (
     FEW_ERRORS,
+    ROUNDING,
     ConfidenceInterval,
     Pair,
     Replicates,
@@ -29,7 +30,16 @@ from benchgate.stats.intervals import (
     t_interval,
     wilson,
 )
-from benchgate.stats.statistic import ClassMean, Form, Inflated, OrderStatistics, Overlap, Placements, Proportion
+from benchgate.stats.statistic import (
+    ClassMean,
+    Form,
+    Inflated,
+    OrderStatistics,
+    Overlap,
+    Placements,
+    Proportion,
+    TwoClasses,
+)
 
 # An interval in closed form, or the way to get one from replicates.
 Method: TypeAlias = ConfidenceInterval | Callable[[Replicates], ConfidenceInterval]
@@ -64,7 +74,7 @@ def choose_method(point: PointEstimate, coverage: Coverage) -> Method:
         return partial(_quantile_interval, point, coverage)
     if (se := point.spread.se) is not None and (point.has_few_groups or notable(point.bias, se)):
         interval = skewed_near_limit(_jackknife_t(point, coverage, se), point.value, point.bounds)
-        interval = _with_log_bound(point, interval)
+        interval = _with_long_tail(point, coverage, interval)
         interval = with_bias(_with_wilson_bound(point, coverage, interval), notable(point.bias, se))
         return _with_unseen_cluster(point, coverage, interval).clipped(point.bounds)
     return partial(_adjusted_bca, point, coverage)
@@ -74,7 +84,7 @@ def declared_interval(point: PointEstimate, coverage: Coverage, replicates: Repl
     """Compute the interval that a plan names, with no adjustment."""
     if coverage.mode == "quantile":
         if point.has_terms:  # the replicates lack them, so no bootstrap interval would be the design's
-            symmetric = _jackknife_t(point, coverage, point.spread.se or 0.0)
+            symmetric = _jackknife_t(point, coverage, standard_error(point, replicates.sd))
             return symmetric.hull(percentile(replicates, criticals(coverage)), symmetric.name).clipped(point.bounds)
         if coverage.interval == "bca":
             return bca(replicates, point.value, point.spread.acceleration, criticals(coverage))
@@ -89,7 +99,7 @@ def declared_interval(point: PointEstimate, coverage: Coverage, replicates: Repl
 def standard_error(point: PointEstimate, sd: float) -> float:
     """Return the replicates' standard deviation, or the jackknife's where few groups or blocks make that run low."""
     if point.spread.se is None or not (point.has_few_groups or point.in_blocks):
-        return sd
+        return math.hypot(sd, point.spread.beyond_replicates)
     return point.spread.se if point.has_few_groups else max(sd, point.spread.se)
 
 
@@ -173,10 +183,16 @@ def _jackknife_t(point: PointEstimate, coverage: Coverage, se: float) -> Confide
     return t_interval("jackknife_t", point.value, se, point.spread.dof, tails(coverage))
 
 
-def _with_log_bound(point: PointEstimate, interval: ConfidenceInterval) -> ConfidenceInterval:
-    """Take a loss's upper bound on the log scale: a sample that lacks the bad periods has a low standard error too."""
-    if not point.has_terms or point.bounds != (0.0, math.inf) or not point.value:
+def _with_long_tail(point: PointEstimate, coverage: Coverage, interval: ConfidenceInterval) -> ConfidenceInterval:
+    """Raise a loss's upper bound: a sample that lacks the bad clusters or periods has a low standard error too.
+
+    It gains the Cornish-Fisher term for t's skew (Hall 1992). A design's skew is unknown, so it gets the log scale.
+    """
+    if point.bounds != (0.0, math.inf) or not point.value:
         return interval
+    if not point.has_terms:
+        skew = max(0.0, point.spread.acceleration) * (2 * t_critical(tails(coverage)[1], point.spread.dof) ** 2 + 1)
+        return replace(interval, upper=interval.upper + skew * interval.se)
     reach = min(interval.upper / point.value - 1, _LONGEST_LOG_REACH)
     return replace(interval, upper=max(interval.upper, point.value * math.exp(reach)))
 
@@ -195,7 +211,9 @@ def _with_wilson_bound(point: PointEstimate, coverage: Coverage, interval: Confi
     if not low <= point.value <= high or (point.trials is None and point.bounds != (0.0, 1.0)):
         return interval.clipped(point.bounds)
     share = (point.value - low) / (high - low)
-    assumed = auc_trials(point.form) if isinstance(point.form, Placements) else point.trials or point.items
+    if min(share, 1 - share) < ROUNDING:  # a perfect score under weights may fall a last digit short
+        share = round(share)
+    assumed = auc_trials(point.form) if isinstance(point.form, TwoClasses) else point.trials or point.items
     if share in (0, 1):
         trials = min(assumed, point.smallest_scheme[1].effective)
     elif interval.se:

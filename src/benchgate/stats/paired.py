@@ -11,10 +11,12 @@ import numpy as np
 from benchgate.arrays import Floats
 from benchgate.stats.distributions import normal_critical, normal_tail, t_critical, t_tail
 from benchgate.stats.intervals import ConfidenceInterval, Pair
+from benchgate.stats.roots import crossing
 from benchgate.stats.statistic import Grain
 
 _ENUMERATED = 14  # up to this many units every pattern of signs is tried, and beyond it as many random ones
 _MOST_FLIPPED = 128  # more units than this are flipped in groups, which keeps the test exact
+_EDGE = 1e-9  # the score is infinite at a difference of ±1
 _FURTHEST_SCORE = 38.0  # the normal tail underflows beyond it
 
 
@@ -24,6 +26,7 @@ class PairedTest(ABC):
     value: float
     se: float
     dof: float = math.inf
+    grains: tuple[Grain, ...] = ()  # units on which the models happened to agree could have differed
 
     @abstractmethod
     def bound(self, tail: float, side: int) -> float:
@@ -36,6 +39,13 @@ class PairedTest(ABC):
     def interval(self, tails: Pair) -> ConfidenceInterval:
         return ConfidenceInterval(self.name, self.bound(tails[0], -1), self.bound(tails[1], 1), self.se)
 
+    def _least_reach(self, tail: float, side: int) -> float:
+        return max((_reach_by_counts(grain, -side * self.value, tail) for grain in self.grains), default=0.0)
+
+    def _least_tail(self, null: float, side: int) -> float:
+        distance = abs(null - self.value)
+        return max((_tail_by_counts(grain, -side * self.value, distance) for grain in self.grains), default=0.0)
+
 
 @dataclass(frozen=True, kw_only=True)
 class StudentT(PairedTest):
@@ -46,7 +56,6 @@ class StudentT(PairedTest):
     skew_from: float = 0.0  # how far from the value it starts to
     continuity: float = 0.0  # added to both sides, for a difference that moves in steps
     bias: float = 0.0  # one bound also allows for the value less this
-    grains: tuple[Grain, ...] = ()  # units on which the models happened to agree could have differed
 
     def bound(self, tail: float, side: int) -> float:
         t = t_critical(tail, self.dof)
@@ -54,17 +63,13 @@ class StudentT(PairedTest):
         reach = t * self.se
         if lean and reach > self.skew_from:
             reach = lean + reach * math.sqrt((lean / reach) ** 2 + 1 - 2 * (lean / reach) * (self.skew_from / reach))
-        reach += self._offset(side)
-        by_counts = [_reach_by_counts(grain, -side * self.value, tail) for grain in self.grains]
-        return self.value + side * max([reach, *by_counts])
+        return self.value + side * max(reach + self._offset(side), self._least_reach(tail, side))
 
     def tail(self, null: float, side: int) -> float:
-        distance = abs(null - self.value)
-        if (beyond := distance - self._offset(side)) <= 0:
+        if (beyond := abs(null - self.value) - self._offset(side)) <= 0:
             return 0.5
         se = math.hypot(self.se, math.sqrt(max(0.0, side * self.skew)) * math.sqrt(max(0.0, beyond - self.skew_from)))
-        tail = t_tail(beyond / se, self.dof) if se else 0.0
-        return max([tail, *(_tail_by_counts(grain, -side * self.value, distance) for grain in self.grains)])
+        return max(t_tail(beyond / se, self.dof) if se else 0.0, self._least_tail(null, side))
 
     def interval(self, tails: Pair) -> ConfidenceInterval:
         down, up = (self.error * self.se * t_critical(tail, self.dof) for tail in tails)
@@ -131,14 +136,14 @@ class Tango(PairedTest):
 
 def tango(wins: float, losses: float, trials: float, z: float) -> float:
     """Return Tango's bound on (wins − losses) / trials: the lower one for a negative z."""
-    inside, outside = (wins - losses) / trials, math.copysign(1, z)
-    for _ in range(60):
-        middle = (inside + outside) / 2
-        if abs(tango_score(wins, losses, trials, middle)) <= abs(z):
-            inside = middle
-        else:
-            outside = middle
-    return inside
+    value, side, size = (wins - losses) / trials, math.copysign(1, z), abs(z)
+
+    def excess(reach: float) -> float:
+        return abs(tango_score(wins, losses, trials, value + side * reach)) - size if reach else -size
+
+    room = 1 - side * value - _EDGE
+    reach = crossing(excess, size * (math.sqrt(wins + losses) + size) / trials, room) if room > 0 else None
+    return side if reach is None else value + side * reach
 
 
 def likeliest_loss_rate(wins: float, losses: float, trials: float, null: float) -> float:
@@ -158,7 +163,8 @@ class SignFlip(PairedTest):
     """The sign-flip test of a mean, which is exact if each unit's difference is symmetric about the truth.
 
     Flipping a subset of the units takes the total past the observed one just when that subset's mean lies beyond the
-    null. So the bounds are order statistics of the subsets' means (Hartigan 1969).
+    null. So the bounds are order statistics of the subsets' means (Hartigan 1969). Differences that are mostly zero
+    are symmetric about nothing else, so away from zero it is the grains that keep a margin honest.
     """
 
     totals: Floats  # by unit
@@ -176,10 +182,12 @@ class SignFlip(PairedTest):
 
     def bound(self, tail: float, side: int) -> float:
         rank = math.ceil(tail * (len(self._means) + 1)) - 1
-        return float(self._means[rank - 1 if side < 0 else -rank]) if rank else side * math.inf
+        flipped = float(self._means[rank - 1 if side < 0 else -rank]) if rank else side * math.inf
+        return (min if side < 0 else max)(flipped, self.value + side * self._least_reach(tail, side))
 
     def tail(self, null: float, side: int) -> float:
-        return (1 + int(np.count_nonzero(side * self._means >= side * null))) / (len(self._means) + 1)
+        beyond = int(np.count_nonzero(side * self._means >= side * null))
+        return max((1 + beyond) / (len(self._means) + 1), self._least_tail(null, side))
 
 
 @lru_cache(maxsize=2)

@@ -62,6 +62,7 @@ def sign_flip_test(a: Pairing, b: Pairing, like: PairedTest, seed: int, noise: f
         value=like.value,
         se=like.se,
         dof=like.dof,
+        grains=like.grains,
         totals=totals,
         sizes=a["sizes"],
         seed=seed,

@@ -7,6 +7,7 @@ from benchgate.plan.statistics import Coverage
 from benchgate.stats.distributions import normal_critical, normal_tail, t_critical, t_tail, tails
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.paired import likeliest_loss_rate, tango_score
+from benchgate.stats.roots import crossing
 from benchgate.stats.statistic import Grain
 
 POWER = 0.8
@@ -54,8 +55,10 @@ def detectable(difference: Estimate, grain: Grain | None = None) -> float | None
         return None
     if "wins" in difference.details:
         n, z = difference.n, normal_critical(_tail(difference, 0))
-        lost = max(min(difference.details["wins"], difference.details["losses"]), _FEWEST_LOSSES) / n
-        return _smallest(lambda size: _tango_power(lost + size, lost, 0.0, n, z) >= POWER, 1 - 2 * lost)
+        fewer = min(difference.details["wins"], difference.details["losses"])
+        lost = (fewer + 1 if fewer else _FEWEST_LOSSES) / n  # the smaller of two counts runs low
+        guess = 2 * z * (math.sqrt(lost / n) + 1 / n)
+        return crossing(lambda size: _tango_power(lost + size, lost, 0.0, n, z) - POWER, guess, max(0.0, 1 - 2 * lost))
     dof, se = _dof(difference, 1.0), _standard_error(difference, 1.0)
     reach, spare = sum(_reach(difference, side, 1.0) for side in (0, 1)) / 2, t_critical(1 - POWER, dof)
     plain = reach + spare * se
@@ -64,25 +67,17 @@ def detectable(difference: Estimate, grain: Grain | None = None) -> float | None
     lead = -math.log2(_tail(difference, 0)) * grain.span / grain.trials  # the least that the sign test accepts
     seen, t = max(0.0, abs(difference.value) - reach), t_critical(_tail(difference, 0), dof)
 
-    def is_found(size: float) -> bool:
+    def excess(size: float) -> float:
         then = math.sqrt(se**2 + max(0.0, size - seen) * max(0.0, grain.span - size) / grain.trials)
-        return size >= max(reach, t * then, lead) + spare * then
+        return (size - max(reach, t * then, lead) - spare * then) / plain
 
-    return _smallest(is_found, plain + grain.span)
-
-
-def _smallest(suffices: Callable[[float], bool], most: float) -> float | None:
-    low, high = 0.0, most
-    for _ in range(30):
-        middle = (low + high) / 2
-        low, high = (low, middle) if suffices(middle) else (middle, high)
-    return high if high < most else None
+    return crossing(excess, plain, plain + grain.span)
 
 
 def _chance(pilot: Estimate, truth: float, limit: float, units: int) -> float:
     """Return the probability that the whole interval lies on the same side of the limit as the truth."""
     side = int(truth < limit)  # the bound that faces the limit: 0 for the lower
-    if "wins" in pilot.details or pilot.interval == "wilson":
+    if "wins" in pilot.details or (pilot.interval == "wilson" and "budget_se" not in pilot.details):
         chance = _paired_shares if "wins" in pilot.details else _one_share
         return chance(pilot, truth, limit, units, normal_critical(_tail(pilot, side)))
     growth = units / pilot.groups
@@ -122,11 +117,20 @@ def _reach(pilot: Estimate, side: int, growth: float) -> float:
     return t_critical(tail, _dof(pilot, growth)) * _standard_error(pilot, growth) + excess / fading
 
 
-def _one_share(_: Estimate, truth: float, limit: float, n: int, z: float) -> float:
+def _one_share(pilot: Estimate, truth: float, limit: float, rows: int, z: float) -> float:
     """Return the power of the score test, which Wilson's interval inverts."""
     if not 0 < limit < 1:
         return 0.0
+    n = rows * _trials(pilot) / pilot.groups
     return _below(abs(truth - limit) - z * math.sqrt(limit * (1 - limit) / n), math.sqrt(truth * (1 - truth) / n))
+
+
+def _trials(share: Estimate) -> int:
+    """Read a share's trials back from Wilson's bound. Those of a recall are only the positive rows."""
+    value = share.value or 0.0
+    side = int(value < 0.5)
+    bound = (share.lower, share.upper)[side] or 0.0
+    return round(normal_critical(_tail(share, side)) ** 2 * bound * (1 - bound) / (value - bound) ** 2)
 
 
 def _paired_shares(pilot: Estimate, truth: float, limit: float, n: int, z: float) -> float:

@@ -33,8 +33,15 @@ class Overlap:
 
 
 @dataclass(frozen=True)
-class Placements:
-    """Mark a statistic as an AUC. Each item holds the share of the other class that it is rightly ordered against."""
+class TwoClasses:
+    """Mark a statistic as an AUC, which is only as sure as its smaller class allows."""
+
+    sizes: tuple[int, int]  # how many items the positives, and the negatives, are worth
+
+
+@dataclass(frozen=True)
+class Placements(TwoClasses):
+    """Mark an AUC as a plain one. Each item holds the share of the other class that it is rightly ordered against."""
 
     positives: Floats
     negatives: Floats
@@ -68,7 +75,7 @@ class Inflated:
     se: float = math.inf  # that the bias assumes. If the design makes the real one larger, the bias grows with it
 
 
-Form: TypeAlias = Proportion | Overlap | Placements | ClassMean | OrderStatistics | Inflated
+Form: TypeAlias = Proportion | Overlap | TwoClasses | ClassMean | OrderStatistics | Inflated
 
 
 @dataclass(frozen=True)

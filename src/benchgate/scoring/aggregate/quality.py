@@ -11,7 +11,7 @@ from benchgate.scoring.aggregate.normalised import UnavailableError, defined_sam
 from benchgate.scoring.results import MappedEstimate
 from benchgate.scoring.samples import SampleKey, TaskSamples, absent, settings_of
 from benchgate.stats.combine import combine
-from benchgate.stats.difference import difference
+from benchgate.stats.difference import difference, difference_in_distance
 from benchgate.stats.distributions import criticals
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.sample import Sample
@@ -50,7 +50,7 @@ class _Pair:
 
     def estimated_gain(self, settings: Settings) -> Estimate:
         if self.spec.info.signed:
-            return combine([self.model, self.baseline], self.gain, settings, paired=True).estimate
+            return difference_in_distance(self.baseline, self.model, self.spec.info.ideal, settings)
         a, b = (self.model, self.baseline) if self.spec.info.higher_is_better else (self.baseline, self.model)
         return difference(a, b, settings).estimate
 

@@ -48,6 +48,8 @@ def check_gate(plan: Plan, samples: TaskSamples, model: str, declared: Gate) -> 
     result = replace(result, status="passed" if passed else "failed", observed=observed, warnings=warnings)
     if gate.bound == "value":
         return result
+    if subject.rival:  # a difference of slices or aggregates is shown nowhere else
+        result = replace(result, warnings=[*estimate.warnings, *warnings])
     if gate.bound == "abs_plus_u" and gate.min is not None:  # a floor on it claims nothing of the true value
         return replace(result, outcome="shown" if passed else "undecided")
     claim = _claim(gate, subject, model)
@@ -116,13 +118,13 @@ def _condition(gate: Gate, subject: Subject) -> str:
     return f"{gate.min:.12g} ≤ {quantity} ≤ {gate.max:.12g}"
 
 
-def _could_flip(gate: Gate, estimate: Estimate | None, observed: float | None) -> list[str]:
-    if gate.bound == "value" or observed is None or estimate is None or not estimate.mc_error:
+def _could_flip(gate: Gate, estimate: Estimate, observed: float) -> list[str]:
+    if gate.bound == "value" or not estimate.mc_error:
         return []
-    margin = min(abs(observed - limit) for limit in (gate.min, gate.max) if limit is not None)
-    if margin > _MONTE_CARLO_ERRORS * estimate.mc_error:
+    room = min(abs(observed - limit) for limit in (gate.min, gate.max) if limit is not None)
+    if room > _MONTE_CARLO_ERRORS * estimate.mc_error:
         return []
     return [
-        f"Another seed could flip this gate: its margin is {margin:.2g} and the bound's Monte Carlo error is "
+        f"Another seed could flip this gate: its bound is {room:.2g} from the limit and its Monte Carlo error is "
         f"{estimate.mc_error:.2g}. Raise `bootstrap.replicates`."
     ]

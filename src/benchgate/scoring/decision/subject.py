@@ -1,10 +1,5 @@
 """Find and estimate the quantity that a gate is about."""
 
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
-
 from benchgate.core.errors import listed, quoted
 from benchgate.plan import Gate, Plan, Task, split_name
 from benchgate.plan.release import AGGREGATES
@@ -12,11 +7,9 @@ from benchgate.scoring.aggregate.gap import Gap
 from benchgate.scoring.aggregate.normalised import UnavailableError, defined_sample, ood_avg
 from benchgate.scoring.aggregate.quality import Quality, weights_of
 from benchgate.scoring.samples import SampleKey, TaskSamples, settings_of, under
-from benchgate.stats.difference import contrast, difference
+from benchgate.stats.difference import difference, difference_in_distance
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.sample import Sample, exact_sample
-from benchgate.stats.scheme import Settings
-from benchgate.tasks.base import MetricInfo
 
 
 class Subject:
@@ -67,7 +60,7 @@ class Subject:
         rival = (model, self.rival) if self.rival_condition else (self.rival, self.gate.condition)
         other, settings = self._sample(*rival), settings_of(self.plan, self.task)
         if self.info and self.by_distance:
-            return _difference_in_distance(own, other, self.info, settings)
+            return difference_in_distance(own, other, self.info.ideal, settings)
         return difference(own, other, settings).estimate
 
     def require_spread(self, estimate: Estimate) -> None:
@@ -106,22 +99,3 @@ class Subject:
             values = dict.fromkeys(other[1] for other in known if other[:1] == part[:1])
             raise UnavailableError(f"no scored row has {part[0]} = {quoted(part[1])}; there are {listed(values)}")
         return defined_sample(samples, task, SampleKey(split, model, spec.key, part))[0]
-
-
-def _difference_in_distance(a: Sample, b: Sample, info: MetricInfo, settings: Settings) -> Estimate:
-    """Bound |a| − |b| through the intervals of a − b and a + b, since its own replicates mislead near zero."""
-
-    def worse_by(gap: Any, total: Any) -> Any:
-        return info.merit((total - gap) / 2) - info.merit((total + gap) / 2)
-
-    gap, total = difference(a, b, settings), contrast(a, b, np.add, settings)
-    if lacking := next((part.estimate for part in (gap, total) if part.estimate.lower is None), None):
-        raise UnavailableError(f"it has no interval: {lacking.reason}")
-    # Where a sign is in doubt, either interval could miss, so they share the error rate.
-    ends = np.array([(one.estimate.lower, one.estimate.upper) for one in (a, b)], np.float64)
-    ways = 2 if ((ends[:, 0] <= info.ideal) & (info.ideal <= ends[:, 1])).any() else 1
-    gaps, totals = (np.array(part.at((gap.tails[0] / ways, gap.tails[1] / ways))) for part in (gap, total))
-    corners, value = worse_by(gaps[:, None], totals), float(worse_by(gap.estimate.value, total.estimate.value))
-    if not np.isfinite(corners).all():
-        raise UnavailableError("it has no interval: there are too few units for this test")
-    return replace(gap.estimate, value=value, lower=float(corners.min()), upper=float(corners.max()))
