@@ -133,7 +133,7 @@ def test_blocks_that_are_too_short_warn():
     assert warns(sample_of(mean_of(np.cumsum(normal(1000))), block=10), "Use a longer `block`")
 
 
-def test_rare_classes_get_the_hull_and_a_warning():
+def test_rare_classes_get_the_hull_and_a_warning_where_it_is_not_made():
     gold = np.repeat(range(30), 4).astype(np.int32)
     predicted = np.where(normal(120) < 0.8, gold, (gold + 1) % 30).astype(np.int32)
     statistic = metric("macro_f1", LabelAnswers(classes=tuple(map(str, range(30))), gold=gold, predicted=predicted))
@@ -143,7 +143,16 @@ def test_rare_classes_get_the_hull_and_a_warning():
         sample.estimate.lower <= sample.estimate.value - reach < sample.estimate.value + reach <= sample.estimate.upper
     )
     assert "jackknife" in describe(sample.estimate.interval)
-    assert warns(sample, "Rare classes: 30 of 30")
+    assert abs(sample.bias) < sample.estimate.se
+    assert sample.estimate.warnings == []
+    assert warns(sample_of(statistic, settings(coverage={"interval": "bca"})), "Rare classes: 30 of 30")
+
+
+def test_a_bias_of_over_a_standard_error_warns():
+    gold = np.repeat(range(300), 4).astype(np.int32)
+    predicted = np.where(normal(1200) < 0.8, gold, (gold + 1) % 300).astype(np.int32)
+    answers = LabelAnswers(classes=tuple(map(str, range(300))), gold=gold, predicted=predicted)
+    assert warns(sample_of(metric("macro_f1", answers)), "Rare classes: 300 of 300")
 
 
 def test_a_quantile_that_runs_out_of_data_warns():

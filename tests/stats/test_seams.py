@@ -106,4 +106,20 @@ def test_a_gate_repeats_the_doubts_of_its_difference(tmp_path):
 
 @pytest.mark.parametrize(("guess", "most", "root"), [(0.001, 9, 2 ** (1 / 3)), (50, 99, 2 ** (1 / 3)), (0.1, 1, None)])
 def test_a_crossing_is_found_from_either_side(guess, most, root):
-    assert crossing(lambda x: x**3 - 2, guess, most) == pytest.approx(root, rel=1e-10)
+    assert crossing(lambda x: x**3 - 2, guess, most) == (root and pytest.approx(root, rel=1e-10))
+
+
+def test_python_says_that_crossed_clusters_get_no_sign_flips():
+    clusters, guesses = np.divmod(np.arange(144), 12), {"a": normal(144), "b": normal(144, 1)}
+    found = benchgate.compare(np.zeros(144), guesses, "mae", clusters=clusters, test="sign_flip", replicates=100)
+    assert any("Sign flips cannot" in text for text in found.estimates["a"].warnings)
+
+
+def test_a_log_loss_with_its_usual_tail_seldom_warns():
+    def warns(seed):
+        rng = np.random.default_rng(seed)
+        risk = 1 / (1 + np.exp(-3 * rng.normal(size=200)))
+        found = benchgate.score(1 * (rng.random(200) < risk), risk, "log_loss", replicates=200)
+        return any("A handful" in text for text in found.warnings)
+
+    assert np.mean([warns(seed) for seed in range(20)]) <= 0.35

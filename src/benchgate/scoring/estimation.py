@@ -47,7 +47,7 @@ def estimate(
 ) -> list[Sample]:
     statistics = [each.statistic for each in estimands]
     warnings = list(design.warnings)
-    if shared and settings.test == "sign_flip" and all(each.item_values() is None for each in statistics):
+    if settings.test == "sign_flip" and all(each.item_values() is None for each in statistics):
         warnings.append("`test: sign_flip` has no effect, as no metric here is a plain mean over items.")
     for statistic in statistics:
         statistic.warnings = [*statistic.warnings, *warnings]

@@ -149,7 +149,7 @@ def _begin(
     closed = closed_form_interval(form, value, settings.coverage) if independent else None
     if settings.coverage.interval == "delong" and isinstance(form, TwoClasses) and not closed:
         start.warnings.append("DeLong's interval needs independent rows of one run, unweighted. This is from `auto`.")
-    if settings.test == "sign_flip" and counts.terms and shared:
+    if settings.test == "sign_flip" and counts.terms:
         start.warnings.append(
             "Sign flips cannot allow for crossed clusters, runs or folds, so the test is Student's t."
         )

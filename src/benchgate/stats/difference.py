@@ -105,8 +105,12 @@ def difference_in_distance(a: Sample, b: Sample, ideal: float, settings: Setting
     gap, total = difference(a, b, settings), contrast(a, b, np.add, settings)
     if gap.estimate.value is None or total.estimate.value is None:
         return gap.estimate
-    details = {key: each for key, each in gap.estimate.details.items() if key not in ("wins", "losses")}  # of a − b
-    start = replace(gap.estimate, value=further_by(gap.estimate.value, total.estimate.value), details=details)
+    # On opposite sides of the ideal, the result varies as the sum does.
+    like = (gap if abs(gap.estimate.value) <= abs(total.estimate.value - 2 * ideal) else total).estimate
+    details = {key: each for key, each in like.details.items() if key not in ("wins", "losses")}  # they are of a − b
+    start = replace(like, value=further_by(gap.estimate.value, total.estimate.value), details=details)
+    if like.interval == "exact":
+        return replace(start, lower=start.value, upper=start.value)
     if lacking := next((part.estimate for part in (gap, total) if part.estimate.lower is None), None):
         return replace(start, lower=None, upper=None, reason=lacking.reason)
     # Where a sign is in doubt, either interval could miss, so they share the error rate.
@@ -116,7 +120,8 @@ def difference_in_distance(a: Sample, b: Sample, ideal: float, settings: Setting
     if not np.isfinite([gaps, totals]).all():
         return replace(start, lower=None, upper=None, reason="there are too few units for this test")
     corners = further_by(gaps[:, None], totals)
-    return replace(start, lower=float(corners.min(initial=start.value)), upper=float(corners.max(initial=start.value)))
+    lower, upper = float(corners.min(initial=start.value)), float(corners.max(initial=start.value))
+    return replace(start, lower=lower, upper=upper, interval="projected")
 
 
 class _Chooser:

@@ -23,6 +23,7 @@ _DESCRIPTIONS = {
     "tango": "Tango's score interval",
     "paired_t": "Student's t on the paired standard error",
     "sign_flip": "the inverted sign-flip test",
+    "projected": "the intervals of the difference and the sum, projected on to the difference in size",
     "k": "the value ± k standard errors",
     "t": "Student's t on the standard error",
     "exact": "an exact value, with no sampling error",
