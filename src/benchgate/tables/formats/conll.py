@@ -105,5 +105,7 @@ def _names(columns: Sequence[Sequence[str]]) -> list[str]:
 
 def _types(column: Sequence[str]) -> set[str] | None:
     """Return a column's entity types, or None if it holds anything but tags."""
-    tags = [TAG.fullmatch(cell.strip()) for cell in set(column)]
-    return {tag["type"] for tag in tags if tag} if all(tags) else None
+    cells = {cell.strip() for cell in set(column)}
+    tags = list(map(TAG.fullmatch, cells))
+    types = {tag["type"] for tag in tags if tag and tag["type"]}
+    return types if all(tags) and (types or "O" in cells) else None

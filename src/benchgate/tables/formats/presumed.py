@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.source import Source
-from benchgate.tables import names
 from benchgate.tables.formats import conll, squad
 from benchgate.tables.formats.transcripts import TRN_COMMENT, TRN_LINE
 from benchgate.tables.header import is_usual_name
 
 _HEAD_BYTES = 2**18
 _FEWEST_TO_DOUBT = 3
-_UTTERANCE = re.compile(r"[^\s,;|\d]*\d[^\s,;|]*")
+_UTTERANCE = re.compile(r"[^\s,;|\d_]*[\d_][^\s,;|]*")
 _NAME = re.compile(r'"?[\w.-]*"?')
+_COLUMN = re.compile(r"(?i)\w*id|key|text|sentence|tokens|source|(?:ref|hyp|transcript|answer|question)\w*")
 
 
 def presumed_format(data: bytes, source: Source, by_ending: str) -> str | None:
@@ -33,14 +33,26 @@ def presumed_format(data: bytes, source: Source, by_ending: str) -> str | None:
     if keyed in formats:
         return keyed
     if len(lines) > 1 and all("\t" in line.strip() for line in lines) and formats[-1] == "lines":
-        return None
+        if "kaldi" in formats:
+            return None  # rows pair by id, so it can only be a table
+        raise InputError(
+            f"{source.path} has a tab on every line, and no usual header. If it is a table, set `format: tsv` or name "
+            "its `columns`. If each line is one text, set `format: lines`."
+        )
     if keyed and sum(len(line.split()) > 1 for line in lines) >= _FEWEST_TO_DOUBT:
         raise InputError(
             f"{source.path}: every line seems to have an id, as in {quoted(lines[0])}, which would be scored as a "
             f"word. Set `format: {keyed}` if so, and else `format: lines` (or --set gold.format=... and "
             "predictions.format=...)."
         )
+    if "kaldi" in formats and formats[-1] == "lines" and lines and _is_row_of_names(lines[0]):
+        return None
     return formats[-1]
+
+
+def _is_row_of_names(line: str) -> bool:
+    cells = re.split("[,;|]", line)
+    return len(cells) > 1 and all(map(_NAME.fullmatch, cells))
 
 
 def _has_header(lines: Sequence[str]) -> bool:
@@ -48,9 +60,10 @@ def _has_header(lines: Sequence[str]) -> bool:
         return True
     for mark in "\t,;|":
         cells = lines[0].split(mark)
-        is_named = len(cells) > 1 and all(map(_NAME.fullmatch, cells)) and not any(map(_UTTERANCE.fullmatch, cells[:1]))
-        if is_named and (any(map(is_usual_name, cells)) or all(mark in line for line in lines)):
-            return any(map(is_usual_name, cells)) or mark != "\t" or names.folded(cells[0]).endswith(names.ID)
+        if len(cells) > 1 and all(map(_NAME.fullmatch, cells)):
+            known = [is_usual_name(cell) or bool(_COLUMN.fullmatch(cell.strip('"'))) for cell in cells]
+            if known[0] or (any(known) and not _UTTERANCE.fullmatch(cells[0])) or sum(known) > 1:
+                return all(mark in line for line in lines[:2])
     return False
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from benchgate.arrays import Rows
 from benchgate.core.errors import InputError, Remarks, quoted
-from benchgate.datasets.columns import answer_column, checked_answer_column, other_columns
+from benchgate.datasets.columns import answer_column, check_not_gold, other_columns, report_no_answer
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Clues, Guess, Reader
@@ -31,6 +31,7 @@ _LIKE_A_HYPOTHESIS = re.compile(r"(?i)hyp(?:othes[ie]s|s)?|mt|generat(?:ion|ed(?
 _LIKE_LABELS = re.compile(r"(?i)label|tag|class|categor")
 _OF_SPEECH = re.compile(r"(?i)transcri|speaker|audio|utt|wav")
 _ALTERNATIVES = r"\{ [^{}]* / [^{}]* \}"
+_MOST_ONE_WORD_REFERENCES = 3
 _CELLS_SAMPLED = 1000
 
 
@@ -65,6 +66,13 @@ class TextReader(Reader[TextTask, GoldTexts]):
             raise withheld(table, columns[0])
         if len(empty) and not (is_list or were_printed):
             remarks.warn(f"{len(empty):,} references are empty, as at {table.place(empty.min())}. They were scored so.")
+        if (
+            len(lists.flatten()) > _MOST_ONE_WORD_REFERENCES * len(rows)
+            and not arrow.matches(lists.flatten(), r"\S\s+\S").any()
+        ):
+            remarks.warn(
+                "each entry of gold's lists is one word, and was taken for a whole reference. Join a sentence's words."
+            )
         for origin in table.origins:
             if origin.format == "lines" and len(origin.blanks):
                 remarks.warn(f"the empty lines at the end of {origin.file} were not read as references.")
@@ -177,7 +185,11 @@ def _answer_column(join: Join, split: str, rows: Rows) -> str | None:
         named = list(filter(_LIKE_A_HYPOTHESIS.fullmatch, other_columns(join)))
         if len(named) == 1 and not (named[0] == answer_column(join) or join.gold.dataset.table.find(named[0])):
             return named[0]
-    return checked_answer_column(join, split, rows)
+    if (column := answer_column(join)) is None:
+        report_no_answer(join)
+    else:
+        check_not_gold(join, column, split, rows, has_scores=True)  # any column of the file's own could hold a text
+    return column
 
 
 def _is_composed(texts: pa.Array) -> bool:
