@@ -60,10 +60,12 @@ def show(
 
 def export(
     board: Board,
-    out: Annotated[Path, option("DIR", "Where the four files go.")] = Path("leaderboard"),
+    out: Annotated[Path, option("DIR", "Where the files go.")] = Path("leaderboard"),
     release: Number = None,
+    url: Annotated[str | None, option("URL", "Where the board is served, for the page's instructions.")] = None,
+    downloads: Annotated[bool, typer.Option(help="Add the public views and the samples, in downloads/.")] = True,
 ) -> None:
-    """Write the public board: a sortable page, Markdown, CSV and JSON.
+    """Write the public board: its page, Markdown, CSV and JSON, and what submitters download.
 
     \b
     Example:
@@ -71,7 +73,7 @@ def export(
     """
     from benchgate.board.publishing.export import export
 
-    print_lines(map(str, export(board, out, release=release)))
+    print_lines(map(str, export(board, out, release=release, url=url, downloads=downloads)))
 
 
 def withdraw(

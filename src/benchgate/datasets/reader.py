@@ -87,6 +87,11 @@ class Reader(ABC, Generic[TaskT, GoldT]):
         """Tell a submitter what a file holds, given the columns that name its rows."""
         return [*keys, f"`{self.task.prediction or names.PREDICTION}`"]
 
+    def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        """Fill a row of a sample bundle. `published` has the columns of a released training split, if there is one."""
+        answers = published.get(self.task.target[0], ()) if self.task.target else ()
+        return {self.task.prediction or names.PREDICTION: next(iter(answers), 0)}
+
     def gold_columns(self, table: Table) -> Sequence[str]:
         """Name the columns that hold the answers, which no model may see."""
         return self.task.target

@@ -28,6 +28,8 @@ class Plan(Section):
     """A benchgate plan: the data, the tasks, the models, and what it takes to be released."""
 
     title: str | None = None
+    description: str | None = None
+    """What the benchmark is, for a board's public page. Plain text; an empty line starts a paragraph."""
     version: str = "unversioned"
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     coverage: Coverage = Field(default_factory=Coverage)

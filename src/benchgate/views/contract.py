@@ -179,6 +179,25 @@ def _warnings(
             yield f"{quoted(task.id)} allows {listed(both)} through another group than {quoted(group.name)}."
 
 
+def gives_away_answers(plan: Plan, task: Task, dataset: Dataset) -> bool:
+    """Tell whether a task's view may show what another task is scored on, so that it must not be published."""
+    shown, trained_on = (
+        columns_of(dataset, task, task.inputs.allowed if task.inputs else ()),
+        set(gold_columns(dataset, task)),
+    )
+    for other in plan.tasks_on(task.dataset):
+        # Where two tasks are split differently, the training rows of one are test rows of the other.
+        alike = dataset.splits(other.split_column).column == dataset.splits(task.split_column).column
+        seen = shown if alike else shown | trained_on
+        if other.id != task.id and (
+            seen & set(gold_columns(dataset, other))
+            or layout_of(other).given_away_by(dataset, task, shown)
+            or (not alike and layout_of(other).asks_the_same_as(task))
+        ):
+            return True
+    return False
+
+
 def _given_away(plan: Plan, task: Task, dataset: Dataset) -> Iterator[str]:
     """Opaque keys cannot hide what another task's view shows under the same content."""
     if task.inputs is None:

@@ -1,7 +1,9 @@
 """Build the columns, legend and terms that the terminal and every export share."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
 
 from benchgate.board.guards.keys import key_fingerprint
 from benchgate.board.publishing.ranking import Placement, ResultsOnlyBoard
@@ -10,7 +12,23 @@ from benchgate.report.numbers import MISSING, Scale, coverage_text, exact
 from benchgate.report.text import counted
 from benchgate.stats.estimate import Estimate
 
+Role: TypeAlias = Literal["rank", "model", "team", "overall", "gap", "status", "task", "metric", "detail"]
+
 _SORTED_BY = 12  # digits, which drops the lean that `rounded` gives a number to print
+FINAL_LEGEND = (
+    "These scores come from the private part of the test set, on which no score was shown before the close. "
+    "Each team is ranked by the best of the rows that it had picked."
+)
+
+
+class Ranking(Protocol):
+    """The public ranking, or the final one."""
+
+    @property
+    def standings(self) -> Sequence[Placement]: ...
+
+    @property
+    def rank_intervals(self) -> Mapping[int, tuple[int, int]]: ...
 
 
 @dataclass(frozen=True)
@@ -19,40 +37,50 @@ class Cell:
     aside: str = ""  # an interval
     note: str = ""
     order: float | None = None  # what a column of numbers is sorted by
+    span: tuple[float, float] | None = None  # the interval, in published digits
 
 
 @dataclass(frozen=True)
 class BoardColumn:
     title: str
     cells: list[Cell]
+    role: Role
     is_number: bool = False
     best_is_highest: bool = False
 
 
-def columns_of(board: ResultsOnlyBoard, *, with_tasks: bool) -> list[BoardColumn]:
-    standings, tasks = board.standings, board.release.terms.tasks
+def columns_of(
+    board: ResultsOnlyBoard, *, with_tasks: bool, every_metric: bool = False, ranking: Ranking | None = None
+) -> list[BoardColumn]:
+    ranking = ranking or board
+    standings, tasks = ranking.standings, board.release.terms.tasks
     rows = [rounded(standing.row, board.digits, to_print=True) for standing in standings]
     columns = [
-        BoardColumn("Rank", [_rank(board, standing) for standing in standings], is_number=True),
-        BoardColumn("Model", [Cell(standing.row.model, note=notes_on(board, standing)) for standing in standings]),
-        _estimates("OOD-avg", [row.ood_avg for row in rows], best_is_highest=True),
-        BoardColumn("Submitter", [Cell(row.submitter) for row in rows]),
+        BoardColumn("Rank", [_rank(ranking, standing) for standing in standings], "rank", is_number=True),
+        BoardColumn("Model", [Cell(one.row.model, note=notes_on(board, one)) for one in standings], "model"),
+        _estimates("OOD-avg", [row.ood_avg for row in rows], "overall", best_is_highest=True),
+        BoardColumn("Submitter", [Cell(row.submitter) for row in rows], "team"),
     ]
     if any(standing.posted for standing in standings):
         posted = [rounded(one.posted.ood_avg, board.digits, to_print=True) if one.posted else None for one in standings]
-        columns.insert(3, _estimates("As posted", [*posted], best_is_highest=True))
+        columns.insert(3, _estimates("As posted", [*posted], "detail", best_is_highest=True))
     if any(task.has_real for task in tasks.values()):
         gaps = [row.sim_real_gap for row in rows]
         columns += [
-            _estimates("Gap", [*gaps]),
-            BoardColumn("Gap status", [Cell(gap.status if gap else "") for gap in gaps]),
+            _estimates("Gap", [*gaps], "gap"),
+            BoardColumn("Gap status", [Cell(gap.status if gap else "") for gap in gaps], "status"),
         ]
     for name, task in tasks.items() if with_tasks else ():
-        metric, rises = task.metrics[0], bool(task.anchors and task.anchors[1] > task.anchors[0])
-        columns.append(_estimates(f"{name} {metric}", [row.task_scores[name][metric] for row in rows], rises))
+        primary, rises = task.metrics[0], bool(task.anchors and task.anchors[1] > task.anchors[0])
+        columns.append(_estimates(f"{name} {primary}", [row.task_scores[name][primary] for row in rows], "task", rises))
+        for metric in task.metrics[1:] if every_metric else ():
+            columns.append(_estimates(f"{name} {metric}", [row.task_scores[name][metric] for row in rows], "metric"))
+        for metric in task.metrics if every_metric and task.has_real else ():
+            real = [row.real_scores[name][metric] for row in rows]
+            columns.append(_estimates(f"{name} {metric} (real)", [*real], "metric"))
     columns += [
-        BoardColumn("Posted (UTC)", [Cell(row.timestamp[:16].replace("T", " ")) for row in rows]),
-        BoardColumn("Row", [Cell(str(row.row), order=row.row) for row in rows], is_number=True),
+        BoardColumn("Posted (UTC)", [Cell(row.timestamp[:16].replace("T", " ")) for row in rows], "detail"),
+        BoardColumn("Row", [Cell(str(row.row), order=row.row) for row in rows], "detail", is_number=True),
     ]
     return columns
 
@@ -164,19 +192,21 @@ def terms_of(board: ResultsOnlyBoard) -> dict[str, str]:
     return {name: fact for name, fact in facts.items() if fact}
 
 
-def _rank(board: ResultsOnlyBoard, standing: Placement) -> Cell:
+def _rank(ranking: Ranking, standing: Placement) -> Cell:
     if standing.rank is None:
         return Cell(MISSING)
-    interval = board.rank_intervals.get(standing.row.row)
-    return Cell(str(standing.rank), f"[{interval[0]}, {interval[1]}]" if interval else "", order=standing.rank)
+    span = ranking.rank_intervals.get(standing.row.row)
+    return Cell(str(standing.rank), f"[{span[0]}, {span[1]}]" if span else "", order=standing.rank, span=span)
 
 
-def _estimates(title: str, estimates: list[Estimate | None], best_is_highest: bool = False) -> BoardColumn:
-    scale, cells = Scale.of(filter(None, estimates)), []
-    for estimate in estimates:
-        if estimate is None:
-            cells.append(Cell(MISSING))
-        else:
-            value, lower, upper = scale.estimate(estimate)
-            cells.append(Cell(value, f"[{lower}, {upper}]" if lower else "", order=rounded(estimate.value, _SORTED_BY)))
-    return BoardColumn(scale.titled(title), cells, True, best_is_highest)
+def _estimates(title: str, estimates: list[Estimate | None], role: Role, best_is_highest: bool = False) -> BoardColumn:
+    scale = Scale.of(filter(None, estimates))
+
+    def cell(estimate: Estimate) -> Cell:
+        value, lower, upper = scale.estimate(estimate)
+        order, low, high = (rounded(each, _SORTED_BY) for each in (estimate.value, estimate.lower, estimate.upper))
+        span = (low, high) if low is not None and high is not None and math.isfinite(high - low) else None
+        return Cell(value, f"[{lower}, {upper}]" if lower else "", order=order, span=span)
+
+    cells = [cell(estimate) if estimate else Cell(MISSING) for estimate in estimates]
+    return BoardColumn(scale.titled(title), cells, role, True, best_is_highest)

@@ -22,7 +22,19 @@ from benchgate.scoring.audit import Audit, Inputs, audit
 from benchgate.tasks.registry import is_process_wide
 
 # Models, weights and gates judge one candidate, and are no part of a board.
-_KEPT = {"title", "version", "seed", "coverage", "bootstrap", "correction", "datasets", "tasks", "see", "compliance"}
+_KEPT = {
+    "title",
+    "description",
+    "version",
+    "seed",
+    "coverage",
+    "bootstrap",
+    "correction",
+    "datasets",
+    "tasks",
+    "see",
+    "compliance",
+}
 
 
 class Freezer:

@@ -40,11 +40,11 @@ def for_submitter(error: InputError, gold: TaskGold, files: str) -> PredictionSc
     lines = [f"- {_WORDING[kind]}" for kind in kinds] or [f"- {_OTHERWISE}"]
     if "unknown_ids" in kinds and gold.task.inputs:
         lines.append(_OTHER_VIEW)
-    lines.append(f"This task takes {_columns(gold)}.")
+    lines.append(f"This task takes {columns_wanted(gold)}.")
     return PredictionSchemaError("\n".join([f"{files} cannot be used:", *lines]), kinds or ["unscorable"])
 
 
-def _columns(gold: TaskGold) -> str:
+def columns_wanted(gold: TaskGold) -> str:
     task = gold.task
     keys = [f"`{key}`" for key in ([KEY_COLUMN] if task.inputs else gold.dataset.id_columns)]
     columns = keys if task.needs == {"latency"} else reader_of(task).expected_columns(keys)

@@ -57,7 +57,7 @@ class Archive:
         """Work on the release's public part, which is all of it unless it has a private one."""
         self.board, self.release, self.threads, self._is_private = board, release, threads, is_private
         part = release.data_release_hash[:16] + "-private" * is_private
-        self._cache = board / "cache" / f"{part}-{scoring_version()}-{_code_version()}"
+        self.cache = board / "cache" / f"{part}-{scoring_version()}-{_code_version()}"
 
     @cached_property
     def private(self) -> "Archive":
@@ -128,7 +128,7 @@ class Archive:
                 self.keep(row, self.fingerprint(bundle), sample)
 
     def keep(self, row: LeaderboardRow, fingerprint: "Fingerprint", sample: Sample | None) -> None:
-        folder = self._cache / str(row.row)
+        folder = self.cache / str(row.row)
         arrays = {
             f"{name}.{key}": np.asarray(value)
             for name, sketch in fingerprint.sketches.items()
@@ -141,16 +141,16 @@ class Archive:
         write_json(folder / _INDEX, {"row": _digest(row), "sizes": sizes, "hashes": fingerprint.hashes})
 
     def drop_outdated_caches(self) -> None:
-        for folder in self._cache.parent.glob("*"):
+        for folder in self.cache.parent.glob("*"):
             if not folder.name.endswith(_code_version()):
                 shutil.rmtree(folder, ignore_errors=True)
 
     def hashes(self, row: LeaderboardRow) -> dict[str, str]:
-        hashes: dict[str, str] = json.loads((self._cache / str(row.row) / _INDEX).read_bytes())["hashes"]
+        hashes: dict[str, str] = json.loads((self.cache / str(row.row) / _INDEX).read_bytes())["hashes"]
         return hashes
 
     def sketches(self, row: LeaderboardRow) -> dict[str, Sketch]:
-        with np.load(self._cache / str(row.row) / _SKETCHES) as arrays:
+        with np.load(self.cache / str(row.row) / _SKETCHES) as arrays:
             return {
                 name: Sketch(arrays[f"{name}.values"], arrays[f"{name}.tolerance"], int(arrays[f"{name}.errors"]))
                 for name in {key.partition(".")[0] for key in arrays}
@@ -158,10 +158,10 @@ class Archive:
 
     def replicates(self, row: LeaderboardRow) -> Sample:
         """Load the replicates of OOD-avg, for a row that has one."""
-        return load_samples(self._cache / str(row.row) / _REPLICATES)["ood_avg",]
+        return load_samples(self.cache / str(row.row) / _REPLICATES)["ood_avg",]
 
     def _is_cached(self, row: LeaderboardRow) -> bool:
-        folder = self._cache / str(row.row)
+        folder = self.cache / str(row.row)
         with suppress(OSError, ValueError, KeyError):
             index = json.loads((folder / _INDEX).read_bytes())
             is_whole = all((folder / name).stat().st_size == size for name, size in index["sizes"].items())

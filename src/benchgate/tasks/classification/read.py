@@ -1,8 +1,9 @@
 """Read gold classes, and a classifier's labels, scores or both."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -106,6 +107,12 @@ class ClassificationReader(Reader[ClassificationTask, GoldLabels]):
         if "scores" in self.task.needs:
             return [*keys, "`score_LABEL` for each class, or one `score` if there are two"]
         return super().expected_columns(keys)
+
+    def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        if not self.task.needs & {"probabilities", "scores"}:
+            return super().sample_answer(published)
+        labels = sorted({*map(str, published.get(self.task.target[0], ()))}) or ["LABEL_1", "LABEL_2"]
+        return {f"prob_{label}": 1 / len(labels) for label in labels}
 
     def declared_labels(self) -> Sequence[str]:
         return self.task.labels

@@ -1,8 +1,9 @@
 """Read sets of labels: joined by a separator, as lists, or as a 0/1 column for each class."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -91,6 +92,9 @@ class MultilabelReader(Reader[MultilabelTask, GoldSets]):
         if len(self.task.target) > 1:
             return [*keys, "a 0/1 column for each label, named after it"]
         return super().expected_columns(keys)
+
+    def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        return dict.fromkeys(self.task.target, 0) if len(self.task.target) > 1 else super().sample_answer(published)
 
     def columns_like_gold(self, table: Table) -> list[str]:
         known = {*map(table.find, (names.LATENCY, names.SPLIT))}

@@ -1,7 +1,8 @@
 """Read a path task's references, from gold columns or from the paths, and a model's predictions of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -82,6 +83,9 @@ class PathReader(Reader[PathTask, None]):
 
     def expected_columns(self, keys: Sequence[str]) -> list[str]:
         return [*keys, *(f"`{quantity.prediction}`" for quantity in quantities(self.task).values())]
+
+    def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        return {quantity.prediction: 1.0 for quantity in quantities(self.task).values()}
 
     def gold_columns(self, table: Table) -> Sequence[str]:
         # The flux that goes in is no answer.

@@ -1,7 +1,8 @@
 """Read two or three coordinates, and perhaps a floor, for each item."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -148,6 +149,10 @@ class PositionReader(Reader[PositionTask, Floats]):
     def expected_columns(self, keys: Sequence[str]) -> list[str]:
         mark = f"{self.task.prediction}_" if self.task.prediction else ""
         return [*keys, *(f"`{mark}{bare_name(name) if mark else name}`" for name in self.task.columns)]
+
+    def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        columns = zip(self.expected_columns([]), self.task.columns, strict=True)
+        return {column.strip("`"): next(iter(published.get(name, ())), 0) for column, name in columns}
 
     def gold_columns(self, table: Table) -> Sequence[str]:
         return self.task.columns

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pyarrow as pa
 
@@ -55,6 +56,9 @@ class RetrievalReader(Reader[RetrievalTask, GoldRanking]):
         elif self.task.paired:
             forms.append(", ".join([*keys, f"`{QUERY_VECTORS}`", f"`{CANDIDATE_VECTORS}`"]))
         return [", or ".join(forms)]
+
+    def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        return {"score": 1.0}
 
     def gold_columns(self, table: Table) -> Sequence[str]:
         inputs = {table.find(column) for columns in self.task.modalities.values() for column in columns}

@@ -58,6 +58,11 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
             columns.append(", ".join(f"`q{level:g}`" for level in task.levels) or "quantiles, such as `q0.1`")
         return columns
 
+    def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        point = super().sample_answer(published)
+        levels = (self.task.levels or (0.1, 0.5, 0.9)) if QUANTILES in self.task.needs else ()
+        return point | {f"q{level:g}": next(iter(point.values())) for level in levels}
+
     def item_keys(self, dataset: Dataset) -> pa.Array:
         """Return each row's series, which is what `exclude` names by `ids`."""
         series = read_series(dataset.table, series_columns(self.task, dataset.table), "series")

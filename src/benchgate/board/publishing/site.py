@@ -1,0 +1,33 @@
+"""Gather the public site's files, which are the same whether they are served or exported."""
+
+from pathlib import Path
+
+from benchgate.board.publishing.downloads import FOLDER, Kit, cached_kit
+from benchgate.board.publishing.formats import as_csv, as_markdown
+from benchgate.board.publishing.page import as_html
+from benchgate.board.publishing.ranking import ResultsOnlyBoard
+from benchgate.board.submissions.archive import Archive
+from benchgate.core.storage import json_text
+
+
+def site_files(board: ResultsOnlyBoard, *, served: bool) -> dict[str, bytes | Path]:
+    """Map each address to its content. Downloads are files in the board's cache."""
+    folder = Archive(board.ledger.folder, board.release).cache / FOLDER
+    kit = cached_kit(board.release, folder) if offers_downloads(board) else Kit()
+    return {**documents(board, kit, served=served), **{f"{FOLDER}/{name}": folder / name for name in kit.sizes}}
+
+
+def offers_downloads(board: ResultsOnlyBoard) -> bool:
+    """Only the current release does: the views of an earlier one may show inputs that are now hidden."""
+    _ = board.rank_intervals  # which finds any fault
+    return board.release.number == board.ledger.release().number and not (board.fault or board.unreadable_under)
+
+
+def documents(board: ResultsOnlyBoard, kit: Kit, *, served: bool, url: str | None = None) -> dict[str, bytes]:
+    texts = {
+        "index.html": as_html(board, kit, served=served, url=url),
+        "leaderboard.md": as_markdown(board),
+        "leaderboard.csv": as_csv(board),
+        "leaderboard.json": json_text(board.document()),
+    }
+    return {name: text.encode() for name, text in texts.items()}
