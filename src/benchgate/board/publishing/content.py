@@ -1,9 +1,9 @@
 """Build the columns, legend and terms that the terminal and every export share."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, TypeAlias
 
 from benchgate.board.guards.keys import key_fingerprint
 from benchgate.board.publishing.ranking import Placement, ResultsOnlyBoard
@@ -19,16 +19,6 @@ FINAL_LEGEND = (
     "These scores come from the private part of the test set, on which no score was shown before the close. "
     "Each team is ranked by the best of the rows that it had picked."
 )
-
-
-class Ranking(Protocol):
-    """The public ranking, or the final one."""
-
-    @property
-    def standings(self) -> Sequence[Placement]: ...
-
-    @property
-    def rank_intervals(self) -> Mapping[int, tuple[int, int]]: ...
 
 
 @dataclass(frozen=True)
@@ -49,14 +39,11 @@ class BoardColumn:
     best_is_highest: bool = False
 
 
-def columns_of(
-    board: ResultsOnlyBoard, *, with_tasks: bool, every_metric: bool = False, ranking: Ranking | None = None
-) -> list[BoardColumn]:
-    ranking = ranking or board
-    standings, tasks = ranking.standings, board.release.terms.tasks
+def columns_of(board: ResultsOnlyBoard, *, with_tasks: bool, every_metric: bool = False) -> list[BoardColumn]:
+    standings, tasks = board.standings, board.release.terms.tasks
     rows = [rounded(standing.row, board.digits, to_print=True) for standing in standings]
     columns = [
-        BoardColumn("Rank", [_rank(ranking, standing) for standing in standings], "rank", is_number=True),
+        BoardColumn("Rank", [_rank(board, standing) for standing in standings], "rank", is_number=True),
         BoardColumn("Model", [Cell(one.row.model, note=notes_on(board, one)) for one in standings], "model"),
         _estimates("OOD-avg", [row.ood_avg for row in rows], "overall", best_is_highest=True),
         BoardColumn("Submitter", [Cell(row.submitter) for row in rows], "team"),
@@ -192,10 +179,10 @@ def terms_of(board: ResultsOnlyBoard) -> dict[str, str]:
     return {name: fact for name, fact in facts.items() if fact}
 
 
-def _rank(ranking: Ranking, standing: Placement) -> Cell:
+def _rank(board: ResultsOnlyBoard, standing: Placement) -> Cell:
     if standing.rank is None:
         return Cell(MISSING)
-    span = ranking.rank_intervals.get(standing.row.row)
+    span = board.rank_intervals.get(standing.row.row)
     return Cell(str(standing.rank), f"[{span[0]}, {span[1]}]" if span else "", order=standing.rank, span=span)
 
 

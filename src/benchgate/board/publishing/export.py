@@ -19,7 +19,7 @@ def export(
     if url is not None and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).netloc):
         raise InputError(f"{quoted(url)} is no web address. Give one that starts with https:// or http://.")
     public = ResultsOnlyBoard(board, release)
-    _ = public.rank_intervals  # which checks the figures, and finds any fault
+    _ = public.rank_intervals, public.final  # which check the figures, and find any fault
     if public.fault:
         raise public.fault
     with TemporaryDirectory() as scratch:  # the board may be a read-only copy

@@ -23,7 +23,7 @@ from benchgate.report.text import markdown_text
 def as_markdown(board: ResultsOnlyBoard) -> str:
     lines = [f"# {markdown_text(title_of(board))}\n"]
     if board.final and board.final.standings:
-        final = _markdown_table(columns_of(board, with_tasks=True, ranking=board.final))
+        final = _markdown_table(columns_of(board.final, with_tasks=True))
         lines += ["## Final ranking\n", *final, f"\n{FINAL_LEGEND}\n", "## Public ranking\n"]
     lines += _markdown_table(columns_of(board, with_tasks=True)) if board.standings else ["No rows yet."]
     lines += [*(f"\n{markdown_text(line)}" for line in legend_of(board)), ""]

@@ -10,7 +10,7 @@ from typing import Self
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from benchgate.board.publishing.content import FINAL_LEGEND, BoardColumn, Ranking, columns_of, legend_of, terms_of
+from benchgate.board.publishing.content import FINAL_LEGEND, BoardColumn, columns_of, legend_of, terms_of
 from benchgate.board.publishing.downloads import Kit
 from benchgate.board.publishing.ranking import Placement, ResultsOnlyBoard
 from benchgate.board.store.names import identity
@@ -57,12 +57,12 @@ class _Table:
     lines: list[_Line]
 
     @classmethod
-    def of(cls, board: ResultsOnlyBoard, ranking: Ranking) -> Self:
-        columns = columns_of(board, with_tasks=True, every_metric=True, ranking=ranking)
+    def of(cls, board: ResultsOnlyBoard) -> Self:
+        columns = columns_of(board, with_tasks=True, every_metric=True)
         columns.sort(key=lambda column: _FIRST.index(column.role) if column.role in _FIRST else len(_FIRST))
         gap_marks = (0.0, board.release.terms.gap_threshold)
         axes = [_Axis.of(column, gap_marks if column.role == "gap" else ()) for column in columns]
-        return cls(list(zip(columns, axes, strict=True)), list(_lines(ranking.standings)))
+        return cls(list(zip(columns, axes, strict=True)), list(_lines(board.standings)))
 
     @property
     def teams(self) -> int:
@@ -95,8 +95,8 @@ def as_html(board: ResultsOnlyBoard, kit: Kit, *, served: bool, url: str | None 
         title=one_line(terms.title or "Leaderboard"),
         terms=terms,
         kit=kit,
-        public=_Table.of(board, board),
-        final=_Table.of(board, board.final) if board.final else None,
+        public=_Table.of(board),
+        final=_Table.of(board.final) if board.final else None,
         final_legend=FINAL_LEGEND,
         closed_at=board.closed_at,
         is_open=not (board.closed_at or board.unreadable_under) and terms.release == board.ledger.release().number,
