@@ -5,7 +5,7 @@ READY := .venv/.ready
 UV_VERSION := 0.13.15
 UV := .venv/uv/bin/uv
 
-.PHONY: run test test-install test-slurm lint format lock schema clean
+.PHONY: run test test-install test-slurm test-browser lint format lock schema clean
 
 run: $(READY)
 	$(BIN)/snakemake --cores $(CORES)
@@ -18,6 +18,9 @@ test-install: $(READY)
 
 test-slurm: $(READY)
 	$(BIN)/pytest -q -m slurm
+
+test-browser: $(READY)
+	$(BIN)/pytest -q -m browser
 
 lint: $(READY)
 	$(BIN)/ruff check .

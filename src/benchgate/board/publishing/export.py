@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from benchgate.board.publishing.downloads import DOWNLOADS, FOLDER, Kit, write_kit
 from benchgate.board.publishing.ranking import ResultsOnlyBoard
-from benchgate.board.publishing.site import documents, offers_downloads
+from benchgate.board.publishing.site import documents, offers_downloads, require_sound
 from benchgate.core.errors import InputError, quoted
 from benchgate.core.storage import atomic_path, remove_files, write_bytes
 
@@ -19,9 +19,7 @@ def export(
     if url is not None and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).netloc):
         raise InputError(f"{quoted(url)} is no web address. Give one that starts with https:// or http://.")
     public = ResultsOnlyBoard(board, release)
-    _ = public.rank_intervals, public.final  # which check the figures, and find any fault
-    if public.fault:
-        raise public.fault
+    require_sound(public)
     with TemporaryDirectory() as scratch:  # the board may be a read-only copy
         kit = write_kit(public.release, Path(scratch), downloads=downloads) if offers_downloads(public) else Kit()
         files = documents(public, kit, served=False, url=url)

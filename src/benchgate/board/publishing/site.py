@@ -12,15 +12,21 @@ from benchgate.core.storage import json_text
 
 def site_files(board: ResultsOnlyBoard, *, served: bool) -> dict[str, bytes | Path]:
     """Map each address to its content. Downloads are files in the board's cache."""
+    require_sound(board)
     folder = Archive(board.ledger.folder, board.release).cache / FOLDER
     kit = cached_kit(board.release, folder) if offers_downloads(board) else Kit()
     return {**documents(board, kit, served=served), **{f"{FOLDER}/{name}": folder / name for name in kit.sizes}}
 
 
+def require_sound(board: ResultsOnlyBoard) -> None:
+    _ = board.rank_intervals, board.final  # which check the figures, and find any fault
+    if board.fault:
+        raise board.fault
+
+
 def offers_downloads(board: ResultsOnlyBoard) -> bool:
     """Only the current release does: the views of an earlier one may show inputs that are now hidden."""
-    _ = board.rank_intervals  # which finds any fault
-    return board.release.number == board.ledger.release().number and not (board.fault or board.unreadable_under)
+    return board.release.number == board.ledger.release().number and not board.unreadable_under
 
 
 def documents(board: ResultsOnlyBoard, kit: Kit, *, served: bool, url: str | None = None) -> dict[str, bytes]:

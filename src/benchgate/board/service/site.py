@@ -45,20 +45,15 @@ class Snapshot:
 
 def take_snapshot(board: Path) -> Snapshot:
     # Imported here, since only the process that ranks needs the numeric stack.
-    from benchgate.board.publishing.content import columns_of
-    from benchgate.board.publishing.export import _html
     from benchgate.board.publishing.ranking import ResultsOnlyBoard
-    from benchgate.core.storage import json_text
+    from benchgate.board.publishing.site import site_files
 
     public = ResultsOnlyBoard(board)
-    document = public.document()
-    if public.fault:
-        raise public.fault
-    files = {"index.html": _html(public, columns_of(public, with_tasks=True)), DOCUMENT: json_text(document)}
+    files = site_files(public, served=True)
     return Snapshot(
         len(public.ledger.log.entries),
         len(public.standings),
-        {name: Resource.of(content.encode()) for name, content in files.items()},
+        {name: content if isinstance(content, Path) else Resource.of(content) for name, content in files.items()},
     )
 
 

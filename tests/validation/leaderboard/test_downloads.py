@@ -1,0 +1,112 @@
+"""What the page offers is enough to submit, and holds nothing secret."""
+
+import runpy
+import shutil
+import zipfile
+
+import pytest
+
+from benchgate.board import SubmissionValidator
+from benchgate.board.publishing import downloads
+from benchgate.board.publishing.export import export
+from benchgate.board.publishing.site import site_files
+from benchgate.board.releases.create import rotate
+from benchgate.core.errors import InputError
+from support.board_stage import LABELS, board_command
+from support.pet_board import pet_stage
+
+TASKS = {
+    "labels": {},
+    "probabilities": {"metrics": ["auc", "log_loss"], "anchors": {"worst": 0.5, "best": 1}},
+    "label sets": {"metrics": "micro_f1", "separator": "|"},
+    "numbers": {"target": "x", "metrics": "mae", "anchors": {"worst": 9, "best": 0}},
+    "positions": {"type": "position", "target": ["x", "y"], "metrics": "mae", "anchors": {"worst": 9, "best": 0}},
+    "text": {"type": "text", "metrics": "exact_match"},
+    "pairs": {"paired": True, "target": [], "metrics": "r@1", "inputs": {"allowed": ["text", "audio"]}},
+    "conditions": {"conditions": ["full", "blank"]},
+}
+
+
+@pytest.fixture
+def stage(tmp_path):
+    return pet_stage(tmp_path, test=40)
+
+
+def offered(stage, **options):
+    export(stage.board, stage.folder / "site", **options)
+    found = {}
+    for path in (stage.folder / "site").glob("downloads/*"):
+        with zipfile.ZipFile(path) as archive:
+            found[path.stem] = {name: archive.read(name).decode() for name in archive.namelist()}
+    return found
+
+
+@pytest.mark.parametrize("kind", TASKS)
+def test_the_sample_bundle_is_valid_and_the_sample_code_writes_it(stage, kind):
+    stage.gold = [row | {"x": at % 7, "y": at % 5, "sound": f"s{at}"} for at, row in enumerate(stage.gold)]
+    stage.plan["datasets"]["pets"]["fields"]["audio"] = ["sound"]
+    stage.task |= TASKS[kind]
+    bundle = offered(stage.open(rules={"accept": "both"}))["sample-bundle"]
+    for path in (stage.folder / "site" / "downloads").iterdir():
+        shutil.unpack_archive(path, stage.folder / path.stem)
+    assert set(SubmissionValidator(stage.made.release).validate(stage.folder / "sample-bundle").files) == set(bundle)
+    output = stage.bundle()
+    runpy.run_path(stage.folder / "sample-code" / "main.py")["main"](stage.folder / "views", output)
+    assert {file.name: file.read_bytes().decode() for file in output.iterdir()} == bundle
+
+
+def test_views_have_test_inputs_and_no_test_answers(stage):
+    files = offered(stage.open())
+    assert set(files) == {"views", "sample-bundle"}
+    test = files["views"]["topic/test.jsonl"]
+    assert test.count("test note") == 40
+    assert [secret for secret in (*LABELS, "r000") if secret in test] == []
+    shutil.unpack_archive(stage.folder / "site" / "downloads" / "sample-bundle.zip", stage.folder / "sample")
+    assert stage.submit(stage.folder / "sample").row == 1
+
+
+def test_a_board_of_code_never_offers_its_test_inputs(stage):
+    assert "test note" in str(offered(stage.open()))
+    rotate(stage.board, rules={"accept": "code"})
+    assert offered(stage, release=1) == {}
+    files = offered(stage)
+    assert "val note" in str(files["views"])
+    assert "test note" not in str(files)
+    hidden = (stage.view().release.views() / "topic" / "test.jsonl").read_text()
+    keys = [line.split(",")[0] for line in files["sample-bundle"]["topic.csv"].splitlines()[1:]]
+    assert keys
+    assert [key for key in keys if key in hidden] == []
+
+
+def test_a_task_with_no_view_gets_a_made_up_row(stage):
+    del stage.task["inputs"]
+    assert offered(stage.open()) == {"sample-bundle": {"topic.csv": "id,prediction\r\nID,0\r\n"}}
+
+
+def test_views_that_train_on_each_others_test_rows_are_withheld(stage):
+    swapped = {"train": "test", "test": "train", "val": "val"}
+    stage.gold = [row | {"other": swapped[row["split"]]} for row in stage.gold]
+    stage.plan["tasks"].append(stage.task | {"id": "swapped", "split_column": "other"})
+    assert "views" not in offered(stage.open())
+
+
+def test_downloads_can_be_left_out(stage):
+    assert offered(stage.open())
+    board_command("export", stage.board, "--out", stage.folder / "site", "--no-downloads")
+    assert not (stage.folder / "site" / "downloads").exists()
+    assert "downloads/" not in (stage.folder / "site" / "index.html").read_text()
+
+
+def test_served_downloads_are_the_exported_ones_and_are_made_once(stage, monkeypatch):
+    offered(stage.open())
+    views = site_files(stage.view(), served=True)["downloads/views.zip"]
+    views.write_bytes(b"cut short")
+    files = site_files(stage.view(), served=True)
+    assert views.read_bytes() == (stage.folder / "site" / "downloads" / "views.zip").read_bytes()
+    monkeypatch.delattr(downloads, "write_kit")
+    assert site_files(stage.view(), served=True) == files
+
+
+def test_the_address_must_be_a_web_address(stage):
+    with pytest.raises(InputError, match="no web address"):
+        export(stage.open().board, stage.folder / "site", url="javascript:alert(1)")
