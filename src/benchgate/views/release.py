@@ -93,7 +93,7 @@ class _View:
         """Deal the published items out among the scored splits, so that no key is in two."""
         items = arrow.encode_sorted(arrow.take(reader_of(self.task).item_keys(self.gold.dataset), published))[0]
         scored = self.task.scored_splits
-        return published[items % len(scored) == scored.index(split)]
+        return published[np.flatnonzero(items % len(scored) == scored.index(split))]
 
     def _scored_splits(self) -> set[str]:
         """Find the splits scored by this task, or by another that asks the same question of the same rows."""
