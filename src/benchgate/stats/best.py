@@ -78,4 +78,5 @@ def _max_t_over_z(errors: Floats, tails: Pair) -> Floats:
     sd = errors.std(axis=1, keepdims=True)
     sizes = np.divide(np.abs(errors), sd, out=np.zeros_like(errors), where=sd > 0)
     largest = np.quantile(sizes.max(axis=0), [1 - 2 * tail for tail in tails])
-    return np.maximum(1.0, largest / np.array([normal_critical(tail) for tail in tails]))
+    ratios: Floats = np.maximum(1.0, largest / np.array([normal_critical(tail) for tail in tails]))
+    return ratios
