@@ -4,6 +4,7 @@ A thousand models make half a million pairs, too many to test one by one. But a 
 distance between the two models' jackknife shifts, or their replicates, so one matrix product gives them all.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -105,9 +106,9 @@ def _vectors(scheme: Scheme, influences: Sequence[Influence | None], dof: float)
     parts = shifts.shape[1]
     centred: Floats = shifts - shifts.mean(axis=1, keepdims=True)
     if not scheme.block:
-        return centred * (1 - 1 / parts) ** 0.5
-    cosines = np.cos(np.pi * np.outer(np.arange(parts) + 0.5, np.arange(1, int(dof) + 1)) / parts)
-    return centred @ cosines * (2 / int(dof)) ** 0.5
+        return centred * math.sqrt(1 - 1 / parts)
+    cosines: Floats = np.cos(np.pi * np.outer(np.arange(parts) + 0.5, np.arange(1, int(dof) + 1)) / parts)
+    return centred @ cosines * math.sqrt(2 / int(dof))
 
 
 def _centred_replicates(samples: Sequence[Sample]) -> Floats:

@@ -60,7 +60,7 @@ class Sample:
 
 
 def bundle_files(samples: Sequence[Sample]) -> dict[str, bytes]:
-    bundle = {}
+    bundle: dict[str, bytes] = {}
     for sample in samples:
         text = io.StringIO()
         csv.writer(text).writerows(sample.rows())
