@@ -124,7 +124,8 @@ def test_a_board_of_the_first_release_is_served_across_a_kill(stage):
             assert ("oracle" in page.text, str(stage.board) in page.text) == (True, False)
             assert http.get(url, headers={"If-None-Match": page.headers["ETag"]}).status_code == 304
             assert {http.get(f"{url}/{name}").status_code for name in ("board.sqlite", "%2e%2e/board.sqlite")} == {404}
-            board_command("withdraw", stage.board, 4, "--reason", "too good")
+            served = http.get(f"{url}/api/v1/submissions/{sent.json()['id']}")
+            board_command("withdraw", stage.board, served.json()["row"], "--reason", "too good")
             assert models() == ["house", "first"]
     finally:
         server.terminate()

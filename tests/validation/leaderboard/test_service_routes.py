@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import re
 import shutil
 
 import pytest
@@ -105,7 +106,8 @@ def test_invalid_and_rejected_bundles_cost_no_turn_but_have_their_own_cap(served
     bundles = (b"", zipped(stage.bundle(stage.answers()[1:])), zipped(stage.bundle(taken)))
     states = [served.outcome(bundle) for bundle in bundles]
     assert [state["status"] for state in states] == ["invalid", "invalid", "rejected"]
-    assert not any(secret in str(states) for secret in (str(stage.folder), "r000", *LABELS))
+    assert not any(secret in str(states) for secret in (str(stage.folder), "r000"))
+    assert not set(LABELS) & set(re.findall(r"\w+", str(states)))
     assert served.overview()["turns_left"] == 2
     refused = served.send()
     assert (refused.status_code, refused.headers["Retry-After"]) == (429, str(24 * 3600))

@@ -107,6 +107,11 @@ def test_a_submission_that_keeps_killing_the_worker_fails_for_free_and_lets_othe
     assert served.overview()["turns_left"] == 2
 
 
+def test_a_fault_that_would_recur_ends_the_submission_and_not_the_queue(served, after):
+    after(worker, "unpack", OSError(errno.ENAMETOOLONG, "File name too long"))
+    assert [served.outcome()["status"] for _ in range(2)] == ["failed", "posted"]
+
+
 def test_uploads_and_commands_go_on_during_scoring_and_the_guards_see_them(served, after):
     def meanwhile():
         assert served.send(team="bob").status_code == 202
@@ -122,7 +127,7 @@ def test_uploads_and_commands_go_on_during_scoring_and_the_guards_see_them(serve
 
 def test_a_submission_is_scored_again_if_the_board_rotates_meanwhile(served, after):
     sent = served.send()
-    after(Candidate, "score", lambda: rotate(served.stage.board, keep_holdout=True, clock=served.stage.clock))
+    after(Candidate, "score", lambda: rotate(served.stage.board, clock=served.stage.clock))
     served.work()
     assert "of release 2" in served.state(sent)["message"]
     assert (served.stage.ranks(1), served.stage.ranks(2)) == ([], [("m", 1)])

@@ -93,7 +93,7 @@ class Client:
             return body
         status, reason = response.status_code, body.get("reason")
         message = str(body["detail"]) if reason else self._foreign(response)
-        if reason in ("rate_limit", "closed"):
+        if reason in ("rate_limit", "closed", "not_accepted"):
             raise SubmissionRejected(reason, message)
         if status in _PASSING or status == HTTPStatus.TOO_MANY_REQUESTS:
             wait_s = response.headers.get("Retry-After", "")

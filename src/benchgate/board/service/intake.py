@@ -142,7 +142,7 @@ class Intake:
         if any(json.loads(body)["release"] == release.number for (body,) in closings):
             raise RefusalError(HTTPStatus.FORBIDDEN, "closed", "This board is closed, and takes no more submissions.")
         if kind == "predictions" and release.terms.accept == "code":
-            raise RefusalError(HTTPStatus.BAD_REQUEST, "kind", "This board takes code, and no predictions.")
+            raise RefusalError(HTTPStatus.BAD_REQUEST, "not_accepted", "This board takes code, and no predictions.")
         if kind != "predictions" and (why := obstacle(release, trial=kind == "trial")):
             raise RefusalError(HTTPStatus.BAD_REQUEST, "kind", why)
         account = self._account(queue, submitter, release, now)

@@ -5,9 +5,12 @@ import gzip
 import hashlib
 import logging
 import time
-from concurrent.futures import ProcessPoolExecutor
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http import HTTPStatus
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Self
 
@@ -57,6 +60,28 @@ def take_snapshot(board: Path) -> Snapshot:
     )
 
 
+@contextmanager
+def _ranker(board: Path) -> Iterator[Connection]:
+    """Start a process that answers each message with a snapshot, or with why there is none."""
+    ours, theirs = SPAWN.Pipe()
+    with ours:
+        with theirs:
+            SPAWN.Process(target=_rank, args=[board, theirs]).start()
+        yield ours
+
+
+def _rank(board: Path, server: Connection) -> None:
+    become_child()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            server.recv()
+            try:
+                answer: Snapshot | str = take_snapshot(board)
+            except Exception as error:
+                answer = str(error) if isinstance(error, InputError) else traceback.format_exc()
+            server.send(answer)
+
+
 class Site:
     def __init__(self, board: Path) -> None:
         self._board = board
@@ -76,19 +101,30 @@ class Site:
     async def keep_current(self) -> None:
         """Follow the log, whoever writes to it. After a fault, the last sound snapshot stays up."""
         while True:
-            ranker = ProcessPoolExecutor(1, SPAWN, initializer=become_child)
-            try:
+            with suppress(EOFError, OSError), _ranker(self._board) as ranker:
                 while True:
-                    if not self._shows(await self._log_length()):
-                        self._latest = await asyncio.wrap_future(ranker.submit(take_snapshot, self._board))
-                    self._is_failing = False
-                    await asyncio.sleep(_POLL_S)
-            except Exception as error:
-                logger.error("The page cannot be updated: %s", error, exc_info=not isinstance(error, InputError))
-                self._is_failing = True
-            finally:
-                ranker.shutdown(wait=False)
-            await asyncio.sleep(_RETRY_S)
+                    await self._update(ranker)
+            logger.error("The process that ranks has ended, and is started again")
+            await asyncio.sleep(_POLL_S)
+
+    async def _update(self, ranker: Connection) -> None:
+        try:
+            if not self._shows(await self._log_length()):
+                ranker.send(None)
+                await self._receive(ranker)
+            self._is_failing = False
+        except InputError as error:
+            logger.error("The page cannot be updated: %s", error)
+            self._is_failing = True
+        await asyncio.sleep(_RETRY_S if self._is_failing else _POLL_S)
+
+    async def _receive(self, ranker: Connection) -> None:
+        while not ranker.poll():
+            await asyncio.sleep(_POLL_S)
+        answer = await asyncio.to_thread(ranker.recv)
+        if isinstance(answer, str):
+            raise InputError(answer)
+        self._latest = answer
 
     def _shows(self, entries: int) -> bool:
         return self._latest is not None and self._latest.entries >= entries

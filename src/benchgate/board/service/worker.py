@@ -4,6 +4,7 @@ Unpacking, running and scoring hold no lock on the database, and change nothing 
 then checks the lease, appends to the log and marks the submission. So a worker may be killed at any moment.
 """
 
+import errno
 import faulthandler
 import logging
 import os
@@ -41,6 +42,7 @@ _LEASE = timedelta(hours=1)
 _POLL_S = 0.1
 _RETRY_S = 5
 _ORPHAN_AGE_S = 3600  # a younger upload may be about to get its submission
+_MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS, errno.ENFILE)
 _BOARD_FAULT = "The board could not score this submission. No turn was spent. Tell its operator, who can see why."
 _CODE_FAILED = "The code failed. A hidden run says no more: try it with --trial."
 
@@ -95,12 +97,12 @@ class Worker:
         except _RotatedError:
             self._hand_back(job)
         except (StorageError, OSError):
-            shutil.rmtree(self._scratch, ignore_errors=True)  # first, to make room
+            shutil.rmtree(self._folder(job), ignore_errors=True)  # first, to make room
             self._hand_back(job)
             raise
         finally:
             faulthandler.cancel_dump_traceback_later()
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            shutil.rmtree(self._folder(job), ignore_errors=True)
         return True
 
     def _lease(self) -> Submission | None:
@@ -116,16 +118,17 @@ class Worker:
         row = job.row
         if job.crashes >= MOST_CRASHES or job.leases > MOST_LEASES:
             logger.error("Submission %s is given up: the worker keeps dying on it, perhaps for lack of memory", job.id)
-            self._give_up(job, row)
+            if job.kind == "code" and row is None:  # it may have chosen to, by what it saw
+                self._fail_code(job, self._archive(read_ledger(self.service.board)), "The worker kept dying on it.")
+            else:
+                self._give_up(job, row)
             return
         try:
             row = row or self._judge(job)
             if row:
                 self._send_receipt(job, row)
-        except (LeaseLostError, _RotatedError, StorageError):
-            raise
         except Exception as error:
-            if isinstance(error, OSError) and not isinstance(error, FileNotFoundError):
+            if _is_passing(error):
                 raise
             logger.error("Submission %s: %s", job.id, error, exc_info=not isinstance(error, InputError))
             self._give_up(job, row)
@@ -136,7 +139,7 @@ class Worker:
         ledger.refuse_older_scoring()
         if ledger.awaits_correction(ledger.release()):
             ledger = corrected_ledger(self.service.board, ledger.release(), self.clock, self.service.threads)
-        archive, files = Archive(self.service.board, ledger.release(), self.service.threads), self._scratch / "files"
+        archive, files = self._archive(ledger), self._folder(job) / "files"
         try:
             require_open(ledger, archive.release, is_code=job.kind != "predictions")
             unpack(self.service.upload(job.id), files, most_bytes=self.service.max_upload_bytes)
@@ -154,7 +157,7 @@ class Worker:
 
     def _judge_code(self, job: Submission, ledger: Ledger, archive: Archive, code: Path) -> int | None:
         """Run code. Once it has seen the test inputs, nothing that it can bring about is told apart, or free."""
-        output = self._scratch / "output"
+        output = self._folder(job) / "output"
         run = self._run(job, ledger, archive, code, output)
         if job.kind == "trial":
             with self._queue() as queue:
@@ -164,16 +167,19 @@ class Worker:
         try:
             if run.succeeded:
                 return self._post(job, ledger, archive, output, run.seconds)
-        except (LeaseLostError, _RotatedError, StorageError, BreachError, OSError):
-            raise
         except Exception as error:
+            if _is_passing(error) or isinstance(error, BreachError):
+                raise
             if isinstance(error, SubmissionRejected) and error.reason in ("closed", "rate_limit"):
                 raise
             detail = error.detail if isinstance(error, PredictionSchemaError) else ascii(error)
+        self._fail_code(job, archive, detail)
+        return None
+
+    def _fail_code(self, job: Submission, archive: Archive, detail: str) -> None:
         with self._attempt(job, archive) as (queue, attempt):
             attempt.record_failed_code(detail)
             _finish(queue, job, "failed", _CODE_FAILED)
-        return None
 
     def _run(self, job: Submission, ledger: Ledger, archive: Archive, code: Path, output: Path) -> Run:
         release, is_trial = archive.release, job.kind == "trial"
@@ -194,7 +200,7 @@ class Worker:
     def _post(
         self, job: Submission, ledger: Ledger, archive: Archive, predictions: Path, run_seconds: float | None = None
     ) -> int:
-        candidate = Candidate(archive, predictions, keep_in=self._scratch / "bundle")
+        candidate = Candidate(archive, predictions, keep_in=self._folder(job) / "bundle")
         # The guards run again under the lock. Here they save scoring, and do their slow part.
         AntiOverfit(ledger, archive).check(job.submitter, candidate.fingerprint, self.clock())
         candidate.score()
@@ -221,6 +227,9 @@ class Worker:
         with suppress(LeaseLostError), self._queue() as queue:
             queue.hand_back(job)
 
+    def _archive(self, ledger: Ledger) -> Archive:
+        return Archive(self.service.board, ledger.release(), self.service.threads)
+
     def _row(self, number: int) -> LeaderboardRow:
         return read_ledger(self.service.board).records(LeaderboardRow)[number - 1]
 
@@ -244,10 +253,20 @@ class Worker:
         terms = read_ledger(self.service.board).release().terms
         return _LEASE + timedelta(seconds=0 if terms.accept == "predictions" else terms.code.seconds)
 
+    def _folder(self, job: Submission) -> Path:
+        return self._scratch / f"{job.id}-{job.leases}"
+
     @property
     def _scratch(self) -> Path:
         """Name a folder on the board's own disk, from which a bundle moves into place at once."""
         return self.service.board / "scratch"
+
+
+def _is_passing(error: Exception) -> bool:
+    """Tell what is worth another try from what a submission could bring about every time, and so block the queue."""
+    if isinstance(error, OSError):
+        return error.errno in _MACHINE_FAULTS
+    return isinstance(error, LeaseLostError | _RotatedError | StorageError)
 
 
 def _finish(queue: Queue, job: Submission, status: Status, message: str, reason: str | None = None) -> None:

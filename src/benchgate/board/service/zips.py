@@ -17,6 +17,7 @@ from benchgate.core.errors import quoted
 
 MOST_FILES = 10_000
 _DEEPEST = 32
+_LONGEST_NAME = 200  # bytes, which leaves room for the board's temporary names
 _GREATEST_EXPANSION = 200
 _HARMLESS_BYTES = 16 * 2**20  # a small file may expand by any factor
 _UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
@@ -84,6 +85,8 @@ def _name_of(member: zipfile.ZipInfo) -> str:
 def _fault(member: zipfile.ZipInfo, name: str, parts: _Parts) -> str | None:
     if _ABSOLUTE.match(name) or ".." in parts:
         return "points outside it. Zip the folder from within"
+    if any(len(part.encode()) > _LONGEST_NAME for part in parts):
+        return "has a name that is too long. Shorten it"
     if len(parts) > _DEEPEST:
         return f"lies more than {_DEEPEST} folders deep. Move it up"
     if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
