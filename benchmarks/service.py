@@ -126,11 +126,16 @@ def fill(staging, rows):
             attempt.post(Candidate(archive, staging.bundle("next"), keep_in=attempt.folder))
 
 
+def cpu_seconds(server):
+    return time.process_time() + sum(server.cpu_times()[:2])
+
+
 def latency(folder, options):
     staging = Staging(folder, cap=10**6)
     fill(staging, options.rows)
     token, times = issue_token(staging.board, "newcomer"), {"/": [], "/api/v1/leaderboard": []}
     staging.start()
+    server, spent = psutil.Process(staging.server.pid), Counter()
     try:
         with closing(Client(staging.url, token)) as client, httpx.Client(base_url=staging.url, timeout=120) as visitor:
             while not (first := visitor.get("/api/v1/leaderboard")).is_success:
@@ -140,14 +145,16 @@ def latency(folder, options):
                 if staging.count("status = 'queued'") < 2:
                     client.submit(staging.bundle("next"), model="new", kind="predictions")
                 for route, taken in times.items() if staging.count("status = 'running'") else ():
-                    started = time.perf_counter()
+                    started, cpu = time.perf_counter(), cpu_seconds(server)
                     visitor.get(route).raise_for_status()
                     taken.append(1000 * (time.perf_counter() - started))
+                    spent[route] += cpu_seconds(server) - cpu
     finally:
         staging.kill()
     print(f"{options.rows:,} rows, and {staging.count('row NOT NULL')} more posted meanwhile")
     for route, taken in times.items():
         print(f"GET {route}: median {np.median(taken):.1f} ms, 95th percentile {np.percentile(taken, 95):.1f} ms")
+        print(f"  mean CPU time of the server and the visitor together: {1000 * spent[route] / len(taken):.1f} ms")
     return all(np.percentile(taken, 95) < TARGET_MS for taken in times.values())
 
 

@@ -1,7 +1,6 @@
 """`benchgate submit`, against the routes in this process and against the real server."""
 
 import shutil
-import time
 
 import httpx
 import pytest
@@ -115,8 +114,8 @@ def test_a_board_of_the_first_release_is_served_across_a_kill(stage):
             assert submit("--status", sent.json()["id"], token=token, url=url).exit_code == 0
 
             def models():
-                while (answer := http.get(f"{url}/api/v1/leaderboard")).status_code == 503:
-                    time.sleep(1)
+                answers = (http.get(f"{url}/api/v1/leaderboard") for _ in range(10))  # each waits for the first ranking
+                answer = next(answer for answer in answers if answer.status_code != 503)
                 return [row["model"] for row in answer.json()["rows"]]
 
             assert models() == ["oracle", "house", "first"]
