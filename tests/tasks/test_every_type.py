@@ -12,6 +12,7 @@ import benchgate
 from benchgate.board import ResultsOnlyBoard, ScoringServer, create_board
 from benchgate.board.final.closing import close
 from benchgate.board.verification import verify
+from benchgate.board.publishing.export import export
 from benchgate.cli.app import app
 from benchgate.plan import load_plan
 from benchgate.scoring.evaluation import evaluate
@@ -114,6 +115,8 @@ def test_a_board(study):
     ScoringServer(study.folder / "board").submit(study.folder / "1", model="model", submitter="ada")
     (standing,) = ResultsOnlyBoard(study.folder / "board").standings
     assert standing.row.task_scores["task"][study.metric].value == pytest.approx(study.expected(), rel=1e-9)
+    page, *_ = export(study.folder / "board", study.folder / "site")
+    assert "<code>task.csv</code>" in page.read_text(encoding="utf-8")
 
 
 def test_a_board_with_a_private_part(study):

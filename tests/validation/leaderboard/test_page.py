@@ -38,6 +38,8 @@ def visit(browser):
         page.on("dialog", faults.append)
         page.on("request", lambda request: request.url.startswith(home) or faults.append(request.url))
         page.on("console", lambda said: "/api/v1/" in said.location["url"] or faults.append(said.text))
+        if url.startswith("http"):  # a server answers 503 until it has ranked the rows
+            assert any(page.request.get(url, timeout=PATIENCE_MS).ok for _ in range(5))
         page.goto(url)
         return page
 
