@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 import benchgate
 from benchgate.board import ResultsOnlyBoard, ScoringServer, create_board
 from benchgate.board.final.closing import close
-from benchgate.board.verification import verify
 from benchgate.board.publishing.export import export
+from benchgate.board.verification import verify
 from benchgate.cli.app import app
 from benchgate.plan import load_plan
 from benchgate.scoring.evaluation import evaluate
