@@ -18,7 +18,9 @@ def score(
         list[str] | None, option("COL", "The gold column, if there could be doubt. Repeat it for 0/1 label columns.")
     ] = None,
     prediction: Annotated[str | None, option("COL", "The predicted column, if there could be doubt.")] = None,
-    id_column: Annotated[str | None, option("COL", "The column that joins the files [default: id].", "--id")] = None,
+    id_columns: Annotated[
+        list[str] | None, option("COL", "The column that joins the files [default: id]. Repeat it for several.", "--id")
+    ] = None,
     by_position: Annotated[
         bool, typer.Option("--by-position", help="Pair rows by order, for files with no ids.")
     ] = False,
@@ -70,7 +72,10 @@ def score(
             gold,
             predictions,
             metric,
-            dataset={"id": id_column, "pair_by": "position" if by_position else None},
+            dataset={
+                "id": id_columns[0] if id_columns and len(id_columns) == 1 else id_columns or None,
+                "pair_by": "position" if by_position else None,
+            },
             task={"target": target, "prediction": prediction, "positive": positive, "split": split, "cluster": cluster},
             top=top,
             settings=settings or [],

@@ -8,9 +8,14 @@ from benchgate.plan import Task
 from benchgate.tables.placeholders import how_to_leave_out
 from benchgate.tables.table import Table
 
-# Station records, rasters and netCDF. Single precision rounds the last three.
-_FILL_VALUES = (-999, -999.9, -9999, -9999.9, -99999, -32768, -(2**31), -(2**63), 9.96921e36, 3.402823e38, -3.402823e38)
-_SUSPECT_VALUES = (-99, -99.9, -100, 999, 999.9, 9999, 9999.9, 99999, 65535, 1e20)
+_FILL_VALUES = (
+    *(-999, -999.9, -999.25, -9999, -9999.9, -99999, -999999),  # station records and well logs
+    *(-32768, -32767, -(2**31), -(2**63), 9.96921e36, 3.402823e38, -3.402823e38),  # rasters and netCDF
+)
+_SUSPECT_VALUES = (
+    *(-99, -99.9, -99.99, -100, -888, -7777, -8888, 999, 999.9, 9999, 9999.9, 99999, 999999),
+    *(32767, 65535, 2**31 - 1, 2**32 - 1, 2**63 - 1, 1e20, 1e30, -1e30),
+)
 
 
 def check_fill_values(

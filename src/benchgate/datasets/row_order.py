@@ -1,5 +1,6 @@
 """Use what a file's row names and saved index say about its rows."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +16,8 @@ from benchgate.tables.numerals import plain_numbers
 
 # What the index is called once it has been read and saved again, by R, readr, data.table or pandas.
 _RESAVED = ("x", "...1", "rn", "rowname", "rownames", "row.names", "level0")
+# What Polars, caret, mlr3, tidymodels and evaluation loops call a row's number.
+_ROW_NUMBER = re.compile(r"\.?row|(?:row|sample|example|orig|original)(?:ids?|idx|index|nr|no|num|number)")
 _CELLS_TRIED = 100
 
 
@@ -61,7 +64,8 @@ def check_order(join: Join, answers: Rows) -> None:
 
 
 def _is_index(column: str) -> bool:
-    return names.is_row_key(column) or names.folded(column) in _RESAVED
+    name = names.folded(column)
+    return names.is_row_key(column) or name in _RESAVED or _ROW_NUMBER.fullmatch(name) is not None
 
 
 def _may_be_key(join: Join, column: str) -> bool:

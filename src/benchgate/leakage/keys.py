@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from benchgate.arrays import Codes, Flags, Rows
 from benchgate.plan.leakage import Leakage, LeakKind, Normalize
+from benchgate.tables import printed
 from benchgate.tables.arrow import (
     TEXT,
     encode,
@@ -35,9 +36,10 @@ from benchgate.tables.table import Table
 _FOLDED_AT_ONCE = 1 << 16
 _PRINTED_NUMBERS = re.compile(r"\[[-\d\s]*\]")
 _WRITTEN_LIST = re.compile(r"""\s*(\[\s*(["'\d-].*)?\]|\(["'].*,.*\)|\{["'].*\})\s*""", re.DOTALL)
+_CALLS = r"(?:c|tensor|[aA]rray)\(|\[(?:np|numpy)\."  # how R, PyTorch and NumPy 2 begin a printed list
 Normalizer: TypeAlias = Callable[[str], str]
 
-_UNTIDY = r"[^ -~]|^ | $|\.0+$|[eE]\+|\d:\d"  # all that `fold_entity` may change
+_UNTIDY = r"[^ -~]|^ | $|\.0+$|[eE]\+|\d:\d|\)$"  # all that `fold_entity` may change
 _TYPED = re.compile(rf"(?P<whole>-?\d+)\.0+|-?\d(?:\.\d+)?[eE]\+(?P<exponent>\d\d)|{TIMESTAMP}")
 # Only the generic diacritics: the combining vowel signs of Indic scripts and Thai are letters, not accents.
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff]")
@@ -131,7 +133,7 @@ def _flattened(rows: Rows, lists: pa.Array) -> tuple[Rows, pa.Array]:
 
 
 def _split_cells(rows: Rows, cells: pa.Array, separator: str | None) -> tuple[Rows, pa.Array]:
-    if pc.any(pc.match_substring_regex(cells, r"^\s*[\[({]")).as_py():
+    if pc.any(pc.match_substring_regex(cells, rf"^\s*(?:[\[({{]|{_CALLS})")).as_py():
         lists = [_written_list(cell) if cell else [] for cell in _each(cells)]
         rows = np.repeat(rows, np.array([len(keys) for keys in lists], np.int64))
         cells = strings([key for keys in lists for key in keys])
@@ -139,7 +141,9 @@ def _split_cells(rows: Rows, cells: pa.Array, separator: str | None) -> tuple[Ro
 
 
 def _written_list(cell: str) -> list[str]:
-    """Parse a list, tuple or set that JSON or pandas saved as text. Any other cell, such as [tsʰa], is one key."""
+    """Parse a list, tuple or set that a program saved as text. Any other cell, such as [tsʰa], is one key."""
+    if re.match(_CALLS, cell):
+        return printed.items_of(cell) or [cell]
     if not _WRITTEN_LIST.fullmatch(cell):
         return [cell]
     if _PRINTED_NUMBERS.fullmatch(cell):
@@ -193,9 +197,11 @@ def fold_of(kind: LeakKind, settings: Normalize) -> Normalizer:
 def fold_entity(key: str) -> str:
     """Normalise an entity, keeping its case. A number or a time is the same whatever type it was saved as.
 
-    pandas writes 7 as 7.0 in a column with empty cells, and R writes 100000 as 1e+05.
+    pandas writes 7 as 7.0 in a column with empty cells, R writes 100000 as 1e+05, and PyTorch 7 as tensor(7).
     """
     key = unicodedata.normalize("NFC", visible(key).strip())
+    if key.endswith(")") and re.match(printed.CALL, key):
+        key = printed.unwrapped(key)
     if not (typed := _TYPED.fullmatch(key)):
         return key
     if typed["exponent"]:

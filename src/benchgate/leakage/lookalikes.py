@@ -36,7 +36,8 @@ _RESPELLINGS = (
     (r"[\t\n\r]|[\s_-]{2,}", " "),
 )
 _LEADING_ZEROS = (r"(^|[^\d.])0+(\d)", r"\1\2")
-_GARBLED = "[ÃãÂâ‘’“”]|&#?\\w+;"
+_GARBLED = "[ÃãÂâ‘’“”]|&#?\\w+;|_x000[dD]_"
+_DATE, _UNIX_TIME = r"^\d{4}-\d\d-\d\d", r"^\d{9,10}(?:\d{3}){0,3}$"
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _MARKS = str.maketrans("ʼ‐‑‒–—−", "'------") | dict.fromkeys([*range(0x300, 0x370), 0x200C, 0x200D])
 _LONG_NUMBER = r"^-?\d{8,40}$"
@@ -126,7 +127,15 @@ def _are_plain(names: pa.Array) -> bool:
     return not np.ptp(lengths) or not arrow.matches(text, r"(?:^|\D)0\d|[-_]{2}|-\w{4}-\w{4}-").any()
 
 
+def _as_date(unix_time: str) -> str:
+    """Spell a count of seconds, or of a finer unit, as a date. pandas writes dates to JSON as milliseconds."""
+    seconds = int(unix_time) // 1000 ** ((len(unix_time) - 9) // 3)
+    return str(np.datetime64(seconds, "s")).replace("T", " ").removesuffix(" 00:00:00")
+
+
 def _loosely(names: pa.Array) -> pa.Array:
+    if arrow.matches(names, _DATE).any():
+        names = arrow.map_matching(names, _UNIX_TIME, _as_date)
     if _are_plain(names):
         return names
     loose = pc.ascii_lower(arrow.map_matching(names, r"[^ -~]|[&%]", _in_plain_letters))
@@ -141,6 +150,7 @@ def _loosely(names: pa.Array) -> pa.Array:
 def _ungarbled(key: str) -> str:
     with suppress(UnicodeError):  # UTF-8 that was read as Windows-1252, and may since have been put in lower case
         key = key.replace("ã", "Ã").encode("cp1252").decode()
+    key = re.sub("_x000[dD]_", "", key)  # a workbook's carriage return, as openpyxl and pandas leave it
     return html.unescape(key).translate(_QUOTES)
 
 

@@ -10,6 +10,7 @@ from benchgate.plan.leakage import NANOSECONDS
 # Where the dates of recent decades fall when they are written as numbers. No two ranges meet.
 _COUNTS = {
     "years": (1950, 2100),
+    "days since 1970": (12_000, 23_000),  # as R and Spark count dates
     "a spreadsheet's days": (25_569, 73_051),
     "YYYYMM": (195_001, 210_012),
     "YYYYMMDD": (19_500_101, 21_001_231),

@@ -55,7 +55,7 @@ def as_marked_text(column: pa.Array) -> pa.Array:
     Floats so large that they may be rounded whole numbers get an exponent, and 16 raw bytes are spelled as a UUID.
     """
     text, column = as_text(column), plain(column)
-    if column.type == pa.binary(16) and arrow.matches(text, r"\\x").any():
+    if _has_16_bytes_each(column) and arrow.matches(text, r"\\x").any():
         return arrow.strings([value and str(UUID(bytes=value)) for value in column.to_pylist()])
     if not pa.types.is_floating(column.type):
         return text
@@ -65,9 +65,16 @@ def as_marked_text(column: pa.Array) -> pa.Array:
     return pc.replace_with_mask(text, arrow.from_numpy(large), arrow.strings(marked)) if marked else text
 
 
+def _has_16_bytes_each(column: pa.Array) -> bool:
+    is_binary = column.type in (pa.binary(16), pa.binary(), pa.large_binary())
+    return is_binary and pc.binary_length(column).drop_null().unique().to_pylist() == [16]
+
+
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Join a column's chunks, and unwrap dictionary and extension types."""
     if pa.types.is_dictionary(column.type):
+        if pa.types.is_string_view(column.type.value_type):  # Polars' categories, which Arrow cannot expand
+            column = column.cast(pa.dictionary(column.type.index_type, arrow.TEXT))
         column = column.cast(column.type.value_type)
     if arrow.is_text(column.type):
         column = column.cast(arrow.TEXT)

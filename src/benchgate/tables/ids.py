@@ -14,6 +14,8 @@ from benchgate.tables.lookup import positions, text_order
 from benchgate.tables.table import Table
 
 TIMESTAMP = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?$"
+# A whole number as R or NumPy's savetxt writes it. A spreadsheet's 1.23457E+11 has lost digits, and is not one.
+_EXACT_FLOAT = r"^-?\d(?:\.\d{18})?e\+(?:0\d|1[0-4])$"
 
 
 def ids_in(table: Table, column: str) -> pa.Array:
@@ -69,6 +71,7 @@ def locate(wanted: pa.Array, known: pa.Array) -> Codes:
 def _loosened(ids: pa.Array) -> pa.Array:
     ids = pc.utf8_trim_whitespace(arrow.map_matching(ids, "[^ -~]", names.visible))
     ids = arrow.map_matching(ids, TIMESTAMP, plain_timestamp)
+    ids = arrow.map_matching(ids, _EXACT_FLOAT, lambda written: str(float(written)))
     if not pc.any(pc.ends_with(ids, ".0")).as_py():
         return ids
     return pc.replace_substring_regex(ids, r"^(-?\d{1,15})\.0$", r"\1")

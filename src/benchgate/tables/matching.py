@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
@@ -18,6 +18,7 @@ _BOOLEANS = {"true": "1", "false": "0"}
 # Full-width forms and invisible marks. Not NFKC, which would also merge IPA tsʰ with tsh.
 _NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | dict.fromkeys((0, 0x200B, 0xFEFF))
 _MOST_ODD_ANSWERS, _MOST_ODD_CHANCES = 0.5, 0.05  # shares of the rows
+_ROWS_OF_PROOF = 20  # among fewer, a class may well go unpredicted
 _BINARY = ({"0", "1"}, {"-1", "1"})
 
 
@@ -287,7 +288,18 @@ def _refusal(
             "check that this is the right column. If these are classes of the task, list them all in `labels`."
         )
         return Refusal(unknown, "has no label in common with gold", fix)
+    if sum(counts) >= _ROWS_OF_PROOF and _are_renumbered(labels, classes) and not _are_plausible(others, classes):
+        fix = f"Write gold's labels, {expected}. If these are classes of the task too, list them all in `labels`."
+        return Refusal(unknown, "seems to number the classes in another way than gold", fix)
     return None
+
+
+def _are_renumbered(labels: Sequence[str], classes: Classes) -> bool:
+    """Notice classes counted from 1 on one side and from 0 on the other, or a negative class that is -1 and 0."""
+    ours, theirs = ({as_number(unwrapped(label)) for label in side} for side in (labels, classes.names))
+    from_0, from_1 = set(range(len(theirs))), set(range(1, len(theirs) + 1))
+    codings: tuple[Set[object], ...] = (from_0, from_1, {-1, 1})
+    return len(ours) == len(theirs) > 1 and ours != theirs and ours in codings and theirs in codings
 
 
 def _are_plausible(others: list[str], classes: Classes) -> bool:

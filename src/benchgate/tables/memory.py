@@ -38,7 +38,7 @@ class Argument:
     def of(cls, name: str, given: Any) -> "Argument":
         if given is None or isinstance(given, str | bytes | Set | Mapping | numbers.Number):
             raise InputError(f"{name} is {quoted(given)}. Pass a list, an array or a column, with one entry per item.")
-        if np.ma.is_masked(given):
+        if isinstance(given, np.ma.MaskedArray) and np.ma.is_masked(given):
             given = np.where(given.mask, np.array(None), given.data)
         values = _array(given.toarray() if hasattr(given, "toarray") else given)
         if values.ndim not in (1, 2):

@@ -13,7 +13,8 @@ VALUE = "value"  # the one column of a file that has no names to offer, such as 
 SAVED_INDEX = "(index)"  # a data frame's index, from a file that keeps it apart from the columns
 
 QUERY = ("query", "query_id", "qid", "q_id", "topic_id", "topic")
-CANDIDATE = ("candidate", "candidate_id", "corpus_id", "doc_id", "docid", "docno", "pid", "passage_id", "document_id")
+# PyTerrier has both docno, which judgements use, and its own docid.
+CANDIDATE = ("candidate", "candidate_id", "corpus_id", "docno", "doc_id", "docid", "pid", "passage_id", "document_id")
 RELEVANCE = ("relevance", "rel", "relevant", "grade", "score", "label")
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))

@@ -15,7 +15,8 @@ _UNLABELLED = -1
 # The ignore index of PyTorch and Transformers, survey codes, a mask's void, and NaN cast to an integer.
 _IGNORED = (-100, -999, -9999, 255, 65535, -(2**31), -(2**63))
 _PAD_TOKENS = ("<pad>", "[pad]", "<ignore>")
-_PRINTED_GAPS = ("nan", "<na>", "#n/a", "\\n", "?", "-")  # pandas, Excel, MySQL, Weka, SNLI
+_ERROR_CELLS = ("#n/a", "#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!")
+_PRINTED_GAPS = ("nan", "<na>", "\\n", "?", "-", *_ERROR_CELLS)  # pandas, MySQL, Weka, SNLI, spreadsheets
 _WORDS_FOR_NOTHING = ("na", "n/a", "null", "none", ".")  # among words, these may well be classes
 _MARKS = {*map(str, _IGNORED), *_PAD_TOKENS, *_PRINTED_GAPS, *_WORDS_FOR_NOTHING}
 
@@ -69,6 +70,14 @@ def suspect_marks(classes: Sequence[str]) -> list[str]:
     if len(negative) == 1 and (mark := numbers[negative[0]]) in (_UNLABELLED, *_IGNORED):
         found += [] if mark == _UNLABELLED and is_a_scale else negative
     return found
+
+
+def doubtful_marks(classes: Sequence[str]) -> list[str]:
+    """Find the classes that are as likely to be real as to be marks, such as R's NA or SQL's NULL among words."""
+    if tuple(classes) == ("-1", "0", "1"):
+        return ["-1"]
+    found = [name for name in classes if name in ("NA", "N/A", "NULL", "null")]
+    return [] if not found or set(found) <= set(suspect_marks(classes)) else found
 
 
 def _may_have_marks(classes: Sequence[str]) -> bool:

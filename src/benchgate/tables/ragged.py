@@ -82,7 +82,7 @@ def _from_lists(column: pa.Array) -> tuple[NDArray[Any], Rows]:
 
 
 def _from_text(text: pa.Array) -> tuple[NDArray[Any], Rows]:
-    if arrow.to_numpy(pc.ends_with(text, ")")).any():
+    if any(arrow.to_numpy(pc.ends_with(text, end)).any() for end in (")", ")]")):
         text = pc.replace_substring_regex(text, f"(?s){printed.CALL}", r"\1")
         text = pc.replace_substring_regex(text, r"np\.\w+\(([^()]*)\)", r"\1")
     text = pc.utf8_trim(text, "[](){} \t\r\n")

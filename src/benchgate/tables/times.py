@@ -20,6 +20,7 @@ from benchgate.tables.numerals import parse_numbers
 _NAIVE = pa.timestamp("ns")
 _AWARE = pa.timestamp("ns", "UTC")
 _EXACT_FLOATS = 2.0**53
+_PERIODS = "Times such as 2024.9 and 2024.10 were ordered as numbers. If they count months, write 2024-09-01."
 _ROUNDED = "Some times were saved as 32-bit floats, which round Unix times to two minutes. Save them as integers."
 _NO_TIME = r"(?i)^\s*(?:nat|nan|n/a|na|null|none)?\s*$"
 _HAS_OFFSET = r"[T ].*(?:Z|[-+]\d\d(?::?\d\d)?)$"
@@ -114,7 +115,15 @@ class _TimeParser:
         if np.abs(values).max(initial=0) >= _EXACT_FLOATS and not pa.types.is_floating(self.column.values.type):
             with suppress(pa.ArrowInvalid):  # Unix nanoseconds need all 64 bits
                 return Times(arrow.to_numpy(pc.utf8_trim_whitespace(text).cast(pa.int64())), present, False)
-        return Times(values, present, is_calendar=False, doubt=_ROUNDED * self._is_single_precision(text, values))
+        doubt = _ROUNDED * self._is_single_precision(text, values) or _PERIODS * self._counts_periods(text, values)
+        return Times(values, present, is_calendar=False, doubt=doubt)
+
+    def _counts_periods(self, text: pa.Array, values: Floats) -> bool:
+        """Tell whether times are a year and its month or week, which as numbers put 2024.10 before 2024.9."""
+        if self.column.values.type != arrow.TEXT or values.max(initial=0) > 2100:
+            return False
+        are_periods = arrow.matches(text.drop_null(), r"^(?:19|20)\d\d\.(?:[1-9]|[1-4]\d|5[0-3])$").all()
+        return bool(are_periods and all(arrow.matches(text, end).any() for end in (r"\.[2-9]$", r"\.1[0-2]$")))
 
     def _is_single_precision(self, text: pa.Array, values: Floats) -> bool:
         """Tell whether some times are too large for the 32-bit floats that they were saved as."""

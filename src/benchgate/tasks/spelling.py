@@ -14,7 +14,7 @@ _LONGEST_ACRONYM = 5
 # Only names for the very same number belong here. Any of them may also end in `_score`, as scikit-learn's do.
 ALIASES = {
     "accuracy": ("acc",),
-    "balanced_accuracy": ("balanced_acc", "bal_acc", "bacc"),
+    "balanced_accuracy": ("balanced_acc", "bal_acc", "bal_accuracy", "bacc"),
     "macro_f1": ("f1_macro",),
     "micro_f1": ("f1_micro",),
     "weighted_f1": ("f1_weighted",),
@@ -25,7 +25,7 @@ ALIASES = {
     "specificity": ("tnr",),
     "mcc": ("matthews_corrcoef", "matthews_correlation"),
     "kappa": ("cohen_kappa", "cohens_kappa"),
-    "auc": ("roc_auc", "auc_roc", "auroc"),
+    "auc": ("roc_auc", "auc_roc", "auroc", "area_under_roc"),
     "average_precision": ("ap", "pr_auc", "auc_pr", "auprc", "aupr"),
     "brier": ("brier_score_loss",),
     "log_loss": ("cross_entropy", "nll"),
@@ -40,7 +40,8 @@ ALIASES = {
     "map": ("mean_average_precision",),
     "median_rank": ("medr",),
     "p@K": ("precision@K",),
-    "mrr": ("recip_rank", "mean_reciprocal_rank"),
+    "mrr": ("recip_rank", "mean_reciprocal_rank", "rr"),
+    "mrr@K": ("rr@K",),
     "ndcg@K": ("ndcg_cut@K",),
     "map@K": ("map_cut@K",),
     "wer": ("word_error_rate",),

@@ -134,10 +134,22 @@ def _spelled_out(column: pa.Array) -> int:
     """Measure a column's bytes with its dictionaries expanded, without expanding them."""
     if pa.types.is_dictionary(column.type):
         kind = column.type.value_type
+        if _is_view(kind):
+            return int(_view_lengths(column.dictionary)[arrow.to_numpy(column.indices.drop_null())].sum())
         if arrow.is_text(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
             return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
         return len(column) * (CELL_BYTES if pa.types.is_primitive(kind) else _spelled_out(column.dictionary))
     return sum(map(_spelled_out, _children(column))) or max(column.nbytes, len(column))
+
+
+def _is_view(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string_view(kind) or pa.types.is_binary_view(kind))
+
+
+def _view_lengths(views: pa.Array) -> np.ndarray:
+    """Read the lengths of text as Polars stores it, for which Arrow has no kernel. Each leads its 16-byte view."""
+    lengths: np.ndarray = np.frombuffer(views.buffers()[1] or b"", np.uint32, 4 * (views.offset + len(views)))
+    return lengths[4 * views.offset :: 4]
 
 
 def _children(column: pa.Array) -> list[pa.Array]:

@@ -27,7 +27,7 @@ from benchgate.tables.cells import as_text, single_values
 from benchgate.tables.labels import Cells, gold_classes, joining_mark, predicted_labels, warn_of_marks
 from benchgate.tables.lists import flag_lists, printed_lists
 from benchgate.tables.matching import Classes, Vocabulary, with_positive
-from benchgate.tables.placeholders import are_placeholders, withheld
+from benchgate.tables.placeholders import are_placeholders, doubtful_marks, withheld
 from benchgate.tables.table import Table
 from benchgate.tasks.classification.answers import LabelAnswers
 from benchgate.tasks.classification.class_scores import GoldLabels, Scores, check_direction, read_scores
@@ -285,10 +285,12 @@ def _disagree(join: Join, column: str, found: ScoreColumns, truth: GoldLabels, r
 
 
 def _check_unlabelled(join: Join, truth: GoldLabels, predicted: Codes | None) -> None:
-    """Beside 0 and 1, a gold -1 may be a class or a mark. A model that never names it suggests a mark."""
+    """A gold -1 beside 0 and 1, or NA beside words, may be a class or a mark. One never predicted suggests a mark."""
     classes = truth.classes
-    if classes.names == ("-1", "0", "1") and not classes.are_declared and predicted is not None and predicted.all():
-        warn_of_marks(join.gold.dataset.table, ["-1"], join.remarks, " of gold, yet is never predicted")
+    if classes.are_declared or predicted is None:
+        return
+    if marks := [mark for mark in doubtful_marks(classes.names) if classes.names.index(mark) not in predicted]:
+        warn_of_marks(join.gold.dataset.table, marks, join.remarks, " of gold, yet is never predicted")
 
 
 def _picked_labels(join: Join, found: ScoreColumns) -> str | None:

@@ -91,6 +91,9 @@ def find_score_columns(join: Join, classes: Vocabulary) -> ScoreColumns | None:
         known = {column: parts[1] for column in found if (parts := named_class(column, classes))}
         if len(found) > 1 or known:
             return ScoreColumns(tuple(found), tuple((found | known).values()), kind == "prob")
+    as_h2o = tuple(f"p{label}" for label in classes.classes)
+    if "predict" in table.columns and len(as_h2o) > 1 and set(as_h2o) <= set(others):
+        return ScoreColumns(as_h2o, tuple(classes.classes), are_probabilities=True)
     if column := table.find_any((*_PROBABILITY_NAMES, *_SCORE_NAMES)):
         return ScoreColumns((column,), are_probabilities=table.find_any(_PROBABILITY_NAMES) is not None)
     if len(others) < len(classes.classes):
