@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import benchgate
+from benchgate.board.releases.freezing import Freezer
 from benchgate.cli.draft import draft_plan
 from benchgate.core.errors import InputError
 from benchgate.plan import plan_from
@@ -220,3 +221,10 @@ def test_init_finds_the_match(tmp_path, file):
     plan_for(tmp_path, file)
     draft = draft_plan(tmp_path / "plan.yaml", tmp_path / "gold.csv", [tmp_path / file])
     assert (draft.fault, "match: image" in draft.text) == (None, True)
+
+
+def test_no_submitter_chooses_what_a_board_counts_once(tmp_path):
+    with pytest.raises(InputError, match="Set `shared`"):
+        Freezer(plan_for(tmp_path, "by_row.npy"), tmp_path / "release")
+    frozen = Freezer(plan_for(tmp_path, "by_row.npy", shared="candidate"), tmp_path / "release")
+    assert frozen.content["tasks"][0]["shared"] == "candidate"

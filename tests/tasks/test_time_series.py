@@ -22,7 +22,7 @@ from benchgate.datasets.selection import load_gold
 from benchgate.plan import load_plan
 from benchgate.report.context import Context
 from benchgate.report.document import FigureBlock
-from benchgate.scoring.audit import Inputs
+from benchgate.scoring.audit import Inputs, audit
 from benchgate.scoring.evaluation import evaluate
 from benchgate.scoring.predictions import read_predictions
 from benchgate.scoring.task import score_task
@@ -467,3 +467,59 @@ def test_a_board_takes_one_origin_and_fixed_levels(plan, tmp_path):
     server.submit(bundle, model="model", submitter="ada")
     (standing,) = ResultsOnlyBoard(tmp_path / "board").standings
     assert standing.row.task_scores["task"]["mase"].value == pytest.approx(MASE.mean())
+
+
+def test_a_board_takes_an_origin_that_is_the_end_of_each_history(plan, tmp_path):
+    once = POINTS.assign(made=POINTS.unique_id.map(TRAIN.groupby("unique_id").ds.max()))
+    rolled, keys = once.assign(made=once.ds - 1), {"origin": "made", "anchors": {"worst": 1, "best": 0}}
+    for unfit in (rolled, once[1:]):
+        with pytest.raises(InputError, match="one origin for each series"):
+            create_board(tmp_path / "rolling", plan(["mase"], unfit, **keys).file)
+    create_board(tmp_path / "declared", plan(["mase"], rolling=False, **keys).file)
+    create_board(tmp_path / "board", plan(["mase"], once, **keys).file)
+    (bundle := tmp_path / "bundle").mkdir()
+    server = ScoringServer(tmp_path / "board")
+    for frame, words in ((rolled, "history ends"), (once[1:], "no prediction")):
+        frame.to_csv(bundle / "task.csv", index=False)
+        with pytest.raises(InputError, match=words):
+            server.submit(bundle, model="model", submitter="ada")
+    once.to_csv(bundle / "task.csv", index=False)
+    assert server.submit(bundle, model="model", submitter="ada").task_scores["task"]["mase"].value == pytest.approx(
+        MASE.mean()
+    )
+
+
+def test_expected_sizes_count_forecasts(plan, run):
+    def holds(size):
+        result = rolling(run, ["mae"], expected_sizes={"test": size})
+        assert result.sizes == {"test": 216}
+        return all(each.holds for each in result.observations if each.check == "G1")
+
+    assert holds(216)
+    assert not holds(len(SERIES))
+    unchecked = audit(Inputs(plan(["mae"], gold=SERIES, origin="cutoff", expected_sizes={"test": 216})))
+    assert "expected_sizes" not in repr(unchecked.validation)
+
+
+def test_a_series_that_no_model_forecasts_is_named(run):
+    result = rolling(run, ["mae"], backtest().query("unique_id != 's2'"))
+    assert any("1 of the 6 series" in warning and "'s2'" in warning for warning in result.warnings)
+    assert not any("No model" in warning for warning in rolling(run, ["mae"]).warnings)
+
+
+def test_levels_must_hold_the_ends_of_an_interval(plan):
+    with pytest.raises(InputError, match=r"lacks \[0\.1, 0\.9\]"):
+        plan(["wis", COVERAGE], levels=[0.25, 0.5, 0.75])
+
+
+def widened(frame, column, prefix):
+    steps = frame.assign(step=frame.groupby("unique_id").cumcount() + 1)
+    return steps.pivot(index="unique_id", columns="step", values=column).add_prefix(prefix).reset_index()
+
+
+def test_a_wide_real_split_goes_on_from_the_history_too(run):
+    parts = {"train": TRAIN, "test": TEST, "real": TEST.assign(y=TEST.y + 1)}
+    gold = {name: (widened(frame, "y", "V"), {"layout": "wide"}) for name, frame in parts.items()}
+    both = pd.concat([POINTS.assign(split=name) for name in ("test", "real")])
+    result = run(["bias"], both, gold=gold, real_split="real")
+    assert values(result.real)["bias"] == pytest.approx(values(result)["bias"] - 1)

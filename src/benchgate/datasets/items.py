@@ -21,6 +21,8 @@ class Items:
     lost: dict[str, int] = field(default_factory=dict)  # by model: items that it lacks, under `missing: common`
     leaking: Rows = field(default_factory=lambda: np.empty(0, np.int64))  # rows that only predictions show to leak
     leaks: tuple[str, ...] = ()  # how they do, in sentences
+    # By split, where the items are not gold's rows: how many there are, or None if only predictions can tell.
+    counts: Mapping[str, int | None] = field(default_factory=dict)
 
     def leaked(self, read: Rows | None) -> Rows | None:
         """List all the rows that leak, given those of the dataset as it was read."""

@@ -202,6 +202,10 @@ class Task(Section):
             raise ValueError("A condition is named twice, perhaps in another letter case. Keep one.")
         return conditions
 
+    def keys_for_a_board(self) -> dict[str, Any]:
+        """Return the keys that would fit this task to a board, which sets them if the plan's own models comply."""
+        return {}
+
     def unfit_for_a_board(self) -> str | None:
         """Say why a board cannot take this task, as the rest of a sentence that names it."""
         if self.missing == "common":

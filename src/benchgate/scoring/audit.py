@@ -1,6 +1,6 @@
 """Run the checks that need no predictions: the data against the plan, the splits, and the field contract."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -60,9 +60,11 @@ class Audit:
 def audit(inputs: Inputs) -> Audit:
     """Raises one InputError for all the datasets and tasks that cannot be read."""
     plan = inputs.plan
-    each_or_all_faults(plan.tasks, lambda task: _rehearse(plan, inputs.gold(task)))
+    counts = each_or_all_faults(plan.tasks, lambda task: _rehearse(plan, inputs.gold(task)))
     findings = dict(zip(plan.datasets, each_or_all_faults(plan.datasets, inputs.leakage), strict=True))
-    observations = {task.id: inspect_task(plan, inputs.gold(task)) for task in plan.tasks}
+    observations = {
+        task.id: inspect_task(plan, inputs.gold(task), own) for task, own in zip(plan.tasks, counts, strict=True)
+    }
     leakage = {name: found.result for name, found in findings.items()}
     return Audit(findings, validate(plan, leakage, inputs.contracts(), observations, None))
 
@@ -79,12 +81,14 @@ def each_or_all_faults(items: Iterable[_Item], work: Callable[[_Item], _Found]) 
     return found
 
 
-def _rehearse(plan: Plan, gold: TaskGold) -> None:
-    """Reads the columns that only scoring uses, so that their faults show now."""
-    as_read, gold = gold, reader_of(gold.task).settle_items(gold, {}).gold
+def _rehearse(plan: Plan, gold: TaskGold) -> Mapping[str, int | None]:
+    """Read the columns that only scoring uses, so that their faults show now. Return the counts of settled items."""
+    items = reader_of(gold.task).settle_items(gold, {})
+    as_read, gold = gold, items.gold
     if has_own_folds(gold) and plan.models:
         read_predictions(plan, as_read)  # only they can tell a run's own folds from a misspelt column
     for split in gold.task.scored_splits:
         design_of(gold, split, plan.seed)
         folds_of(gold, split)
         slices_of(gold, split)
+    return items.counts

@@ -33,11 +33,11 @@ def score_task(
 
     With `only`, every estimate is of those of each split's scored items. Tables of counts still cover all items.
     """
-    task, observations = gold.task, inspect_task(plan, gold)
+    task, whole = gold.task, gold
     models, predictions = predictions, unnested(predictions)
     gold = next((found.gold for found in predictions.values() if found.lost), gold)
     items = reader_of(task).settle_items(gold, {model: found.runs for model, found in predictions.items()})
-    gold = items.gold
+    gold, observations = items.gold, inspect_task(plan, whole, items.counts)
     scorer = SplitScorer(plan, gold, items.leaked(leaked), threads, progress, only)
     scored = {split: score_conditions(scorer, split, models, items.runs) for split in task.scored_splits}
     warnings = [*gold.warnings, *(f"Leak: {leak}" for leak in items.leaks)]

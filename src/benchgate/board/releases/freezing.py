@@ -15,10 +15,11 @@ from benchgate.core.reads import copy_input, read_input
 from benchgate.core.shards import folders_for
 from benchgate.core.storage import file_name, file_sha256, write_json, write_text
 from benchgate.datasets.folds import has_own_folds
-from benchgate.plan import Plan, Source, plan_from
+from benchgate.plan import Plan, Source, Task, plan_from
 from benchgate.plan.plugins import package_of
 from benchgate.scoring.aggregate.normalised import anchors_of
 from benchgate.scoring.audit import Audit, Inputs, audit
+from benchgate.scoring.predictions import read_predictions
 from benchgate.tasks.registry import is_process_wide
 
 # Models, weights and gates judge one candidate, and are no part of a board.
@@ -35,6 +36,17 @@ _KEPT = {
     "see",
     "compliance",
 }
+
+
+def _keys_borne_out(plan: Plan, task: Task) -> dict[str, Any]:
+    """Return the keys that fit a task to a board, if the predictions of the plan's own models are valid under them."""
+    if not (keys := task.keys_for_a_board()) or not plan.models_of(task):
+        return {}
+    try:
+        read_predictions(plan, Inputs(plan).gold(task.model_copy(update=keys)))
+    except InputError:
+        return {}
+    return keys
 
 
 class Freezer:
@@ -56,7 +68,9 @@ class Freezer:
                     f"This program registered the task type {quoted(task.type)}, so no other could score the board. "
                     "Name the type's folder in the plan's `plugins`."
                 )
-            if why := task.unfit_for_a_board():
+            keys = _keys_borne_out(plan, task)
+            entry |= keys
+            if why := task.model_copy(update=keys).unfit_for_a_board():
                 raise InputError(f"Task {quoted(task.id)} {why}")
             entry.pop("slices", None)  # each is one more question to the holdout
             entry |= {key: self._copy(source) for key, source in task.files.items()}

@@ -32,11 +32,11 @@ _CITATION = re.compile(r"\S.* v1\.[0-9]+:\S.*")
 _CITED_SHARE = Fraction(9, 10)
 
 
-def inspect_task(plan: Plan, gold: TaskGold) -> list[Observation]:
-    """Collect what the checks need from the data. It depends on nothing but this task and its dataset."""
+def inspect_task(plan: Plan, gold: TaskGold, counts: Mapping[str, int | None]) -> list[Observation]:
+    """Collect what the checks need from this task's dataset, and from the `counts` of its settled items."""
     from benchgate.scoring.compliance.observations import observe  # Arrow is not for the jobs that only read results
 
-    return [*observe(gold), *_checksums(plan.datasets[gold.task.dataset].sources)]
+    return [*observe(gold, counts), *_checksums(plan.datasets[gold.task.dataset].sources)]
 
 
 def check_compliance(

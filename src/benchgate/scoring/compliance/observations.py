@@ -1,6 +1,6 @@
 """Observe what the compliance checks need of one task and its gold data."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -21,8 +21,8 @@ from benchgate.tables.times import Times
 from benchgate.tasks.base import load
 
 
-def observe(gold: TaskGold) -> Iterator[Observation]:
-    yield from _schema(gold)
+def observe(gold: TaskGold, counts: Mapping[str, int | None]) -> Iterator[Observation]:
+    yield from _schema(gold, {**gold.sizes, **counts})
     if checks := gold.task.kind.checks:
         yield from load(checks)(gold)
     yield from _dimensions(gold.task)
@@ -31,14 +31,15 @@ def observe(gold: TaskGold) -> Iterator[Observation]:
     yield from _ids(gold)
 
 
-def _schema(gold: TaskGold) -> Iterator[Observation]:
+def _schema(gold: TaskGold, counts: Mapping[str, int | None]) -> Iterator[Observation]:
     """Observe the schema (G1). A scored column that is absent or of the wrong type is an error before this."""
     task, dataset = gold.task, gold.dataset
-    sizes = ", ".join(f"{split} {size:,}" for split, size in gold.sizes.items())
-    as_expected = ", as expected" if task.expected_sizes else ""
+    sizes = ", ".join(f"{split} {size:,}" for split, size in counts.items() if size is not None) or "no items yet"
+    known = {split: size for split, size in task.expected_sizes.items() if counts.get(split, 0) is not None}
+    as_expected = ", as expected" if known else ""
     yield Observation("G1", True, f"Task {quoted(task.id)} has its columns and types, with {sizes}{as_expected}.")
-    for split, expected in task.expected_sizes.items():
-        if (size := gold.sizes.get(split, 0)) != expected:
+    for split, expected in known.items():
+        if (size := counts.get(split, 0)) != expected:
             text = (
                 f"Task {quoted(task.id)} has {size:,} items in {quoted(split)}, and `expected_sizes` says {expected:,}."
             )

@@ -36,6 +36,14 @@ class RetrievalTask(Task):
     def asks_backward(self) -> bool:
         return any(spec.options.get("direction") == "backward" for spec in self.metrics)
 
+    def unfit_for_a_board(self) -> str | None:
+        if self.match and self.shared == "auto":
+            return (
+                "lets each submitter's file decide what counts once in a `match`, and so the score. "
+                "Set `shared` to candidate, query or none."
+            )
+        return super().unfit_for_a_board()
+
     @model_validator(mode="after")
     def _matches_fit(self) -> Self:
         if self.match and not self.paired:

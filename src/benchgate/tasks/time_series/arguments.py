@@ -17,8 +17,9 @@ from benchgate.datasets.fill_values import check_fill_values
 from benchgate.tables import arrow, names
 from benchgate.tables.memory import Argument, table_of, text_of
 from benchgate.tables.table import Table
-from benchgate.tasks.time_series.answers import MEDIAN, Forecasts, as_level
+from benchgate.tasks.time_series.answers import Forecasts
 from benchgate.tasks.time_series.history import seasonal_scales
+from benchgate.tasks.time_series.levels import MEDIAN, as_level
 from benchgate.tasks.time_series.spec import QUANTILES
 
 _FEWEST_BLOCKS = 3

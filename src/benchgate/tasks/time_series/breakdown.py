@@ -14,9 +14,10 @@ from benchgate.plan import MetricSpec
 from benchgate.scoring.prepared import Prepared, build
 from benchgate.stats.statistic import Statistic
 from benchgate.tables import arrow
-from benchgate.tasks.time_series.answers import MEDIAN, Forecasts, as_level
+from benchgate.tasks.time_series.answers import Forecasts
 from benchgate.tasks.time_series.design import is_rolling
 from benchgate.tasks.time_series.items import Schedule
+from benchgate.tasks.time_series.levels import MEDIAN, as_level
 
 _MOST_GROUPS_ONE_BY_ONE = 2_000
 

@@ -8,7 +8,7 @@ from benchgate.core.errors import listed, quoted, suggestion
 from benchgate.datasets.columns import LIKE_A_PREDICTION, other_columns
 from benchgate.datasets.join import Join
 from benchgate.tables import names
-from benchgate.tasks.time_series.answers import MEDIAN, as_level, interval_ends
+from benchgate.tasks.time_series.levels import MEDIAN, as_level, interval_ends
 from benchgate.tasks.time_series.spec import HORIZON
 
 _QUANTILE = re.compile(r"(?i)(?:(?P<model>.+?)[-_ ])??(?:(?:q|ql|quantile)[-_ ]?)?(?P<level>0?\.\d+)")

@@ -16,11 +16,11 @@ def dependence(gold: TaskGold, split: str) -> Dependence:
     task, schedule = cast(TimeSeriesTask, gold.task), cast(Schedule, gold.splits[split].truth)
     names, series = dense(schedule.series)
     clusters = Grouping(" + ".join(series_columns(task, gold.dataset.table)), series) if len(names) > 1 else None
-    if task.origin and schedule.origins is not None and is_rolling(schedule):
+    if task.rolling_origin and schedule.origins is not None and is_rolling(schedule):
         origins, ranks = dense(schedule.origins)
         # Two forecasts share shocks if one is made before the other's time has come.
         overlapping = int((np.searchsorted(origins, schedule.times) - ranks).max())
-        return Dependence(clusters=clusters, times=Grouping(task.origin, ranks), block=max(1, overlapping))
+        return Dependence(clusters=clusters, times=Grouping(task.rolling_origin, ranks), block=max(1, overlapping))
     if clusters and not task.block:
         return Dependence(clusters=clusters)
     times, ranks = dense(schedule.times)

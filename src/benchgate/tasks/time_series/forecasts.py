@@ -14,8 +14,9 @@ from benchgate.datasets.units import closures
 from benchgate.tables import arrow, names
 from benchgate.tables.series import read_series
 from benchgate.tables.times import Times
-from benchgate.tasks.time_series.answers import MEDIAN, Forecasts, as_level, interval_ends
+from benchgate.tasks.time_series.answers import Forecasts
 from benchgate.tasks.time_series.columns import ORIGIN_NAMES, ValueColumns, value_columns
+from benchgate.tasks.time_series.levels import MEDIAN, as_level
 from benchgate.tasks.time_series.panel import Panel, is_blank, read_times, series_columns
 from benchgate.tasks.time_series.spec import POINTS, QUANTILES, TimeSeriesTask
 from benchgate.tasks.time_series.wide import melt, step_columns, with_series
@@ -46,16 +47,21 @@ class ForecastFile:
     def read(self) -> dict[str, Forecasts]:
         self._lengthen()
         table, task = self.join.table, self.task
-        keys = {"series": self.series, "origin": [task.origin], "time": [task.time.column] * (self.horizons is None)}
+        times = [task.time.column] * (self.horizons is None)
+        keys = {"series": self.series, "origin": [task.rolling_origin], "time": times}
         for key, wanted in keys.items():
             for name in (name for name in wanted if name and not table.find(name)):
                 what = f"There is no column {quoted(name)}, which `{key}` names"
                 self.join.report_columns(what, "Add it, or name it as the plan does.", "no_id_column")
         self.problems.raise_any()
-        origins = self._times(task.origin) if task.origin else None
+        origins = self._times(task.origin) if task.origin and table.find(task.origin) else None
         if not task.origin and (column := table.find_any(ORIGIN_NAMES)):
             self.join.remarks.warn(f"{quoted(column)} was not read. If it holds the forecasts' origins, set `origin`.")
-        items = {split: self._items(split, places, origins) for split, places in self._places(origins).items()}
+        found = self._places(origins)
+        if origins is not None and not task.rolling:
+            self._require_one_origin(found, origins)
+            origins = None
+        items = {split: self._items(split, places, origins) for split, places in found.items()}
         self.problems.raise_any()
         known = [table.find(name) for name in (*self.series, task.time.column, task.origin, task.quantile) if name]
         columns = value_columns(self.join, known, lambda column: self._is_gold(column, items))
@@ -123,6 +129,17 @@ class ForecastFile:
             unknown = np.flatnonzero(~is_known & (series >= 0))
             join.report("unknown_ids", "Gold has no value for a forecast's series and time", fix, column, unknown)
         return found
+
+    def _require_one_origin(self, found: dict[str, Rows], origins: np.ndarray) -> None:
+        column = self.join.table.require(self.task.origin or "", "origin")
+        for split, places in found.items():
+            panel, rows = self.panels[split], np.flatnonzero(places >= 0)
+            series = panel.series_at(places[rows])
+            others = rows[panel.history_ends(series, origins[rows]) != panel.history_ends(series, None)]
+            what = f"{quoted(column)} is not where the series' history before {quoted(split)} ends"
+            fix = "Forecast each series from there alone, or remove `rolling: false`."
+            self.join.report("out_of_range", what, fix, column, others)
+        self.problems.raise_any()
 
     def _items(self, split: str, places: Rows, origins: np.ndarray | None) -> _Items:
         panel, rows = self.panels[split], np.flatnonzero(places >= 0)
@@ -239,12 +256,10 @@ class ForecastFile:
         if QUANTILES not in task.needs:
             return ()
         levels = set(map(as_level, task.levels or given))
-        nominals = [spec.info.ideal for spec in task.metrics if spec.info.needs == QUANTILES and spec.info.signed]
-        ends = {end for nominal in nominals for end in interval_ends(nominal)}
         if not given:
             fix = "Add columns such as `q0.1` or `NAME-lo-80`, or name a column of levels in the task's `quantile`."
             self.join.report_columns("There are no quantiles", fix)
-        elif lacking := sorted((levels | ends) - set(given)):
+        elif lacking := sorted((levels | task.interval_ends) - set(given)):
             self.join.report_columns(
                 f"The quantiles at {_levels(lacking)} are missing, and `levels` or `nominal` asks for them",
                 f"Add them, or ask only for those at {_levels(given)}.",

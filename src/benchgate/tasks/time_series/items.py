@@ -1,13 +1,13 @@
 """Settle which forecasts are scored, once every model's are known, and give each a row of gold."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
 
 from benchgate.arrays import Codes, Flags, Rows, dense
-from benchgate.core.errors import InputError, quoted
+from benchgate.core.errors import InputError, listed, quoted
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.gold import Excluded, SplitGold, TaskGold
 from benchgate.datasets.items import Items, Runs
@@ -53,7 +53,7 @@ class Schedule:
 def settle_items(gold: TaskGold, runs: Mapping[str, Runs]) -> Items:
     task = cast(TimeSeriesTask, gold.task)
     schedules, aligned = {}, {model: dict(own) for model, own in runs.items()}
-    lost, left_out, offered = dict.fromkeys(runs, 0), {}, 0
+    lost, left_out, offered = dict.fromkeys(runs, 0), {}, {}
     for split, part in gold.splits.items():
         given = {model: cast(Sequence[Forecasts], own[split]) for model, own in runs.items()}
         _require_same_levels(task, given)
@@ -71,7 +71,7 @@ def settle_items(gold: TaskGold, runs: Mapping[str, Runs]) -> Items:
             common &= ~lacks
         if not common.any():
             raise InputError(f"Task {quoted(task.id)}: no forecast is made by every model. Check their origins.")
-        schedules[split], offered = whole.only(common), offered + len(common)
+        schedules[split], offered[split] = whole.only(common), len(common)
         if not common.all():
             left_out[split] = int((~common).sum())
             for model, own in items.items():
@@ -79,17 +79,32 @@ def settle_items(gold: TaskGold, runs: Mapping[str, Runs]) -> Items:
                 aligned[model][split] = [run.take(np.flatnonzero(common[codes])) for run, codes in kept]
 
     settled, sources = _with_a_row_each(gold, schedules)
+    settled = replace(settled, warnings=(*gold.warnings, *_unforecast(schedules, left_out)))
     if left_out:
         whose = ", ".join(f"{quoted(model)} lacks {count:,}" for model, count in lost.items() if count)
         note = (
-            f"`missing: common` left out {sum(left_out.values()):,} of {offered:,} forecasts ({whose}). "
-            "A model that skips its hardest items gains by it."
+            f"`missing: common` left out {sum(left_out.values()):,} of {sum(offered.values()):,} forecasts "
+            f"({whose}). A model that skips its hardest items gains by it."
         )
         excluded = (*gold.excluded, Excluded("not answered by every model", left_out))
-        settled = replace(settled, excluded=excluded, warnings=(*gold.warnings, note))
+        settled = replace(settled, excluded=excluded, warnings=(*settled.warnings, note))
     leaked = np.concatenate([part.rows[part.truth.looking_back()] for part in settled.splits.values()])
     lost = {model: count for model, count in lost.items() if count}
-    return Items(settled, aligned, sources, lost, leaked, tuple(_leaks(schedules)))
+    counts = offered if runs or not task.rolling_origin else dict.fromkeys(offered)
+    return Items(settled, aligned, sources, lost, leaked, tuple(_leaks(schedules)), counts)
+
+
+def _unforecast(schedules: Mapping[str, Schedule], left_out: Collection[str]) -> Iterator[str]:
+    """Name the series that a backtest passes over, unless `missing: common` already counts what is left out."""
+    for split, schedule in schedules.items():
+        panel = schedule.panel
+        if schedule.origins is not None and split not in left_out:
+            due = np.flatnonzero(np.bincount(panel.series_at(np.flatnonzero(panel.scored))))
+            if len(passed := np.setdiff1d(due, schedule.series)):
+                yield (
+                    f"No model forecasts {len(passed):,} of the {len(due):,} series in {split}, such as "
+                    f"{listed(map(panel.series.name, passed[:3]))}. If that is meant, name them in `exclude`."
+                )
 
 
 def _require_same_levels(task: TimeSeriesTask, given: Mapping[str, Sequence[Forecasts]]) -> None:
@@ -107,7 +122,7 @@ def _all_forecasts(
 ) -> tuple[Schedule, dict[str, list[Rows]]]:
     """Return the forecasts that are due or that any model makes, and where among them each run's are."""
     made = {model: [cast(Rows, run.place) for run in runs] for model, runs in given.items()}
-    if not task.origin or not given:
+    if not task.rolling_origin or not given:
         due = np.flatnonzero(panel.scored)
         return Schedule(panel, due, None), {m: [np.searchsorted(due, one) for one in own] for m, own in made.items()}
     lists = [one for own in made.values() for one in own]
@@ -135,14 +150,14 @@ def _with_a_row_each(gold: TaskGold, schedules: Mapping[str, Schedule]) -> tuple
     sources = np.concatenate([each.panel.rows[each.places] for each in schedules.values()])
     order = np.argsort(sources, kind="stable")
     table, added = dataset.table.at_rows(sources[order]), []
-    if task.origin or not table.find(HORIZON):
+    if task.rolling_origin or not table.find(HORIZON):
         horizons = np.concatenate([each.horizons for each in schedules.values()])
         table, added = table.with_column(HORIZON, arrow.from_numpy(horizons[order])), [HORIZON]
-    if task.origin:
+    if column := task.rolling_origin:
         origins = np.concatenate([each.times if each.origins is None else each.origins for each in schedules.values()])
         distinct, codes = dense(origins)
         spelled = arrow.strings(next(iter(schedules.values())).panel.spell(distinct))
-        table, added = table.with_column(task.origin, arrow.take(spelled, codes[order])), [HORIZON, task.origin]
+        table, added = table.with_column(column, arrow.take(spelled, codes[order])), [HORIZON, column]
     for schedule in schedules.values():
         _require_repeats_alike(task, dataset.table, schedule.panel, [table.find(name) for name in added])
 
@@ -154,7 +169,8 @@ def _with_a_row_each(gold: TaskGold, schedules: Mapping[str, Schedule]) -> tuple
         for (split, schedule), own in zip(schedules.items(), parts, strict=False)
     }
     settled = Dataset(dataset.name, dataset.spec, table, None)
-    return replace(gold, dataset=settled, kept=np.ones(len(table), bool), splits=splits), sources[order]
+    sizes = {**gold.sizes, **{split: len(part.rows) for split, part in splits.items()}}
+    return replace(gold, dataset=settled, kept=np.ones(len(table), bool), sizes=sizes, splits=splits), sources[order]
 
 
 def _require_repeats_alike(task: TimeSeriesTask, table: Table, panel: Panel, added: Sequence[str | None]) -> None:

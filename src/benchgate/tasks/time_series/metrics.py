@@ -10,7 +10,8 @@ from benchgate.metrics.means import Combined, Mean, ratio, share, sums_of_others
 from benchgate.stats.statistic import Statistic, Weights
 from benchgate.tables import arrow
 from benchgate.tasks.common.errors import mae
-from benchgate.tasks.time_series.answers import Forecasts, interval_ends
+from benchgate.tasks.time_series.answers import Forecasts
+from benchgate.tasks.time_series.levels import interval_ends
 
 _ALL_ZERO = "every observed value is zero"
 

@@ -149,7 +149,8 @@ def read_panel(dataset: Dataset, task: TimeSeriesTask, scored: Rows, remarks: Re
     table, splits = dataset.table, dataset.splits(task.split_column)
     time_column, target = table.require(task.time.column, "time"), table.require(task.target[0], "target")
     own = splits.codes[scored[0]]
-    is_past = [name not in task.scored_splits and bool(task.origin or at < own) for at, name in enumerate(splits.names)]
+    is_rolling = bool(task.rolling_origin)
+    is_past = [name not in task.scored_splits and (is_rolling or at < own) for at, name in enumerate(splits.names)]
     is_past[own] = True
     rows = np.flatnonzero(np.array(is_past)[splits.codes])
     is_scored = np.zeros(len(table), bool)
@@ -162,7 +163,7 @@ def read_panel(dataset: Dataset, task: TimeSeriesTask, scored: Rows, remarks: Re
         remarks.problems.add(
             "empty_values", f"{what} is empty", fix=fix, examples=map(table.place, empty), count=len(empty)
         )
-    values = _observed(task, table, target, rows, is_scored & (not task.origin), remarks)
+    values = _observed(task, table, target, rows, is_scored & (not is_rolling), remarks)
     remarks.problems.raise_any()
     if np.isnan(values[is_scored[rows]]).all():
         raise InputError(f"{table.name}: {quoted(target)} has no value in {quoted(splits.names[own])}. Check `target`.")

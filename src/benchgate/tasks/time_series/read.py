@@ -45,13 +45,15 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
         return settle_items(gold, runs)
 
     def added_columns(self) -> tuple[str, ...]:
-        return tuple(filter(None, (HORIZON, self.task.origin)))
+        return tuple(filter(None, (HORIZON, self.task.rolling_origin)))
 
     def expected_columns(self, keys: Sequence[str]) -> list[str]:
         task = self.task
         columns = list(keys) or [f"`{name}`" for name in (*task.series, task.time.column)]
         if not keys and not task.series:
             columns.insert(0, f"`{SERIES}`, if there are several series")
+        if task.origin and not task.rolling:
+            columns.append(f"if you like, `{task.origin}`: the time at which each series' history ends")
         if POINTS in task.needs:
             columns.append(f"`{task.prediction or names.PREDICTION}`")
         if QUANTILES in task.needs:

@@ -10,6 +10,7 @@ from benchgate.core.section import Section, Text, Texts, as_list, shorthand_for
 from benchgate.plan.task import Task
 from benchgate.tasks.base import TARGET_UNIT, UNBOUNDED, MetricInfo, TaskType, loss
 from benchgate.tasks.common.spec import LATENCY, P_DIM
+from benchgate.tasks.time_series.levels import as_level, interval_ends
 
 Level: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
 
@@ -40,6 +41,8 @@ class TimeSeriesTask(Task):
     """The column of times: dates or plain numbers."""
     origin: Text | None = None
     """The predictions' column that says when each forecast was made. Without it, the scored split is forecast."""
+    rolling: bool = True
+    """If false, each series has one `origin`, where its earlier splits end, and the whole scored split is forecast."""
     season: Annotated[int, Field(ge=1, lt=2**31)] = 1
     """The lag, in time steps, of the changes that scale MASE and RMSSE."""
     quantile: Text | None = None
@@ -55,11 +58,25 @@ class TimeSeriesTask(Task):
     def averages_over_levels(self) -> bool:
         return any(spec.name in _OVER_ALL_LEVELS and not spec.info.function for spec in self.metrics)
 
+    @property
+    def interval_ends(self) -> set[float]:
+        nominals = (spec.info.ideal for spec in self.metrics if spec.info.needs == QUANTILES and spec.info.signed)
+        return {end for nominal in nominals for end in interval_ends(nominal)}
+
+    @property
+    def rolling_origin(self) -> str | None:
+        """Name the column of origins, if the predictions choose them, and so the items."""
+        return self.origin if self.rolling else None
+
+    def keys_for_a_board(self) -> dict[str, Any]:
+        return {"rolling": False} if self.rolling_origin else {}
+
     def unfit_for_a_board(self) -> str | None:
-        if self.origin:
+        if self.rolling_origin:
             return (
-                "has an `origin`. A board takes one origin for each series, with every item fixed by gold: a later "
-                "origin's history would give away earlier targets. Remove `origin`, and make the targets a split."
+                "may be a rolling backtest. A board takes one origin for each series, with every item fixed by gold: a "
+                "later origin's history would give away earlier targets. Make the targets a split that follows the "
+                "history, and set `rolling: false`."
             )
         if self.averages_over_levels and not self.levels:
             return "lets each submitter choose the quantiles, and so the score. List them in `levels`."
@@ -73,6 +90,12 @@ class TimeSeriesTask(Task):
                 f"{quoted(twice[0])} has two roles. `series`, `time`, `origin`, `target` and `quantile` "
                 "must name different columns."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _levels_hold_the_intervals(self) -> Self:
+        if self.levels and (lacking := sorted(self.interval_ends - set(map(as_level, self.levels)))):
+            raise ValueError(f"`levels` lacks {lacking}, where an interval of `nominal` ends. Add them.")
         return self
 
 

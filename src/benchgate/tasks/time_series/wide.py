@@ -110,7 +110,9 @@ def gold_tables(task: TimeSeriesTask, spec: DatasetSpec) -> tuple[list[Table], t
         if not len(table):
             raise InputError(f"{table.name} has no rows below its header.")
         if spec.sources[at].layout == "wide":
-            tables[at] = _long_gold(task, with_series(table, series), list(tables.values()))
+            rivals = task.scored_splits if splits[at] in task.scored_splits else ()  # both go on from one history
+            earlier = [each for place, each in tables.items() if splits[place] not in rivals]
+            tables[at] = _long_gold(task, with_series(table, series), earlier)
         else:
             tables[at] = promote_header(table, [task.time.column, *task.target])
     is_wide = any(source.layout == "wide" for source in spec.sources)
