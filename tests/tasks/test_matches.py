@@ -14,6 +14,7 @@ from benchgate.plan import plan_from
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.predictions import read_predictions
 from benchgate.scoring.task import score_task
+from benchgate.tasks.registry import own_scope
 from benchgate.views.keys import ViewKeys
 from support.scenario import write_csv
 
@@ -228,3 +229,45 @@ def test_no_submitter_chooses_what_a_board_counts_once(tmp_path):
         Freezer(plan_for(tmp_path, "by_row.npy"), tmp_path / "release")
     frozen = Freezer(plan_for(tmp_path, "by_row.npy", shared="candidate"), tmp_path / "release")
     assert frozen.content["tasks"][0]["shared"] == "candidate"
+
+
+@pytest.mark.parametrize("scores", [SCORES, SCORES[:, IMAGE_OF]], ids=["by image", "by row"])
+def test_python_takes_a_match(scores):
+    for name, expected in both_ways(SCORES, RELEVANT).items():
+        direction = "backward" if name.startswith("back") else "forward"
+        found = benchgate.score(None, scores, name.split()[-1], match=IMAGE_OF, direction=direction, replicates=100)
+        assert (found.value, found.groups) == (pytest.approx(expected), IMAGES)
+
+
+def test_python_guesses_nothing_about_a_match():
+    with pytest.raises(InputError, match="sorted order"):
+        benchgate.score(None, SCORES[::-1], "r@1", match=IMAGE_OF[::-1])
+    with pytest.raises(InputError, match="Pass None as gold"):
+        benchgate.score(IMAGE_OF, SCORES, "r@1", match=IMAGE_OF)
+    models = {"repeats": SCORES[:, IMAGE_OF], "distinct": CAPTIONS @ CAPTIONS.T}
+    with pytest.raises(InputError, match="disagree"):
+        benchgate.compare(None, models, "r@1", match=IMAGE_OF)
+    found = benchgate.compare(None, models, "r@1", match=IMAGE_OF, shared="none", replicates=100)
+    assert found.estimates["distinct"].value == pytest.approx(oracle(models["distinct"], RELEVANT[:, IMAGE_OF])["r@1"])
+
+
+def test_a_custom_metric_gets_the_ranks_of_the_relevant(tmp_path):
+    with own_scope():
+
+        @benchgate.metric(higher_is_better=True, task_type="retrieval", bounds=(0, 1))
+        def own_map(gold, prediction):
+            return np.mean([np.mean(np.arange(1, len(ranks) + 1) / ranks) for ranks in prediction])
+
+        @benchgate.metric(higher_is_better=True, needs="ranks", counts=lambda gold, ranks: ((gold / ranks).sum(), 1))
+        def gain(total, queries):
+            return total / queries
+
+        for shared in ("candidate", "none"):
+            np.save(tmp_path / "a.npy", CAPTIONS @ CAPTIONS[::-1].T if shared == "none" else SCORES)
+            result = scored(plan_for(tmp_path, "a.npy", shared=shared, metrics=["map", "own_map"], slices=["half"]))
+            built_in, own = result.models["a.npy"].values()
+            assert (own.value, own.se) == pytest.approx((built_in.value, built_in.se))
+        gold, run = [{"a": 3, "b": 2, "c": 1}, {"d": 1}], [{"c": 0.9, "x": 0.5, "a": 0.5}, {"d": 1.0}]
+        assert benchgate.score(gold, run, gain).value == pytest.approx((1 / 1 + 3 / 2.5 + 1) / 2)
+        with pytest.raises(InputError, match="repeat their query"):
+            scored(plan_for(tmp_path, "by_row.npy", shared="query", metrics=["own_map"]))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import yaml
 from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
@@ -176,3 +176,15 @@ def test_a_long_curve_is_thinned(tmp_path):
     assert np.trapezoid(curve.recall, curve.false_positive_rate) == pytest.approx(
         sk.roc_auc_score(ILL, LOG_ODDS), abs=1e-3
     )
+
+
+def test_the_curves_of_several_classes_have_the_mean_areas(tmp_path):
+    rng = np.random.default_rng(1)
+    gold = rng.choice(3, 900, p=[0.6, 0.3, 0.1])
+    risks = softmax(rng.normal(size=(900, 3)) + np.eye(3)[gold], axis=1)
+    evaluation = evaluated(tmp_path, gold, {f"prob_{at}": risks[:, at] for at in range(3)}, metrics=["auc"])
+    with report_style():
+        (block,) = curve_figures(Context(evaluation), evaluation.tasks["task"])
+        (alarms, hits), (recall, precision) = (ax.lines[1].get_data() for ax in lay_out(block)[0].axes)
+    assert np.trapezoid(hits, alarms) == pytest.approx(sk.roc_auc_score(gold, risks, multi_class="ovr"), abs=2e-3)
+    assert np.diff(recall) @ precision[1:] == pytest.approx(sk.average_precision_score(gold, risks), abs=5e-3)

@@ -17,6 +17,7 @@ from benchgate.board import ResultsOnlyBoard, ScoringServer, create_board
 from benchgate.board.releases.freezing import Freezer
 from benchgate.board.releases.redraw import redraw
 from benchgate.cli.app import app
+from benchgate.cli.draft import draft_plan
 from benchgate.cutting.request import dataset_in_plan
 from benchgate.datasets.selection import load_gold
 from benchgate.plan import load_plan
@@ -523,3 +524,13 @@ def test_a_wide_real_split_goes_on_from_the_history_too(run):
     both = pd.concat([POINTS.assign(split=name) for name in ("test", "real")])
     result = run(["bias"], both, gold=gold, real_split="real")
     assert values(result.real)["bias"] == pytest.approx(values(result)["bias"] - 1)
+
+
+@pytest.mark.parametrize("gold", [GOLD, widened(TEST, "y", "V")], ids=["long gold", "wide gold"])
+def test_init_drafts_wide_files(tmp_path, gold):
+    gold.to_csv(tmp_path / "gold.csv", index=False)
+    widened(POINTS, "prediction", "F").to_csv(tmp_path / "theta.csv", index=False)
+    draft = draft_plan(tmp_path / "bench_plan.yaml", tmp_path / "gold.csv", [tmp_path / "theta.csv"])
+    (tmp_path / "bench_plan.yaml").write_text(draft.text)
+    result = evaluate(load_plan(tmp_path / "bench_plan.yaml")).tasks["y"]
+    assert result.models["theta"]["smape"].value == pytest.approx(200 * by_series(losses.smape).mean())

@@ -75,7 +75,8 @@ class _Outline:
         guesses, table = self.guesses, self.gold.table
         yield "datasets:"
         yield f"  gold:  # {len(table):,} rows, with the columns {listed(table.columns)}"
-        yield f"    file: {self.gold}"
+        wide = f"{{path: {yaml_text(self.gold.path)}, layout: wide}}  # GUESS: a column for each step"
+        yield f"    file: {wide if guesses.guess.is_wide else self.gold}"
         if guesses.id:
             yield f"    id: {yaml_text(guesses.id)}" + (
                 "" if guesses.id == names.ID else "  # GUESS: it names each row"

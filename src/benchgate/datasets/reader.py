@@ -49,6 +49,7 @@ class Guess:
     has_ids: bool = True  # false if a row is not an item
     models: tuple[tuple[str, ...], ...] = ()  # for each file of predictions, its columns if it holds several models
     metrics: tuple[str, ...] = ()  # in place of the type's `drafted_metrics`
+    is_wide: bool = False  # gold's file needs `layout: wide`
 
 
 class Reader(ABC, Generic[TaskT, GoldT]):

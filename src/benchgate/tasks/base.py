@@ -75,7 +75,7 @@ class TaskType:
     usual_targets: tuple[str, ...] = ()  # names by which `benchgate score` knows gold's column among others
     gold_is_lists: bool = False  # tells apart the types that offer the same metric
     allows_missing: bool = False  # under `missing: wrong`, an absent answer can count as a wrong one
-    takes_custom_metrics: bool = True
+    takes_custom_metrics: bool = True  # those that name no type
     drafted_metrics: tuple[tuple[str, ...], ...] = ()  # `benchgate init` takes the first set that the files support
 
     # The parts below have defaults that suit one value for each item.

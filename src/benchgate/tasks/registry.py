@@ -37,6 +37,7 @@ _RESERVED_METRICS = frozenset(
 )
 
 _Function = TypeVar("_Function", bound=Callable[..., float])
+_TYPES_BY_NEED = {"scores": "classification", "probabilities": "classification", "ranks": "retrieval"}
 _CUTOFF = re.compile(r"[1-9][0-9]{0,8}")
 
 
@@ -100,7 +101,8 @@ def offered(name: str, task_type: TaskType) -> MetricInfo | None:
     """Return the metric that a name stands for in tasks of one type, if it has one."""
     name = proper_name(name)
     if custom := _scope.get().metrics.get(name):
-        return custom if task_type.takes_custom_metrics and custom.task_type in (None, task_type.name) else None
+        suits = custom.task_type == task_type.name if custom.task_type else task_type.takes_custom_metrics
+        return custom if suits else None
     family, at, cutoff = name.partition("@")
     if at and not _CUTOFF.fullmatch(cutoff):
         return None
@@ -185,7 +187,7 @@ def metric(
     higher_is_better: bool | None = None,
     name: str | None = None,
     task_type: str | None = None,
-    needs: Literal["scores", "probabilities"] | None = None,
+    needs: Literal["scores", "probabilities", "ranks"] | None = None,
     bounds: tuple[float, float] = UNBOUNDED,
     trials: Callable[..., float] | None = None,
     counts: Callable[..., Any] | None = None,
@@ -194,6 +196,7 @@ def metric(
 
     The function gets resampled rows, or all rows and their counts if it has a parameter `weights`. Its other
     parameters are options that a plan may set. With `needs`, `prediction` holds class scores instead of labels.
+    In retrieval, it holds the ranks of each query's relevant candidates, and `gold` their relevances.
     Finite `bounds` also serve as the default anchors of OOD-avg. `trials(gold, prediction)` counts the rows that
     decide a share, such as the positives for a recall. For labels, benchgate measures that if it is left out.
 
@@ -208,10 +211,13 @@ def metric(
     if function is not None or not isinstance(higher_is_better, bool):
         raise InputError("Set `higher_is_better` to True or False, as in @benchgate.metric(higher_is_better=True).")
     types = [each.name for each in task_types().values() if each.takes_custom_metrics]
+    types.append(_TYPES_BY_NEED["ranks"])
     if task_type not in (None, *types):
         raise InputError(f"`task_type` cannot be {quoted(task_type)}. {suggestion(str(task_type), types)}")
-    if needs not in (None, "scores", "probabilities") or (needs and task_type not in (None, "classification")):
-        raise InputError("`needs` is for classification, and is either 'scores' or 'probabilities'.")
+    if task_type == _TYPES_BY_NEED["ranks"]:
+        needs = needs or "ranks"
+    if needs not in (None, *_TYPES_BY_NEED) or (needs and task_type not in (None, _TYPES_BY_NEED[needs])):
+        raise InputError("`needs` is for classification, as 'scores' or 'probabilities', or for retrieval, as 'ranks'.")
     if len(bounds) != 2 or not bounds[0] < bounds[1]:
         raise InputError("`bounds` takes the lowest value and then the highest, as in (0, 1).")
     if trials is not None and not callable(trials):
@@ -238,7 +244,7 @@ def metric(
             function=function,
             trials=trials,
             counts=counts,
-            task_type=task_type or ("classification" if needs else None),
+            task_type=task_type or (_TYPES_BY_NEED[needs] if needs else None),
         )
         return function
 

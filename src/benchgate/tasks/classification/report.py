@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from benchgate.core.errors import quoted
@@ -19,23 +20,29 @@ def curve_figures(context: Context, task: TaskResult) -> Iterator[Block]:
     if task.diagnostics is None:
         return
     curves = _SHAPE.validate_python(task.diagnostics)
-    if curves.thresholds:
+    if curves.thresholds or curves.over_classes:
         yield _threshold_figure(context, task, curves)
     if curves.reliability:
         yield _calibration_figure(context, task, curves)
 
 
 def _threshold_figure(context: Context, task: TaskResult, curves: Curves) -> Block:
-    looks = context.looks(curves.thresholds)
-    drawn = [(curves.thresholds[model], looks[model]) for model in context.layered(looks)]
-    roc = [Series([0, *each.false_positive_rate], [0, *each.recall], look) for each, look in drawn]
-    precision = [Series([0, *each.recall], [each.precision[0], *each.precision], look) for each, look in drawn]
-    prevalence = drawn[0][0].precision[-1]
+    looks = context.looks(curves.thresholds or curves.over_classes)
+    if curves.thresholds:
+        drawn = [(curves.thresholds[model], looks[model]) for model in context.layered(looks)]
+        roc = [Series([0, *each.false_positive_rate], [0, *each.recall], look) for each, look in drawn]
+        precision = [Series([0, *each.recall], [each.precision[0], *each.precision], look) for each, look in drawn]
+        chance, explanation = drawn[0][0].precision[-1], f"The class {quoted(curves.positive)} at every threshold. "
+    else:
+        means = [(curves.over_classes[model], looks[model]) for model in context.layered(looks)]
+        rates = np.linspace(0, 1, len(means[0][0].recall)).tolist()
+        roc = [Series([0, *rates], [0, *each.recall], look) for each, look in means]
+        precision = [Series(rates, each.precision, look) for each, look in means]
+        chance, explanation = means[0][0].prevalence, "Each class against the rest, averaged over the classes. "
     panels = [
         Panel.of(draw_curves, roc, "1 − specificity", "Sensitivity (recall)", reference=(0, 1)),
-        Panel.of(draw_curves, precision, "Recall", "Precision", reference=(prevalence, prevalence), steps=True),
+        Panel.of(draw_curves, precision, "Recall", "Precision", reference=(chance, chance), steps=True),
     ]
-    explanation = f"The class {quoted(curves.positive)} at every threshold. "
     explanation += "Dashed lines show chance, and markers only tell the curves apart"
     return context.task_figure(
         "curves",

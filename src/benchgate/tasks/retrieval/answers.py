@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Codes, Floats, Rows
+from benchgate.core.errors import InputError
 from benchgate.datasets.answers import Answers
 from benchgate.datasets.sketch import CODE_BITS, Part, Sketch, single_precision
+from benchgate.plan import MetricSpec
+from benchgate.tables.memory import objects
 from benchgate.tasks.retrieval.spec import Direction
 
 _TOP = 10  # of a query's ranking: what a near-duplicate keeps
@@ -77,6 +80,21 @@ class Ranking(Answers):
     def sort_keys(self, credits: Callable[[], np.ndarray | None]) -> Iterator[np.ndarray]:
         values = credits()
         yield values if values is not None and len(values) == len(self.queries) else self.queries
+
+    def as_arrays(self, spec: MetricSpec) -> tuple[np.ndarray, np.ndarray]:
+        """List each query's relevant candidates, best placed first: their relevances, and their ranks from 1."""
+        standings, queries, items = self.asked("forward")
+        if items is not None:
+            raise InputError(
+                f"{spec.name} gets one query for each row, and here the rows of a `match` repeat their query. "
+                "Exchange the queries and the candidates, or use a built-in metric."
+            )
+        judged = standings.judgements
+        ranks = np.where(standings.tied > 0, standings.above + (standings.tied + 1) / 2, np.inf)
+        order = np.lexsort((judged.relevance, ranks, judged.query))
+        starts = np.searchsorted(judged.query, np.arange(1, judged.queries))
+        gold, placed = (objects(np.split(_read_only(side[order]), starts)) for side in (judged.relevance, ranks))
+        return gold[queries], placed[queries]
 
     def asked(self, direction: Direction) -> Asked:
         """List the queries of these items. One that several share, as captions do their image, is asked once."""
@@ -258,6 +276,11 @@ class MatrixAnswers(Retrieved):
 
     def canonical(self) -> Iterator[Part]:
         yield Part("scores", [single_precision(self.scores)])
+
+
+def _read_only(values: Floats) -> Floats:
+    values.flags.writeable = False  # every replicate hands a custom metric the same inner arrays
+    return values
 
 
 def _firsts(groups: Codes) -> Rows:

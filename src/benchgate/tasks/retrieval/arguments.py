@@ -1,16 +1,20 @@
 """Lay out Python's arguments for retrieval: a matrix of scores, or each query's own list of candidates."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 
-from benchgate.api.arguments import Arguments, Reading
+from benchgate.api.arguments import GOLD, Arguments, Reading
+from benchgate.api.design import cluster_arguments
+from benchgate.api.indexes import require_one_index
 from benchgate.arrays import Floats, Rows
 from benchgate.core.errors import InputError, listed, quoted
 from benchgate.datasets.gold import TaskGold
+from benchgate.datasets.items import Runs
+from benchgate.plan import MetricSpec
 from benchgate.tables import arrow
 from benchgate.tables.cells import as_text
 from benchgate.tables.ids import locate
@@ -18,6 +22,8 @@ from benchgate.tables.lists import trailing
 from benchgate.tables.memory import NESTED, Argument, is_missing, objects, table_of, to_arrow
 from benchgate.tables.placeholders import PADDING
 from benchgate.tasks.retrieval.answers import MatrixAnswers, pair_keys
+from benchgate.tasks.retrieval.matches import are_sampled, require_one_gallery
+from benchgate.tasks.retrieval.spec import RetrievalTask
 
 
 class RetrievalArguments(Arguments):
@@ -25,6 +31,10 @@ class RetrievalArguments(Arguments):
         "repeated_ids": "Name each once. If these are scores, pass them as floats.",
         "placeholders": "For a query that has no relevant candidate, pass [].",
     }
+
+    def __init__(self, gold: Argument, spec: MetricSpec, keys: Mapping[str, Any]) -> None:
+        super().__init__(gold, spec, keys)
+        self._matched: dict[str, Runs] = {}  # the models read so far, which must agree on what a match repeats
 
     @classmethod
     def align(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -39,8 +49,26 @@ class RetrievalArguments(Arguments):
                 raise InputError(f"{name} lacks the queries {listed(missing, 5)}. If nothing was retrieved, give [].")
         return {name: [each[query] for query in gold] for name, each in given.items()}
 
+    @classmethod
+    def unfold(
+        cls, given: Mapping[str, Any], models: Collection[str], keys: Mapping[str, Any], block: int | None
+    ) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+        """Let `match` stand for gold, and resample matches whole where a plan would."""
+        if keys.get("match") is None:
+            return given, {key: value for key, value in keys.items() if key != "match"}
+        if given[GOLD] is not None:
+            raise InputError("`match` says which rows are relevant to each other, in place of gold. Pass None as gold.")
+        given = {**given, GOLD: keys["match"]}
+        require_one_index(given)
+        codes = Argument.of("match", keys["match"]).flat().codes()
+        if are_sampled(codes) and not block and not any(name.startswith("clusters") for name in given):
+            given |= cluster_arguments(codes)
+        return given, {**keys, "match": "match", "paired": True}
+
     def read(self, prediction: Argument) -> Reading:
         """Read a table of floats as scores, and anything else as candidates, best first or mapped to their scores."""
+        if "match" in self.keys:
+            return self._read_matched(prediction)
         if prediction.values.ndim == 2 and prediction.values.dtype.kind == "f":
             return self._read_matrix(prediction)
         if self.spec.name.startswith("mean_r@"):
@@ -61,6 +89,27 @@ class RetrievalArguments(Arguments):
             query = np.arange(len(prediction))
             columns = {"query": query, "candidates": arrow.lists(candidates, np.zeros_like(query))}
         return self.join(self._judged(*_relevant(self.gold)), table_of(prediction.name, columns, items=query))
+
+    def _read_matched(self, prediction: Argument) -> Reading:
+        scores, matches = prediction.values, self.gold.flat()
+        codes = matches.codes()
+        if scores.ndim != 2 or scores.dtype.kind != "f" or scores.shape[1] not in (len(codes), codes.max() + 1):
+            raise InputError(
+                f"With `match`, {prediction.name} must be a matrix of float scores, with a column for each of the "
+                f"{len(codes):,} rows or for each of the {codes.max() + 1:,} matches."
+            )
+        if scores.shape[1] < len(codes) and (np.diff(np.unique(codes, return_index=True)[1]) < 0).any():
+            raise InputError(
+                f"The columns of {prediction.name} could be the matches in sorted order, or as they first occur. "
+                "Sort the rows by `match`, or pass each row's column as gold instead."
+            )
+        prediction.refuse(np.isnan(scores), "not a number", "Give it a score; -inf ranks last.")
+        gold = self.read_gold(table_of(GOLD, {"match": matches.values}), target=[])
+        rows = arrow.lists(arrow.from_numpy(np.nan_to_num(scores).ravel()), np.full(len(scores), scores.shape[1]))
+        reading = self.join(gold, table_of(prediction.name, {"scores": rows}))
+        self._matched[prediction.name] = {gold.task.split: [reading.answers]}
+        require_one_gallery(cast(RetrievalTask, gold.task), dict(self._matched))
+        return reading
 
     def _read_matrix(self, prediction: Argument) -> Reading:
         gold, scores = self.gold, prediction.values

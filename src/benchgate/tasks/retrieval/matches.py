@@ -91,11 +91,15 @@ def _merged_side(answers: Retrieved) -> str:
     return next((side for side, codes in sides.items() if codes is not None and codes.max() + 1 < len(codes)), "none")
 
 
+def are_sampled(matches: Codes) -> bool:
+    """Tell whether to resample matches whole: if they are many and small, as images are. Categories are fixed."""
+    count = int(matches.max(initial=-1)) + 1
+    return count < len(matches) <= count**2
+
+
 def dependence(gold: TaskGold, split: str) -> Dependence:
-    """Resample matches whole where they are many and small, as images are. Few large ones are fixed categories."""
     match = cast(RetrievalTask, gold.task).match
     if match is None:
         return Dependence()
-    codes, distinct = encode_ids(arrow.take(match_values(gold.dataset, match), gold.splits[split].rows))
-    are_sampled = len(distinct) < len(codes) <= len(distinct) ** 2
-    return Dependence(clusters=Grouping(match, codes + 1) if are_sampled else None)
+    codes = encode_ids(arrow.take(match_values(gold.dataset, match), gold.splits[split].rows))[0]
+    return Dependence(clusters=Grouping(match, codes + 1) if are_sampled(codes) else None)

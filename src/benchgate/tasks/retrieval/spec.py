@@ -61,6 +61,7 @@ class RetrievalTask(Task):
 TYPE = TaskType(
     name="retrieval",
     keys=RetrievalTask,
+    python_keys=("match", "shared"),
     item="query",
     items="queries",
     answer="ranking",

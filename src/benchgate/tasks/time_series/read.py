@@ -1,5 +1,6 @@
 """Read time series tasks, whose rows are named by series and time in place of an id."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,11 +25,14 @@ from benchgate.tasks.time_series.forecasts import ForecastFile
 from benchgate.tasks.time_series.items import settle_items
 from benchgate.tasks.time_series.panel import Panel, read_panel, series_columns
 from benchgate.tasks.time_series.spec import HORIZON, POINTS, QUANTILES, SERIES, TimeSeriesTask
+from benchgate.tasks.time_series.wide import step_columns
 
 _SERIES_NAMES = (SERIES, "series", "series_id", "item_id", "location", "store", "sku", "id")
 _TIME_NAMES = ("ds", "target_end_date", "timestamp", "date", "datetime", "time", "month", "week", "day", "period", "t")
 _LEVEL_NAMES = ("quantile", "quantile_level", "output_type_id")
 _TARGET_NAMES = ("y", "target", "observed", "actual", "value")
+_STEP = re.compile(r"(?i)(?:[vfdth]|step|day|week|month)?[_ +]?\d+")
+_FEWEST_STEPS = 3
 
 
 class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
@@ -83,9 +87,13 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
 
     @classmethod
     def guess(cls, clues: Clues) -> Guess | None:
-        """Recognise numbers by time, whose predictions name the times and no id."""
+        """Recognise numbers by time, whose predictions name the times and no id, or have a column for each step."""
         gold, files = clues.gold, clues.predictions
-        time = next((name for name in map(gold.find, _TIME_NAMES) if name and all(f.find(name) for f in files)), None)
+        are_wide = bool(files) and all(map(_steps_in, files))
+        if are_wide and (wide := _guess_wide(gold)):
+            return wide
+        times = filter(None, map(gold.find, _TIME_NAMES))
+        time = next((name for name in times if are_wide or all(file.find(name) for file in files)), None)
         series, target = gold.find_any(_SERIES_NAMES), _likeliest_target(clues, time)
         if not time or not target or not (files or names.folded(time) == "ds"):
             return None
@@ -98,7 +106,24 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
             keys["origin"] = (origin, "when each forecast was made")
         if files and (level := files[0].find_any(_LEVEL_NAMES)):
             keys["quantile"] = (level, "the level of each row")
-        return Guess(keys, has_ids=False, models=tuple(_models_in(file, gold) for file in files))
+        return Guess(keys, has_ids=False, models=() if are_wide else tuple(_models_in(file, gold) for file in files))
+
+
+def _steps_in(table: Table) -> list[str]:
+    """List the columns that are named as steps are, and not as features, labels or scores are."""
+    columns = step_columns(table, ())
+    if columns is None or len(columns.names) < _FEWEST_STEPS:
+        return []
+    return columns.names if columns.numbers is None or _STEP.fullmatch(columns.names[0]) else []
+
+
+def _guess_wide(gold: Table) -> Guess | None:
+    steps = _steps_in(gold)
+    others = [name for name in gold.columns if name not in steps and not names.is_row_index(name)]
+    if not steps or len(others) != 1 or np.isin(gold.numbers_or_nan(steps[0]), (0, 1)).all():  # those are labels
+        return None
+    keys = {"target": ("y", "a name for the values"), "series": (others[0], "it names each series")}
+    return Guess(keys, has_ids=False, metrics=("smape", "mae"), is_wide=True)
 
 
 def _likeliest_target(clues: Clues, time: str | None) -> str | None:
