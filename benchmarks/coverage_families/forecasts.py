@@ -86,14 +86,6 @@ def design(metric, series, origins, horizon, spacing=1, *, shared=0.5, compared=
     return Rate(f"Equal models: {name}" if compared else name, "rejects" if compared else "covers", "rows", trial)
 
 
-def few_origins(rng):
-    """Five skewed periods are too few for any interval, so this is held to the target of the harder designs."""
-    gold, exact, *_ = backtest(rng, 100, 5, 6, 6, 0.5)
-    estimate = scored(plan_for("mae", None), gold, exact).models["0"]["mae"]
-    covers = estimate.lower <= truth_of("mae", 100, 6) <= estimate.upper
-    return covers or bool(estimate.warnings), covers
-
-
 DESIGNS = [
     design("mase", 50, 1, 18, shared=0),
     design("mae", 20, 15, 1),
@@ -104,7 +96,7 @@ DESIGNS = [
     design("wis", 4, 12, 3),
     design("interval_coverage", 20, 40, 4),
     design("mae", 100, 10, 6, 6),
+    design("mae", 100, 5, 6, 6),
     design("mae", 1, 100, 6),
     design("mae", 20, 40, 4, compared=True),
-    Rate("mae, 100 series × 5 origins × 6 steps", "covers or warns", "the interval alone", few_origins, (0.93, 1.0)),
 ]

@@ -534,3 +534,14 @@ def test_init_drafts_wide_files(tmp_path, gold):
     (tmp_path / "bench_plan.yaml").write_text(draft.text)
     result = evaluate(load_plan(tmp_path / "bench_plan.yaml")).tasks["y"]
     assert result.models["theta"]["smape"].value == pytest.approx(200 * by_series(losses.smape).mean())
+
+
+def test_five_origins_with_shared_shocks_are_covered():
+    """The mean size of a normal error is √(2/π), whatever part of it the series share."""
+    rng, (series, origins) = np.random.default_rng(0), np.indices((40, 5)).reshape(2, -1)
+    covered = 0
+    for _ in range(100):
+        errors = np.sqrt(0.5) * (rng.normal(size=5)[origins] + rng.normal(size=200))
+        found = benchgate.score(errors + 9, np.full(200, 9.0), "mae", series=series, origin=origins, replicates=100)
+        covered += found.lower <= np.sqrt(2 / np.pi) <= found.upper
+    assert covered >= 92

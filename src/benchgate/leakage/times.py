@@ -52,9 +52,8 @@ class Timeline:
         is_early = starts < limits if self.may_touch else starts <= limits
         affected, boundary = later[is_early], int(np.count_nonzero(is_early & (starts == limits)))
         leaking, matches = dense(series[affected])
-        sources = earlier[
-            np.isin(series[earlier], leaking) & (self.ends[earlier] == self.ends[last_rows][series[earlier]])
-        ]
+        sources = earlier[np.isin(series[earlier], leaking)] if len(leaking) else earlier[:0]
+        sources = sources[self.ends[sources] == self.ends[last_rows][series[sources]]]
         codes = np.searchsorted(leaking, series[sources]).astype(np.int32)
         remark = "no series is in both."
         if len(later):

@@ -46,6 +46,7 @@ Method: TypeAlias = ConfidenceInterval | Callable[[Replicates], ConfidenceInterv
 
 _FEW_CONTRIBUTORS = 10
 _FEWEST_DOF = 4
+_FEW_CROSSED = 7  # groups on the coarser side. The allowance fades out at twice as many
 _LONGEST_LOG_REACH = 2.0
 
 
@@ -193,8 +194,16 @@ def _with_long_tail(point: PointEstimate, coverage: Coverage, interval: Confiden
     if not point.has_terms:
         skew = max(0.0, point.spread.acceleration) * (2 * t_critical(tails(coverage)[1], point.spread.dof) ** 2 + 1)
         return replace(interval, upper=interval.upper + skew * interval.se)
-    reach = min(interval.upper / point.value - 1, _LONGEST_LOG_REACH)
+    reach = min((interval.upper / point.value - 1) * _skew_allowance(point, coverage), _LONGEST_LOG_REACH)
     return replace(interval, upper=max(interval.upper, point.value * math.exp(reach)))
+
+
+def _skew_allowance(point: PointEstimate, coverage: Coverage) -> float:
+    """Lengthen the reach over few crossed groups by the Cornish-Fisher term, as if their losses were exponential."""
+    if not any(term.role == "margin" for influence in point.influences.values() for term in influence.terms):
+        return 1.0
+    z, weight = criticals(coverage)[1], min(1.0, max(0.0, 2 - point.groups / _FEW_CROSSED))
+    return 1 + weight * (2 * z * z + 1) / (3 * max(z, 1.0) * math.sqrt(point.spread.dof))
 
 
 def _t_over_z(dof: float, coverage: Coverage, ratio: float) -> Pair:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,9 @@ from benchgate.tables.cells import as_text
 from benchgate.tables.ids import clean_ids, locate
 from benchgate.tables.lookup import text_order
 from benchgate.tables.table import Table
+
+# By table and column. A task's splits and its check for leaks all read the same series.
+_ENCODED: WeakKeyDictionary[Table, dict[str, tuple[Codes, pa.Array]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,13 @@ def read_series(table: Table, columns: Sequence[str], setting: str) -> SeriesKey
 
 
 def _encoded(table: Table, column: str) -> tuple[Codes, pa.Array]:
-    """Spell and clean only the distinct cells, as a series has many rows."""
-    raw = table.raw(column)
-    codes, written = arrow.encode(as_text(raw) if arrow.is_list(raw.type) else raw)
-    places, cells = arrow.encode_sorted(clean_ids(as_text(written)), text_order)
-    return np.append(places, np.int32(-1))[codes], cells
+    """Spell and clean only the distinct cells, as a series has many rows, which often come together."""
+    known = _ENCODED.setdefault(table, {})
+    if column not in known:
+        raw = table.raw(column)
+        runs = pc.run_end_encode(as_text(raw) if arrow.is_list(raw.type) else raw, run_end_type=pa.int64())
+        codes, written = arrow.encode(runs.values)
+        places, cells = arrow.encode_sorted(clean_ids(as_text(written)), text_order)
+        lengths = np.diff(arrow.to_numpy(runs.run_ends), prepend=0)
+        known[column] = np.append(places, np.int32(-1))[codes].repeat(lengths), cells
+    return known[column]

@@ -63,7 +63,7 @@ class RetrievalArguments(Arguments):
         codes = Argument.of("match", keys["match"]).flat().codes()
         if are_sampled(codes) and not block and not any(name.startswith("clusters") for name in given):
             given |= cluster_arguments(codes)
-        return given, {**keys, "match": "match", "paired": True}
+        return given, {**keys, "match": "match"}
 
     def read(self, prediction: Argument) -> Reading:
         """Read a table of floats as scores, and anything else as candidates, best first or mapped to their scores."""
@@ -104,7 +104,7 @@ class RetrievalArguments(Arguments):
                 "Sort the rows by `match`, or pass each row's column as gold instead."
             )
         prediction.refuse(np.isnan(scores), "not a number", "Give it a score; -inf ranks last.")
-        gold = self.read_gold(table_of(GOLD, {"match": matches.values}), target=[])
+        gold = self.read_gold(table_of(GOLD, {"match": matches.values}), target=[], paired=True)
         rows = arrow.lists(arrow.from_numpy(np.nan_to_num(scores).ravel()), np.full(len(scores), scores.shape[1]))
         reading = self.join(gold, table_of(prediction.name, {"scores": rows}))
         self._matched[prediction.name] = {gold.task.split: [reading.answers]}

@@ -159,7 +159,10 @@ def read_panel(dataset: Dataset, task: TimeSeriesTask, scored: Rows, remarks: Re
     series = read_series(table, series_columns(task, table), "series")
     times = read_times(task, table, time_column)
     for what, is_empty in (("The series", series.codes < 0), (quoted(time_column), ~times.present)):
-        empty, fix = rows[is_empty[rows]], "Fill it in, or remove the row if it is a note or a total."
+        empty, fix = (
+            rows[is_empty[rows]] if is_empty.any() else rows[:0],
+            "Fill it in, or remove the row if it is a note or a total.",
+        )
         remarks.problems.add(
             "empty_values", f"{what} is empty", fix=fix, examples=map(table.place, empty), count=len(empty)
         )
@@ -168,10 +171,12 @@ def read_panel(dataset: Dataset, task: TimeSeriesTask, scored: Rows, remarks: Re
     if np.isnan(values[is_scored[rows]]).all():
         raise InputError(f"{table.name}: {quoted(target)} has no value in {quoted(splits.names[own])}. Check `target`.")
 
-    moment, distinct = arrow.encode_sorted(arrow.from_numpy(times.values[rows]))
+    moment, distinct = arrow.encode_sorted(arrow.take(arrow.from_numpy(times.values), rows))
     moments = Times(arrow.to_numpy(distinct), np.ones(len(distinct), bool), times.is_calendar, times.has_zone)
     del times
-    keys = series.codes[rows] * np.int64(len(distinct)) + moment
+    keys = series.codes[rows] * np.int64(len(distinct))
+    keys += moment
+    del moment
     if (keys[1:] < keys[:-1]).any():
         order = np.argsort(keys, kind="stable")
         keys, rows, values = keys[order], rows[order], values[order]
@@ -189,7 +194,7 @@ def read_panel(dataset: Dataset, task: TimeSeriesTask, scored: Rows, remarks: Re
         keys=keys,
         rows=rows,
         values=values,
-        in_split=splits.codes[rows] == own,
+        in_split=(splits.codes == own)[rows],
         kept=is_scored[rows],
         repeats=repeats,
     )
