@@ -93,7 +93,7 @@ def test_a_result_that_is_not_finite_is_undefined(result):
     [
         ({"name": "mae"}, "kept for a built-in"),
         ({"bounds": (1, 0)}, "`bounds`"),
-        ({"task_type": "retrieval"}, "`task_type`"),
+        ({"task_type": "path"}, "`task_type`"),
         ({"needs": "logits"}, "`needs`"),
         ({"higher_is_better": "no"}, "`higher_is_better`"),
     ],
