@@ -259,14 +259,21 @@ def _median_rank(answers, rows):
     return np.median(per_query(answers, lambda ranked, _: np.flatnonzero(ranked)[0] + 1)[rows])
 
 
-def _backward_mrr(answers, rows):
-    backward = replace(answers, query=answers.candidate, candidate=answers.query)
-    return per_query(backward, _reciprocal_rank(None))[rows].mean()
+def full_paired_run(rng, n):
+    """Every pair is retrieved, so that each direction has a median rank."""
+    return run_of(np.eye(n), rng.random((n, n)), paired=True)
+
+
+def _reversed(answers):
+    return replace(answers, query=answers.candidate, candidate=answers.query)
+
+
+def _backward(name, oracle, make=paired_run):
+    return Case(name, make, lambda answers, rows: oracle(_reversed(answers), rows), {"direction": "backward"})
 
 
 def _both_ways(answers, rows):
-    backward = replace(answers, query=answers.candidate, candidate=answers.query)
-    return np.mean([per_query(each, _hit(1))[rows] for each in (answers, backward)])
+    return np.mean([per_query(each, _hit(1))[rows] for each in (answers, _reversed(answers))])
 
 
 def _of_rows(function):
@@ -493,13 +500,21 @@ CASES = [
     Case("recall@2", run, _ranking(lambda ranked, relevant: np.count_nonzero(ranked[:2]) / len(relevant))),
     Case("mrr", run, _ranking(_reciprocal_rank(None))),
     Case("mrr@2", run, _ranking(_reciprocal_rank(2))),
-    Case("mrr", paired_run, _backward_mrr, {"direction": "backward"}),
     Case("map", run, _ranking(_average_precision(None))),
     Case("map@3", run, _ranking(_average_precision(3))),
     Case("p@2", run, _ranking(lambda ranked, _: np.count_nonzero(ranked[:2]) / 2)),
     Case("median_rank", full_run, _median_rank),
     Case("ndcg@3", run, _ranking(_ndcg(3, float))),
     Case("ndcg@100", run, _ranking(_ndcg(100, lambda relevance: 2**relevance - 1)), {"gain": "exponential"}),
+    _backward("r@1", _ranking(_hit(1))),
+    _backward("recall@2", _ranking(_hit(2))),
+    _backward("mrr", _ranking(_reciprocal_rank(None))),
+    _backward("mrr@2", _ranking(_reciprocal_rank(2))),
+    _backward("map", _ranking(_average_precision(None))),
+    _backward("map@2", _ranking(_average_precision(2))),
+    _backward("p@2", _ranking(lambda ranked, _: np.count_nonzero(ranked[:2]) / 2)),
+    _backward("ndcg@2", _ranking(_ndcg(2, float))),
+    _backward("median_rank", _median_rank, full_paired_run),
     Case("latency_p95", labels, _of_rows(lambda a: np.quantile(a.latency, 0.95))),
     Case("throughput", labels, _of_rows(lambda a: len(a.latency) / a.latency.sum())),
     Case("DeltaT_arr_s", paths, _of_rows(lambda a: _residuals(a).mean())),
