@@ -8,6 +8,7 @@ The logs are synthetic. Times are CPU seconds on one thread, the best of several
 import os
 
 os.environ.update(dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], "1"))
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 
 import argparse
 import hashlib

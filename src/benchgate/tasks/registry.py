@@ -99,7 +99,10 @@ def register(task_type: TaskType) -> None:
 
 def offered(name: str, task_type: TaskType) -> MetricInfo | None:
     """Return the metric that a name stands for in tasks of one type, if it has one."""
-    name = proper_name(name)
+    return _offered(proper_name(name), task_type)
+
+
+def _offered(name: str, task_type: TaskType) -> MetricInfo | None:
     if custom := _scope.get().metrics.get(name):
         suits = custom.task_type == task_type.name if custom.task_type else task_type.takes_custom_metrics
         return custom if suits else None
@@ -138,7 +141,8 @@ def claims(task_type: TaskType, name: str) -> bool:
 
 
 def types_offering(name: str) -> list[TaskType]:
-    types = [task_type for task_type in task_types().values() if offered(name, task_type)]
+    proper = proper_name(name)
+    types = [task_type for task_type in task_types().values() if _offered(proper, task_type)]
     return sorted(types, key=lambda task_type: not claims(task_type, name))
 
 
@@ -151,7 +155,9 @@ def for_shape(choices: Sequence[TaskType], *, gold_is_lists: bool) -> TaskType:
 
 def lookup(name: str, task_type: TaskType | None = None) -> MetricInfo:
     """Find a metric as this type offers it, or else as the first type does."""
-    for candidate in filter(None, (task_type, *types_offering(name))):
+    if task_type and (info := offered(name, task_type)):
+        return info
+    for candidate in types_offering(name):
         if info := offered(name, candidate):
             return info
     family, _, cutoff = name.partition("@")
