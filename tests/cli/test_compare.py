@@ -192,10 +192,81 @@ def test_scorers_with_parts_and_values_that_are_no_scores(tmp_path, result, refu
 def test_swebench_scores_what_any_run_submitted(tmp_path, result):
     logs.write_swebench(tmp_path / "a.json", range(8), [0, 1])
     logs.write_swebench(tmp_path / "b.json", range(2, 10), [2, 3, 8])
-    found = result("a.json", "b.json", "--cluster=repo")
+    found = result("a.json", "b.json", "--cluster=repo", "--missing=wrong")
     assert (values(found), found["models"]["a"]["mean"]["groups"]) == ([0.2, 0.3], 3)
     assert all(words in notes(found) for words in ("8 of the benchmark's 50", "2 of the 10 items, which count as 0"))
     assert values(result("a.json", "b.json", "--missing=common")) == [0, 1 / 3]
+
+
+def test_what_the_reference_did_not_submit_passes_no_gate(tmp_path, call, refusal):
+    logs.write_swebench(tmp_path / "a.json", range(20), range(18))
+    logs.write_swebench(tmp_path / "b.json", range(50), range(15, 45))
+    assert "a.json has no score for 30 of the 50 items" in refusal("a.json", "b.json", "--fail-if-worse")
+    gates = [["--fail-if-worse", f"--missing={missing}"] for missing in ("common", "wrong")]
+    assert [call("compare", "a.json", "b.json", *gate)[0] for gate in gates] == [3, 0]
+
+
+def test_file_names_do_not_choose_a_gates_reference(benchmarks, refusal, call):
+    assert "no dates say which came first" in refusal(".", "--fail-if-worse")
+    (benchmarks / "reports").mkdir()
+    logs.write_swebench(benchmarks / "reports/old.json", range(30), range(25))
+    logs.write_swebench(benchmarks / "reports/new.json", range(30), [0])
+    assert "no dates say which came first" in refusal("reports", "--fail-if-worse")
+    logs.write_lm_run(benchmarks / "runs/z", "m1", {"a": [1] * 30}, date="2025-01-01T00-00-00")
+    logs.write_lm_run(benchmarks / "runs/a", "m2", {"a": [0] * 30}, date="2025-01-02T00-00-00")
+    assert call("compare", "runs", "--fail-if-worse")[0] == 3
+
+
+def test_swebench_leaves_out_predictions_that_were_not_run(tmp_path, result):
+    report = {"total_instances": 5, "resolved_instances": 2, "submitted_ids": [*"abcdefghij"], "incomplete_ids": ["z"]}
+    report |= {"completed_ids": [*"abc"], "resolved_ids": [*"ab"], "error_ids": ["d"]}
+    (tmp_path / "a.json").write_text(json.dumps(report))
+    found = result("a.json")
+    assert (found["n"], values(found)) == (4, [0.5])
+    assert "6 of its 10 predictions were not run" in notes(found)
+
+
+def test_swebench_results_that_omit_the_unresolved_are_refused(tmp_path, refusal, result):
+    summary = {"no_generation": ["a"], "no_logs": [], "resolved": [*"bcd"]}
+    (tmp_path / "a.json").write_text(json.dumps(summary))
+    assert "those that were not" in refusal("a.json")
+    (tmp_path / "a.json").write_text(json.dumps(summary | {"generated": [*"bcdef"]}))
+    assert values(result("a.json")) == [0.5]
+
+
+def test_numpy_scores_that_were_logged_as_text(tmp_path, result):
+    logs.write_lines(tmp_path / "a.jsonl", logs.lm_samples(["True", "False", "0.5", 1]))
+    assert values(result("a.jsonl")) == [2.5 / 4]
+
+
+def test_a_benchmark_that_lacks_the_chosen_score_is_named(tmp_path, result):
+    logs.write_lines(tmp_path / "run/samples_a.jsonl", logs.lm_samples([0, 0], acc_norm=[1, 1]))
+    logs.write_lines(tmp_path / "run/samples_b.jsonl", logs.lm_samples([1, 0]))
+    found = result("run", "--score=acc_norm")
+    assert values(found) == [0.75]
+    assert "'acc_norm' for 'a'; 'acc' for 'b'" in notes(found)
+
+
+@pytest.mark.parametrize("start", ["A solved example. " * 100, "An image"], ids=["examples", "image"])
+def test_inspects_questions_are_compared_past_a_shared_start(tmp_path, refusal, result, start):
+    def write(name, questions, *, is_summary):
+        samples = logs.inspect_samples(["C" if question < "c" else "I" for question in questions])
+        for sample, question in zip(samples, questions, strict=True):
+            text = f"{start}{question}{'?' * 6000}"
+            parts = [{"type": "image", "image": "a.png"}, {"type": "text", "text": text}]
+            if is_summary:
+                parts = [{"type": "text", "text": part} for part in ("(Image)", f"{text[:5120]}...")]
+            sample["input"] = [{"role": "user", "content": parts if start == "An image" else parts[1]["text"]}]
+        logs.write_inspect(tmp_path / name, samples)
+
+    write("a.eval", "abcd", is_summary=True)
+    for name, questions in {"same.eval": "abcd", "other.eval": "abcx", "shuffled.eval": "dcba"}.items():
+        write(name, questions, is_summary=name != "same.eval")
+    assert result("a.eval", "same.eval")["n"] == 4
+    assert "different questions" in refusal("a.eval", "other.eval")
+    assert "--id question_hash" in refusal("a.eval", "shuffled.eval")
+    (contrast,) = result("a.eval", "shuffled.eval", "--id=question_hash")["contrasts"]
+    assert (contrast["won"], contrast["lost"]) == (0, 0)
 
 
 def test_a_long_table(tmp_path, result, refusal):

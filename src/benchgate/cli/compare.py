@@ -66,6 +66,16 @@ def compare(
       benchgate compare old.jsonl new.jsonl --score acc_norm --margin 0.01
       benchgate compare samples.csv --model model --id problem --metric pass@5
     """
+    if as_json and markdown:
+        raise InputError("Give --json or --markdown, but not both.")
+    keys = {"score": score, "item": id_columns, "cluster": cluster, "slices": slices, "filter": filters}
+    keys |= {"metrics": metric or ["corrected_mean" if human else "mean"]}
+    chosen = keys | {"missing": missing, "higher_is_better": False if lower_is_better else None}
+    is_gated, top = fail_if_worse or margin is not None, statistics_keys(level, seed, replicates)
+    plan = _plan(files, model, human or [], chosen, top, settings or [], is_gated=is_gated)
+    require_rivals(plan, fail_if_worse, margin)
+
+    # Only now: a wrong option is refused sooner, and pydantic builds the plan faster while few modules are loaded.
     from benchgate.cli.compare_display import Summary
     from benchgate.cli.display import show_notes
     from benchgate.cli.progress import progress_bar
@@ -77,20 +87,13 @@ def compare(
     from benchgate.scoring.predictions import read_predictions
     from benchgate.scoring.task import score_task
 
-    if as_json and markdown:
-        raise InputError("Give --json or --markdown, but not both.")
-    keys = {"score": score, "item": id_columns, "cluster": cluster, "slices": slices, "filter": filters}
-    keys |= {"metrics": metric or ["corrected_mean" if human else "mean"]}
-    chosen = keys | {"missing": missing, "higher_is_better": False if lower_is_better else None}
-    plan = _plan(files, model, human or [], chosen, statistics_keys(level, seed, replicates), settings or [])
-    require_rivals(plan, fail_if_worse, margin)
     (task,) = plan.tasks
     with progress_bar("Scoring") as advance:
         gold = load_gold(load_dataset(task.dataset, plan.datasets[task.dataset], [task]), task)
         found = read_predictions(plan, gold)
         result, samples = score_task(plan, gold, found, threads=cores or available_cores(), progress=advance)
     contrasts, verdicts = contrasts_of(plan, found, samples), []
-    if fail_if_worse or margin is not None:
+    if is_gated:
         verdicts = [*against_first(plan, result, samples, margin), *on_slices(result, contrasts, margin)]
     summary = Summary(result, contrasts, verdicts)
     if as_json:
@@ -110,15 +113,19 @@ def _plan(
     chosen: dict[str, Any],
     top: dict[str, Any],
     settings: list[str],
+    *,
+    is_gated: bool,
 ) -> "Plan":
     """Build the one-task plan that the options stand for."""
     from benchgate.cli.quick_plan import given, metrics_in, plan_of_options, settings_in
-    from benchgate.cli.runs import is_lower_better, models_in_column, runs_in
+    from benchgate.cli.runs import is_lower_better, models_in_column, require_a_reference, runs_in
     from benchgate.tables.formats.logs.log import BENCHMARK
     from benchgate.tasks.registry import offered, task_types
 
     parts = settings_in(settings, ("predictions",))
     runs = runs_in(files, parts["predictions"].get("format"))
+    if is_gated:
+        require_a_reference(runs)
     sources: list[tuple[str, dict[str, Any]]] = [
         (run.name, {"path": run.files if run.logs else run.path} | parts["predictions"]) for run in runs
     ]

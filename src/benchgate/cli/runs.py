@@ -63,6 +63,16 @@ def models_in_column(file: Mapping[str, Any], column: str) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in cells.unique().to_pylist()))
 
 
+def require_a_reference(runs: Sequence[Run]) -> None:
+    """A gate holds later models to the first, so the order of file names must not decide which that is."""
+    rivals = [run for run in runs if run.logs and run.path == runs[0].path and run.files != runs[0].files]
+    if any(not "" < runs[0].logs[0].date < run.logs[0].date for run in rivals):
+        raise InputError(
+            f"{runs[0].path} holds several runs, and no dates say which came first: "
+            f"{listed([run.name for run in (runs[0], *rivals)], 5)}. Give each one's own path, the reference first."
+        )
+
+
 def _refuse_several_tables(source: Source) -> None:
     """A folder of tables may hold the shards of one model, or a file for each."""
     names = [shard.location.name for shard in source.shards()]

@@ -36,7 +36,6 @@ class Scored:
     values: Floats  # NaN where it has no score
     score: tuple[str, ...]  # what the values are, by the file's own names
     logs: tuple[Heading, ...] = ()
-    absent_is_a_miss: bool = False
 
 
 def fields_of(task: ScoresTask) -> list[str]:
@@ -100,6 +99,8 @@ def _from_logs(task: ScoresTask, source: Source, headings: list[Heading], wanted
         score, filter = choices[0]
         for note in against_group_figure(headings[0], score or "", filter or "", list(map(_means, logs, tables))):
             table = table.warning(note)
+    if len({score for score, _ in choices}) > 1:
+        table = table.warning(_pooled(headings, [score or "" for score, _ in choices]))
     if where := {key: values for key, values in source.where.items() if key != FILTER}:
         table = rows_where(replace(table, origins=(Origin.of_shards(table.name, table.origins),)), where)
     own = tuple(table.require(column, "item") for column in task.item) or (names.ID,)
@@ -108,7 +109,15 @@ def _from_logs(task: ScoresTask, source: Source, headings: list[Heading], wanted
         for score, filter in choices
     )
     values = arrow.to_numpy(table.raw(_SCORE))
-    return Scored(table, own, values, scores, tuple(headings), all(log.absent_is_a_miss for log in logs))
+    return Scored(table, own, values, scores, tuple(headings))
+
+
+def _pooled(headings: Sequence[Heading], scores: Sequence[str]) -> str:
+    benchmarks: dict[str, list[str]] = {}
+    for heading, score in zip(headings, scores, strict=True):
+        benchmarks.setdefault(score, []).append(heading.benchmark)
+    parts = "; ".join(f"{quoted(score)} for {listed(own, 3)}" for score, own in benchmarks.items())
+    return f"The benchmarks have different scores, which the whole pools: {parts}."
 
 
 def _unseen(tables: Sequence[Table]) -> dict[str, str]:

@@ -34,7 +34,6 @@ class ItemTable(Table):
 class _Run:
     table: Table  # a row for each of its items
     items: Rows  # each row's place among the items of all files
-    absent_is_a_miss: bool
 
     def rows(self, count: int) -> Rows:
         """Return its row for each of all the items, or -1."""
@@ -49,12 +48,12 @@ def items_of(task: ScoresTask, sources: Sequence[Source]) -> ItemTable:
     notes = _compare_scores(files, sources)
     tables = _keyed(task, files)
     keys, runs = tables[0].raw(_KEY), []
-    for table, file in zip(tables, files, strict=True):
+    for table in tables:
         items = locate(table.raw(_KEY), keys).astype(np.int64)
         new = np.flatnonzero(items < 0)
         items[new] = len(keys) + np.arange(len(new))
         keys = pa.concat_arrays([keys, arrow.take(table.raw(_KEY), new)])
-        runs.append(_Run(table, items, file.absent_is_a_miss and task.missing != "common"))
+        runs.append(_Run(table, items))
     ids = _ids(task, runs, keys)
     if not task.item:
         _require_same_questions(runs, len(keys))
@@ -158,6 +157,11 @@ def _require_same_questions(runs: Sequence[_Run], count: int) -> None:
     for run in having[1:]:
         known = arrow.take(_first_of(having, QUESTION, count), run.items)
         if len(rows := np.flatnonzero(arrow.to_numpy(pc.not_equal(known, run.table.text(QUESTION))))):
+            if known.sort().equals(run.table.text(QUESTION).sort()):
+                raise InputError(
+                    f"{having[0].table.name} and {run.table.name} have the same questions under other ids, as after a "
+                    f"shuffle. Pair them by their text with `item: {QUESTION}` (or --id {QUESTION})."
+                )
             raise _different_questions(having[0], run, arrow.take(run.table.raw(_LABEL), rows))
 
 
@@ -182,7 +186,7 @@ def _require_overlap(task: ScoresTask, runs: Sequence[_Run], answered: Flags, id
         if not len(lacking) or task.missing == "common" or task.real_split:
             continue
         lacks = f"{name} has no score for {len(lacking):,} of the {len(ids):,} items"
-        if task.missing == "wrong" or run.absent_is_a_miss:
+        if task.missing == "wrong":
             notes.append(f"{lacks}, which count as 0.")
             continue
         examples = listed(arrow.take(ids, lacking[:3]).to_pylist())
@@ -228,9 +232,9 @@ def _field(runs: Sequence[_Run], column: str, ids: pa.Array) -> pa.Array:
 
 def _as_predictions(run: _Run, ids: pa.Array, kept: Rows) -> Table:
     rows = run.rows(len(ids))[kept]
-    given = np.append(are_scored(run.table), run.absent_is_a_miss)[rows]
+    given = np.append(are_scored(run.table), False)[rows]
     rows, table = rows[given], run.table
     cells = {names.ID: arrow.take(ids, kept[given]), OWN_ID: arrow.take(table.raw(OWN_ID), rows)}
     for column in TOTAL_COLUMNS.values():
-        cells[column] = arrow.from_numpy(np.append(arrow.to_numpy(table.raw(column)), 0.0)[rows])
+        cells[column] = arrow.take(table.raw(column), rows)
     return Table(table.name, cells, (Origin(table.name, len(rows), "item"),), table.warnings)

@@ -5,7 +5,7 @@ import re
 import sys
 import zlib
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -31,9 +31,10 @@ _ID, _EPOCH = "id", "epoch"
 _HEADERS = ("header.json", "_journal/start.json")  # a run that never ended has only the second
 _SUMMARIES = "summaries.json"
 _GRADES = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0}
-_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _MEANS = ("accuracy", "mean")
-_COMPARED_CHARACTERS = 900  # of an input, since summaries shorten a long one
+# Summaries keep so many characters of each text of an input, and a word in place of each of its other parts.
+_KEPT_CHARACTERS = 5120
+_PLACEHOLDER = re.compile(r"\([A-Z][a-z_]+\)")
 
 
 def is_log(keys: Collection[str]) -> bool:
@@ -127,20 +128,16 @@ def _scores(record: Mapping[str, Any], unusable: dict[str, str]) -> Iterator[tup
 
 
 def _number(value: Any) -> float | None:
-    if not isinstance(value, str):
-        return number(value)
-    with suppress(ValueError):
-        return number(float(value))
-    return _GRADES.get(value, _WORDS.get(value.lower()))
+    return _GRADES[value] if isinstance(value, str) and value in _GRADES else number(value)
 
 
 def _question(given: Any) -> str | None:
     """Hash the question: the input, or the text of its last message from the user."""
     asked = [message for message in map(mapping, sequence(given)) if message.get("role") == "user"]
     content = asked[-1].get("content") if asked else given
-    texts = [str(part["text"]) for part in map(mapping, sequence(content)) if part.get("type") == "text"]
-    text = content if isinstance(content, str) else " ".join(texts[:1])
-    return digest(words[:_COMPARED_CHARACTERS]) if (words := " ".join(text.split())) else None
+    parts = [content] if isinstance(content, str) else [mapping(part).get("text") for part in sequence(content)]
+    texts = [part[:_KEPT_CHARACTERS] for part in parts if isinstance(part, str) and not _PLACEHOLDER.fullmatch(part)]
+    return digest(words) if (words := " ".join(" ".join(texts).split())) else None
 
 
 def _from_json(source: Source, header: dict[str, Any]) -> Iterator[Mapping[str, Any]]:

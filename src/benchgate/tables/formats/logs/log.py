@@ -5,6 +5,7 @@ import json
 import math
 from array import array
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +26,7 @@ _BATCH = 4096
 _LONGEST_FIELD = 200
 _MOST_SCORES = 200
 _ABSENT = object()
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +57,6 @@ class Log:
     scores: dict[str, np.ndarray]  # NaN where a sample has none
     unusable: Mapping[str, str] = field(default_factory=dict)  # the scores that are no number, each with the reason
     notes: tuple[str, ...] = ()
-    absent_is_a_miss: bool = False
     filters: tuple[str, ...] = ()  # those that its samples have
 
 
@@ -125,7 +126,11 @@ def digest(text: str) -> str:
 
 
 def number(value: Any) -> float | None:
-    """Read a JSON number or boolean. Null is NaN, as is what no float can hold, and anything else is None."""
+    """Read a number or boolean, also as text. Null is NaN, as is what no float can hold, and anything else is None."""
+    if isinstance(value, str):  # as lm-evaluation-harness writes NumPy's booleans and its 32-bit floats
+        with suppress(ValueError):
+            return number(float(value))
+        return _WORDS.get(value.lower())
     if isinstance(value, int | float):
         return float(value) if abs(value) < 1e300 else math.nan
     return math.nan if value is None else None
