@@ -72,6 +72,17 @@ def test_a_copy_of_gold_is_refused_beside_anything_that_could_be_meant(files, go
     assert "copy of gold" in files.problems(gold, predictions, **task)["wrong_columns"]
 
 
+@pytest.mark.parametrize(
+    ("gold", "predictions", "task"),
+    [
+        (column("label", "abab"), column("label,pred", ["a,a", "b,a", "a,b", "a,b"]), {}),
+        (column("label", [1.5, 2.5, 4]), column("label,y_hat", ["1.5,2", "2.5,2", "4.5,3"]), {"metrics": ["mae"]}),
+    ],
+)
+def test_gold_that_was_revised_since_it_was_copied_is_not_scored(files, gold, predictions, task):
+    assert "earlier copy of gold" in files.problems(gold, predictions, **task)["wrong_columns"]
+
+
 def test_naming_the_column_settles_it(files):
     assert files.answers(BACKTEST, BACKTEST, metrics=["mae"], prediction="Theta").predicted.tolist() == [11, 19, 30]
 

@@ -106,12 +106,20 @@ def check_not_gold(
     likely = [other for other in others if LIKE_A_PREDICTION.search(other)]
     own = [other for other in others if join.gold.dataset.table.find(other) is None]
     ours, theirs = _beside_gold(join, column, split, rows)
+    labels = None if numeric else {loose_key(label) for label in theirs.unique().drop_null().to_pylist()}
     if not _are_equal(ours, theirs, rounded=numeric):
         # Gold that has been revised since it was copied still has most of its numbers.
         equal = plain_numbers(ours[:_ROWS_SAMPLED]) == plain_numbers(theirs[:_ROWS_SAMPLED]) if numeric else [False]
-        _warn_of(join, [column], likely or (own if 2 * np.count_nonzero(equal) > len(equal) else []))
+        is_revised = 2 * np.count_nonzero(equal) > len(equal)
+        may_be_revised = column == target_column(join) and (rows >= 0).all() and (is_revised or not numeric)
+        if rivals := [other for other in likely if may_be_revised and _could_answer(join, other, rows, labels)]:
+            join.report_columns(
+                f"{quoted(column)} may be an earlier copy of gold, since {listed(rivals)} also holds answers",
+                "Say which column to score, with `prediction` (or --prediction).",
+            )
+        else:
+            _warn_of(join, [column], likely or (own if is_revised else []))
         return
-    labels = None if numeric else {loose_key(label) for label in theirs.unique().drop_null().to_pylist()}
     rivals = likely or [
         other
         for other in others
