@@ -123,6 +123,11 @@ def test_each_benchmark_is_corrected_for_their_number_and_can_fail(benchmarks, r
     assert [call("compare", "old", "new", f"--margin={margin}")[0] for margin in (0.05, 0.15, 0.5)] == [3, 3, 0]
 
 
+def test_a_slice_does_not_take_the_benchmarks_out_of_the_gate(benchmarks, call):
+    code, out, _ = call("compare", "old", "new", "--fail-if-worse", "--slice=topic")
+    assert (code, "on mean for b." in out, "topic = t0" in out) == (3, True, True)
+
+
 def test_files_results_and_a_parent_folder_stand_for_the_same_runs(benchmarks, result):
     expected = result("old", "new")["models"]
     everything = [str(path) for name in ("old", "new") for path in sorted((benchmarks / name).iterdir())]

@@ -27,7 +27,7 @@ def compare(
     model: Annotated[str | None, option("COL", "The column that names the model, in a long table.")] = None,
     cluster: Annotated[str | None, option("COL", "Resample this column's or field's groups whole.")] = None,
     slices: Annotated[
-        list[str] | None, option("COL", "Also compare for each value of this field [default: benchmarks].", "--slice")
+        list[str] | None, option("COL", "Compare for each value of this field, as for each benchmark.", "--slice")
     ] = None,
     filters: Annotated[
         list[str] | None, option("NAME", "The filter of lm-evaluation-harness, if there are several.", "--filter")
@@ -147,7 +147,8 @@ def _plan(
     only = {log.benchmark for run in runs for log in run.logs} - {""}
     name = next((next(iter(names)) for names in (only, benchmarks) if len(names) == 1), "scores")
     task = {"id": name if name.isprintable() else "scores", "type": "scores"}
-    implied = {"slices": [BENCHMARK] * several, "higher_is_better": not is_lower_better(runs, chosen["score"] or ())}
+    chosen = chosen | {"slices": list(dict.fromkeys([BENCHMARK] * several + (chosen["slices"] or [])))}
+    implied = {"higher_is_better": not is_lower_better(runs, chosen["score"] or ())}
     metrics = {"metrics": [spec for text in chosen["metrics"] for spec in metrics_in(text)]}
     for spec in metrics["metrics"]:
         if isinstance(spec, str) and not offered(spec, task_types()["scores"]):

@@ -121,9 +121,11 @@ def _split(texts: pa.Array) -> tuple[Codes, pa.Array, Rows]:
     _, starts, data = pc.binary_join_element_wise(texts, arrow.string(""), arrow.string(" ")).buffers()
     starts = np.frombuffer(starts, np.int64, len(texts) + 1)
     # New offsets into the same bytes, since Arrow's own split copies every word.
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8, starts[-1]) == ord(" "))
-    words = pa.Array.from_buffers(arrow.TEXT, len(ends), [None, pa.py_buffer(np.append(0, ends + 1)), data])
-    return *arrow.encode(words), np.searchsorted(ends, starts)
+    opens_a_word = np.ones(starts[-1] + 1, bool)
+    np.equal(np.frombuffer(data, np.uint8, starts[-1]), ord(" "), out=opens_a_word[1:])
+    offsets = np.flatnonzero(opens_a_word)
+    words = pa.Array.from_buffers(arrow.TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets), data])
+    return *arrow.encode(words), np.searchsorted(offsets, starts)
 
 
 def _without_punctuation(texts: pa.Array) -> pa.Array:
