@@ -57,7 +57,7 @@ class Served:
         self.stage, self.service = stage, Service(stage.board, max_upload_bytes, **limits)
         intake = Intake(self.service, stage.clock)
         intake.prepare()
-        self.http = TestClient(create_app(intake, Site(stage.board)))
+        self.http = TestClient(create_app(intake, Site(self.service)))
         self.worker = Worker(self.service, stage.clock)
         self.token = cache(partial(issue_token, stage.board))
 

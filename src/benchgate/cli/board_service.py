@@ -50,8 +50,9 @@ def serve(
     ] = None,
     trials_per_day: Annotated[int, typer.Option(metavar="N", min=1, help="Each team's trial runs of code.")] = 20,
     invalid_per_day: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Each team's invalid or rejected bundles, which cost no turn.")
+        int, typer.Option(metavar="N", min=1, help="Each team's bundles that get no score, and cost no turn.")
     ] = 20,
+    downloads: Annotated[bool, typer.Option(help="Offer the public views and the samples to anyone.")] = True,
 ) -> None:
     """Serve the public page, take submissions, and score them.
 
@@ -73,6 +74,6 @@ def serve(
     release = ledger.release()
     require_intact(release.folder, release.terms.files)
     limit = int(max_upload_mb * MIB) if max_upload_mb else default_upload_bytes(release)
-    service = Service(board.absolute(), limit, trials_per_day, invalid_per_day, threads=available_cores())
+    service = Service(board.absolute(), limit, trials_per_day, invalid_per_day, available_cores(), downloads)
     with suppress(KeyboardInterrupt):
         serving.serve(service, host, port, lambda url: print(f"Serving {board} at {url}", flush=True))

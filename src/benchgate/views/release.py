@@ -59,6 +59,15 @@ def published_split(plan: Plan, gold: TaskGold) -> str | None:
     return next(reversed(_View(plan, gold).open_splits()), None)
 
 
+def published_rows(plan: Plan, gold: TaskGold) -> Rows:
+    """Find the dataset's rows that a view gives with their answers."""
+    splits = gold.dataset.splits(gold.task.split_column)
+    published = np.zeros(len(gold.dataset.table), bool)
+    for name in _View(plan, gold).open_splits():
+        published |= splits.holds(name)
+    return np.flatnonzero(published & ~excluded_rows(gold.dataset, gold.task))
+
+
 class _View:
     def __init__(self, plan: Plan, gold: TaskGold) -> None:
         self.plan, self.gold, self.task, self.table = plan, gold, gold.task, gold.dataset.table

@@ -11,6 +11,8 @@ from benchgate.board.publishing import downloads
 from benchgate.board.publishing.export import export
 from benchgate.board.publishing.site import site_files
 from benchgate.board.releases.create import rotate
+from benchgate.board.service.settings import Service
+from benchgate.board.service.site import take_snapshot
 from benchgate.core.errors import InputError
 from support.board_stage import LABELS, board_command
 from support.pet_board import pet_stage
@@ -110,3 +112,16 @@ def test_served_downloads_are_the_exported_ones_and_are_made_once(stage, monkeyp
 def test_the_address_must_be_a_web_address(stage):
     with pytest.raises(InputError, match="no web address"):
         export(stage.open().board, stage.folder / "site", url="javascript:alert(1)")
+
+
+def test_a_service_can_keep_the_downloads_to_itself(stage):
+    files = take_snapshot(Service(stage.open().board, 1, downloads=False)).files
+    page = files["index.html"].content.decode()
+    assert ("downloads/" in f"{list(files)} {page}", "topic.csv" in page) == (False, True)
+
+
+def test_a_service_notices_that_the_cache_was_deleted(stage):
+    service = Service(stage.open().board, 1)
+    first = take_snapshot(service)
+    shutil.rmtree(stage.board / "cache")
+    assert (first.is_whole, take_snapshot(service).is_whole) == (False, True)

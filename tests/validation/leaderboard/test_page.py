@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from benchgate.board.final.closing import close
 from benchgate.board.publishing.export import export
 from benchgate.board.store.tokens import issue_token
-from support.board_service import serving, zipped
+from support.board_service import Served, serving, zipped
 from support.pet_board import pet_stage
 
 pytestmark = pytest.mark.browser
@@ -183,3 +183,16 @@ def test_the_sample_code_runs_and_is_told_from_predictions(visit, tmp_path):
             expect(page.locator("#submissions .tag")).to_have_text(statuses)
         page.reload()
         expect(page.locator("td.model .tag")).to_contain_text(["results only", "code, "])
+
+
+def test_a_row_that_the_ladder_withheld_can_be_picked(visit, tmp_path):
+    stage = pet_stage(tmp_path).open(rules={"private_share": 0.5}, ladder=True)
+    stage.submit(stage.answers(0.9))
+    served = Served(stage)
+    assert served.outcome()["status"] == "withheld"
+    with serving(stage.board, "--no-downloads") as url:
+        page = visit(url)
+        expect(page.get_by_role("link", name="Sample bundle")).to_have_count(0)
+        sign_in(page, served.token("ada"))
+        page.get_by_label("Pick for the final ranking").check()
+        expect(page.locator("#notice")).to_have_text("Saved 1 of 2 picks.")

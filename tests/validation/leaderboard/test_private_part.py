@@ -9,13 +9,14 @@ from benchgate import InputError
 from benchgate.board import SubmissionRejected, create_board
 from benchgate.board.final.closing import close
 from benchgate.board.final.picks import pick, picks_of
+from benchgate.board.publishing.export import export
 from benchgate.board.releases.create import rotate
 from benchgate.board.server import withdraw
 from benchgate.board.verification import verify
 from benchgate.plan import load_plan
 from benchgate.scoring.audit import Inputs
 from support.board_stage import Stage, board_command, flipped, later_version, other_label
-from support.scenario import write_csv
+from support.scenario import read_csv, write_csv
 
 HALF = {"private_share": 0.5}
 
@@ -228,3 +229,17 @@ def test_a_query_that_rows_share_is_in_one_part_and_the_guards_see_only_public_q
     stage.submit(embedded([1.0, -1.0]))
     with pytest.raises(SubmissionRejected, match="duplicate"):
         stage.submit(embedded([-1.0, 1.0]))
+
+
+def test_the_final_ranking_is_exported_until_a_rotation_reopens_the_board(stage):
+    stage.submit(answers(stage.open(rules=HALF), 0.9, 0.5))
+    stage.submit(answers(stage, 0.6, 0.8), submitter="bo")
+    export(stage.board, site := stage.folder / "site")
+    assert not (site / "final.csv").exists()
+    close(stage.board)
+    export(stage.board, site)
+    ranked = [(row["rank"], row["submitter"], row["ood_avg"]) for row in read_csv(site / "final.csv")]
+    assert ranked == [("1", "bo", "0.8"), ("2", "ada", "0.5")]
+    assert "takes submissions again" in rotate(stage.board).warnings[-1]
+    export(stage.board, site)
+    assert not (site / "final.csv").exists()

@@ -210,3 +210,11 @@ def test_views_follow_a_rotation_and_are_verified(tmp_path):
     assert "test.jsonl has changed" in verify(stage.board).breaches[0]
     with pytest.raises(BreachError):
         run(stage)
+
+
+def test_no_view_for_code_may_train_on_another_tasks_test_rows(stage):
+    swapped = {"train": "test", "test": "train"}
+    stage.gold = [row | {"other": swapped[row["split"]]} for row in stage.gold]
+    stage.plan["tasks"].append(stage.task | {"id": "swapped", "split_column": "other", "inputs": {"allowed": ["text"]}})
+    with pytest.raises(InputError, match="view of 'topic' include test rows of 'swapped'"):
+        open_for_code(stage)

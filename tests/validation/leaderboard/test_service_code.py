@@ -6,9 +6,13 @@ import pytest
 
 from benchgate.board import close
 from benchgate.board.guards.query_audit import audit_queries
+from benchgate.board.publishing.export import export
+from benchgate.board.sandbox import process
+from benchgate.board.service.worker import MOST_CRASHES
 from benchgate.board.verification import verify
 from support.board_service import Served, zip_of
 from support.code_stage import ECHO, open_for_code
+from support.scenario import read_csv
 
 TELL = "print(open('/input/topic/test.jsonl').read())\n"
 
@@ -77,3 +81,41 @@ def test_picks_decide_the_final_ranking_and_the_close_ends_the_queue(stage):
     assert (served.state(queued)["status"], served.state(queued)["reason"]) == ("rejected", "closed")
     assert (served.send().is_success, put(ids[0])) == (False, False)
     assert {row["row"] for row in stage.view().document()["final"]} == {2, 3}
+
+
+def test_a_fault_in_taking_a_hidden_runs_files_is_no_free_signal(served, monkeypatch):
+    def vanish(*_):
+        raise FileNotFoundError
+
+    crashed = served.outcome(code("1 / 0"), kind="code")
+    monkeypatch.setattr(process, "_take_files", vanish)
+    state = served.outcome(code(ECHO), kind="code")
+    assert (state["reason"], state["message"], served.overview()["turns_left"]) == (None, crashed["message"], 7)
+
+
+def test_a_sandbox_that_cannot_be_spawned_costs_no_turn(served, monkeypatch):
+    def refuse(*_, **__):
+        raise BlockingIOError
+
+    sent = served.send(code(ECHO), kind="code")
+    monkeypatch.setattr(process.subprocess, "Popen", refuse)
+    served.work()
+    assert (served.state(sent)["reason"], served.overview()["turns_left"]) == ("not_accepted", 9)
+
+
+def test_code_that_keeps_killing_the_worker_fails_like_any_other(served):
+    crashed = served.outcome(code("1 / 0"), kind="code")
+    sent = served.send(code(ECHO), kind="code")
+    served.stage.sql("UPDATE submissions SET crashes = ?", MOST_CRASHES)
+    served.work()
+    assert (served.state(sent)["message"], served.overview()["turns_left"]) == (crashed["message"], 7)
+
+
+def test_the_exported_tables_tell_code_from_predictions(stage):
+    served = Served(open_for_code(stage, accept="both"))
+    served.outcome(code(ECHO), kind="code")
+    served.outcome()
+    export(stage.board, site := stage.folder / "site")
+    seconds = stage.view().standings[0].row.run_seconds
+    assert [row["run_seconds"] for row in read_csv(site / "leaderboard.csv")] == [str(seconds), ""]
+    assert "Code ran" in (site / "leaderboard.md").read_text()

@@ -151,3 +151,10 @@ def test_only_old_uploads_without_a_submission_are_swept_up(served):
         os.utime(file, (0, file.stat().st_mtime - timedelta(days=1).total_seconds()))
     served.worker.recover()
     assert set(served.service.uploads.iterdir()) == {waiting, new}
+
+
+def test_bundles_that_the_board_fails_on_are_capped(stage, after):
+    served = Served(stage.open(), refusals_per_day=1)
+    after(Archive, "score", RuntimeError())
+    assert served.outcome()["reason"] == "board"
+    assert (served.send().status_code, served.overview()["turns_left"]) == (429, 5)

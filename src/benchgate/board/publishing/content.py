@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from benchgate.board.guards.keys import key_fingerprint
 from benchgate.board.publishing.ranking import Placement, ResultsOnlyBoard
 from benchgate.board.store.records import rounded
-from benchgate.report.numbers import MISSING, Scale, coverage_text, exact
+from benchgate.report.numbers import MISSING, Scale, coverage_text, exact, percent, significant
 from benchgate.report.text import counted
 from benchgate.stats.estimate import Estimate
 
@@ -65,6 +65,10 @@ def columns_of(board: ResultsOnlyBoard, *, with_tasks: bool, every_metric: bool 
         for metric in task.metrics if every_metric and task.has_real else ():
             real = [row.real_scores[name][metric] for row in rows]
             columns.append(_estimates(f"{name} {metric} (real)", [*real], "metric"))
+    if board.release.terms.accept != "predictions":
+        times = [row.run_seconds for row in rows]
+        runs = [Cell(MISSING if seconds is None else significant(seconds, 2), order=seconds) for seconds in times]
+        columns.append(BoardColumn("Code ran (s)", runs, "detail", is_number=True))
     columns += [
         BoardColumn("Posted (UTC)", [Cell(row.timestamp[:16].replace("T", " ")) for row in rows], "detail"),
         BoardColumn("Row", [Cell(str(row.row), order=row.row) for row in rows], "detail", is_number=True),
@@ -169,6 +173,8 @@ def terms_of(board: ResultsOnlyBoard) -> dict[str, str]:
     facts = {
         "Anchors": "; ".join(anchors),
         "Guards": "; ".join(rule for rule in rules if rule),
+        "Private part": f"{percent(terms.private_share)} of the test set" if terms.private_share else None,
+        "Closed (UTC)": board.closed_at and board.closed_at[:16].replace("T", " "),
         "Operator": terms.operator or "not named",
         "Co-steward's key": key_fingerprint(terms.co_steward_key) if terms.co_steward_key else "none",
         "Scoring version": str(board.scoring_version),

@@ -49,6 +49,8 @@ def as_csv(board: ResultsOnlyBoard) -> str:
     header = ["rank", "rank_lower", "rank_upper", "row", "model", "submitter"]
     header += [f"{name}{part}" for name in estimates for part in ("", "_lower", "_upper")]
     header += ["gap_status", "timestamp", "notes", "data_release_hash", "scoring_version", "posted_ood_avg"]
+    takes_code = board.release.terms.accept != "predictions"
+    header += ["run_seconds"] * takes_code
 
     def cells(standing: Placement) -> Iterator[object]:
         row = rounded(standing.row, board.digits)
@@ -59,6 +61,7 @@ def as_csv(board: ResultsOnlyBoard) -> str:
         yield row.sim_real_gap.status if row.sim_real_gap else None
         yield from (row.timestamp, notes_on(board, standing), row.data_release_hash, board.scoring_version)
         yield standing.posted and rounded(standing.posted.ood_avg.value, board.digits)
+        yield from [row.run_seconds] * takes_code
 
     text = io.StringIO()
     lines = (header, *map(cells, board.standings))

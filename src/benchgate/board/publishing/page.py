@@ -100,6 +100,7 @@ def as_html(board: ResultsOnlyBoard, kit: Kit, *, served: bool, url: str | None 
         final_legend=FINAL_LEGEND,
         closed_at=board.closed_at,
         is_open=not (board.closed_at or board.unreadable_under) and terms.release == board.ledger.release().number,
+        has_trials=board.release.views(trial=True).is_dir(),
         tasks_shown=_TASKS_SHOWN,
         legend=legend_of(board),
         facts=terms_of(board),

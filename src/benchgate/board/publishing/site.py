@@ -2,19 +2,23 @@
 
 from pathlib import Path
 
-from benchgate.board.publishing.downloads import FOLDER, Kit, cached_kit
+from benchgate.board.publishing.downloads import FOLDER, Kit, cached_kit, write_kit
 from benchgate.board.publishing.formats import as_csv, as_markdown
 from benchgate.board.publishing.page import as_html
 from benchgate.board.publishing.ranking import ResultsOnlyBoard
 from benchgate.board.submissions.archive import Archive
 from benchgate.core.storage import json_text
 
+FINAL_CSV = "final.csv"
 
-def site_files(board: ResultsOnlyBoard, *, served: bool) -> dict[str, bytes | Path]:
+
+def site_files(board: ResultsOnlyBoard, *, served: bool, downloads: bool = True) -> dict[str, bytes | Path]:
     """Map each address to its content. Downloads are files in the board's cache."""
     require_sound(board)
     folder = Archive(board.ledger.folder, board.release).cache / FOLDER
-    kit = cached_kit(board.release, folder) if offers_downloads(board) else Kit()
+    kit = Kit()
+    if offers_downloads(board):
+        kit = cached_kit(board.release, folder) if downloads else write_kit(board.release, folder, downloads=False)
     return {**documents(board, kit, served=served), **{f"{FOLDER}/{name}": folder / name for name in kit.sizes}}
 
 
@@ -36,4 +40,6 @@ def documents(board: ResultsOnlyBoard, kit: Kit, *, served: bool, url: str | Non
         "leaderboard.csv": as_csv(board),
         "leaderboard.json": json_text(board.document()),
     }
+    if board.final:
+        texts[FINAL_CSV] = as_csv(board.final)
     return {name: text.encode() for name, text in texts.items()}

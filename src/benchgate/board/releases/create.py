@@ -108,7 +108,12 @@ def rotate(
         shutil.rmtree(folder, ignore_errors=True)  # what a crash left
         with _undone_on_error(folder), last.pinned():
             made = _freeze(plan, folder, terms, seed, [split_name(name) for name in pool], [*map(ledger.release, used)])
-        if last.terms.private_share and not ledger.closing(last):
+        if ledger.closing(last):
+            made.warnings.append(
+                f"The board takes submissions again, and its page now shows release {terms.release}. "
+                f"`benchgate board export --release {last.number}` writes the ranking of the closed one."
+            )
+        elif last.terms.private_share:
             made.warnings.append(
                 f"Release {last.number} was not closed, so it has no final ranking. "
                 f"`benchgate board close --release {last.number}` reveals one, from items that may still be private."

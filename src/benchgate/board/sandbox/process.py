@@ -62,16 +62,19 @@ def run_confined(python: Python, code: Path, inputs: Path, output: Path, limits:
 def _start(words: list[str], channel: socket.socket) -> "subprocess.Popen[bytes]":
     if sys.platform != "linux" or not shutil.which("bwrap"):
         raise SandboxError("bubblewrap is not installed", "It needs Linux, and the system's package `bubblewrap`.")
-    with channel:
-        return subprocess.Popen(
-            words,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            pass_fds=[channel.fileno()],
-            # bubblewrap's own process is visible inside, with the environment that it was given.
-            env={"PATH": os.environ.get("PATH", os.defpath)},
-        )
+    try:
+        with channel:
+            return subprocess.Popen(
+                words,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[channel.fileno()],
+                # bubblewrap's own process is visible inside, with the environment that it was given.
+                env={"PATH": os.environ.get("PATH", os.defpath)},
+            )
+    except OSError as error:
+        raise SandboxError("the sandbox could not be started", str(error)) from None
 
 
 def _handed_over(channel: socket.socket) -> list[int]:

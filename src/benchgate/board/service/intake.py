@@ -159,7 +159,8 @@ class Intake:
         since, submissions = timestamp(now - DAY), queue.of(submitter)
         entries = (LogEntry(*row) for row in queue.connection.execute("SELECT * FROM log WHERE at > ?", [since]))
         recent = [one for one in submissions if one.submitted_at > since]
-        refused = [one for one in recent if one.status in ("invalid", "rejected")]
+        # A bundle can be why the board failed, and must not hold up the worker without end.
+        refused = [one for one in recent if one.status in ("invalid", "rejected") or one.reason == "board"]
         trials = [one.submitted_at for one in recent if one.kind == "trial" and one not in refused]
         return _Account(
             submissions,
@@ -167,7 +168,7 @@ class Intake:
             Allowance(submitter, "trial", self.service.trials_per_day, trials),
             Allowance(
                 submitter,
-                "invalid or rejected bundle",
+                "invalid, rejected or unscorable bundle",
                 self.service.refusals_per_day,
                 [one.submitted_at for one in refused],
             ),

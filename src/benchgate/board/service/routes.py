@@ -1,4 +1,4 @@
-"""Define the service's routes. Every error is JSON with a `detail` to show and a `reason` to act on."""
+"""Define the service's routes. Every error but 413 is JSON with a `detail` to show and a `reason` to act on."""
 
 import errno
 import logging
@@ -109,7 +109,7 @@ def create_app(intake: Intake, site: Site) -> FastAPI:
     async def public_file(request: Request, name: str) -> Response:
         name = name or "index.html"
         found = (await site.current()).files.get(name)
-        if found is None:
+        if found is None or (isinstance(found, Path) and not found.exists()):
             raise RefusalError(HTTPStatus.NOT_FOUND, "not_found", "There is no such page.")
         return FileResponse(found, headers=_HEADERS) if isinstance(found, Path) else _cached(request, name, found)
 

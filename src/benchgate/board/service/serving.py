@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 def serve(service: Service, host: str, port: int, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` gets the address, once connections are taken."""
     start_logging()
-    intake, site = Intake(service), Site(service.board)
+    intake, site = Intake(service), Site(service)
     with _listen(host, port) as listener:
         intake.prepare()
         config = uvicorn.Config(

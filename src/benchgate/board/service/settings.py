@@ -15,6 +15,7 @@ class Service:
     trials_per_day: int = 20
     refusals_per_day: int = 20  # invalid and rejected bundles, which cost no turn
     threads: int = 1
+    downloads: bool = True  # whether the page offers the views and the samples
 
     @property
     def uploads(self) -> Path:

@@ -16,6 +16,7 @@ from typing import Self
 
 from benchgate.board.service.intake import RefusalError
 from benchgate.board.service.processes import SPAWN, become_child
+from benchgate.board.service.settings import Service
 from benchgate.board.store.log import database
 from benchgate.core.errors import InputError
 
@@ -45,14 +46,19 @@ class Snapshot:
     rows: int
     files: dict[str, Resource | Path]
 
+    @property
+    def is_whole(self) -> bool:
+        """Tell whether the downloads are still in the cache, which the operator may delete at any time."""
+        return all(file.exists() for file in self.files.values() if isinstance(file, Path))
 
-def take_snapshot(board: Path) -> Snapshot:
+
+def take_snapshot(service: Service) -> Snapshot:
     # Imported here, since only the process that ranks needs the numeric stack.
     from benchgate.board.publishing.ranking import ResultsOnlyBoard
     from benchgate.board.publishing.site import site_files
 
-    public = ResultsOnlyBoard(board)
-    files = site_files(public, served=True)
+    public = ResultsOnlyBoard(service.board)
+    files = site_files(public, served=True, downloads=service.downloads)
     return Snapshot(
         len(public.ledger.log.entries),
         len(public.standings),
@@ -61,30 +67,30 @@ def take_snapshot(board: Path) -> Snapshot:
 
 
 @contextmanager
-def _ranker(board: Path) -> Iterator[Connection]:
+def _ranker(service: Service) -> Iterator[Connection]:
     """Start a process that answers each message with a snapshot, or with why there is none."""
     ours, theirs = SPAWN.Pipe()
     with ours:
         with theirs:
-            SPAWN.Process(target=_rank, args=[board, theirs]).start()
+            SPAWN.Process(target=_rank, args=[service, theirs]).start()
         yield ours
 
 
-def _rank(board: Path, server: Connection) -> None:
+def _rank(service: Service, server: Connection) -> None:
     become_child()
     with suppress(EOFError, ConnectionError):
         while True:
             server.recv()
             try:
-                answer: Snapshot | str = take_snapshot(board)
+                answer: Snapshot | str = take_snapshot(service)
             except Exception as error:
                 answer = str(error) if isinstance(error, InputError) else traceback.format_exc()
             server.send(answer)
 
 
 class Site:
-    def __init__(self, board: Path) -> None:
-        self._board = board
+    def __init__(self, service: Service) -> None:
+        self._service = service
         self._latest: Snapshot | None = None
         self._is_failing = False
 
@@ -101,7 +107,7 @@ class Site:
     async def keep_current(self) -> None:
         """Follow the log, whoever writes to it. After a fault, the last sound snapshot stays up."""
         while True:
-            with suppress(EOFError, OSError), _ranker(self._board) as ranker:
+            with suppress(EOFError, OSError), _ranker(self._service) as ranker:
                 while True:
                     await self._update(ranker)
             logger.error("The process that ranks has ended, and is started again")
@@ -127,11 +133,11 @@ class Site:
         self._latest = answer
 
     def _shows(self, entries: int) -> bool:
-        return self._latest is not None and self._latest.entries >= entries
+        return self._latest is not None and self._latest.entries >= entries and self._latest.is_whole
 
     async def _log_length(self) -> int:
         def read() -> int:
-            with database(self._board, write=False, patience_s=_LONGEST_WAIT_S) as connection:
+            with database(self._service.board, write=False, patience_s=_LONGEST_WAIT_S) as connection:
                 return int(connection.execute("SELECT max(number) FROM log").fetchone()[0])
 
         return await asyncio.to_thread(read)

@@ -158,19 +158,22 @@ class Worker:
     def _judge_code(self, job: Submission, ledger: Ledger, archive: Archive, code: Path) -> int | None:
         """Run code. Once it has seen the test inputs, nothing that it can bring about is told apart, or free."""
         output = self._folder(job) / "output"
-        run = self._run(job, ledger, archive, code, output)
+        self._require_runnable(job, ledger, archive, code)
+        output.mkdir()
         if job.kind == "trial":
+            run = _run(job, archive, code, output)
             with self._queue() as queue:
                 _finish(queue, job, "done" if run.succeeded else "failed", run.logs)
             return None
-        detail = run.logs
         try:
+            run = _run(job, archive, code, output)
             if run.succeeded:
                 return self._post(job, ledger, archive, output, run.seconds)
+            detail = run.logs
         except Exception as error:
             if _is_passing(error) or isinstance(error, BreachError):
                 raise
-            if isinstance(error, SubmissionRejected) and error.reason in ("closed", "rate_limit"):
+            if isinstance(error, SubmissionRejected) and error.reason in ("closed", "rate_limit", "not_accepted"):
                 raise
             detail = error.detail if isinstance(error, PredictionSchemaError) else ascii(error)
         self._fail_code(job, archive, detail)
@@ -181,7 +184,7 @@ class Worker:
             attempt.record_failed_code(detail)
             _finish(queue, job, "failed", _CODE_FAILED)
 
-    def _run(self, job: Submission, ledger: Ledger, archive: Archive, code: Path, output: Path) -> Run:
+    def _require_runnable(self, job: Submission, ledger: Ledger, archive: Archive, code: Path) -> None:
         release, is_trial = archive.release, job.kind == "trial"
         if why := obstacle(release, trial=is_trial):
             raise SubmissionRejected("not_accepted", why)
@@ -190,12 +193,6 @@ class Worker:
         if not is_trial:
             turns_of(job.submitter, ledger.log.entries, release, self.clock()).require()
         archive.require_scorable()
-        output.mkdir()
-        try:
-            return run_code(release, code, output, trial=is_trial)
-        except SandboxError as error:
-            logger.error("Submission %s: %s", job.id, error)
-            raise SubmissionRejected("not_accepted", error.for_submitter) from None
 
     def _post(
         self, job: Submission, ledger: Ledger, archive: Archive, predictions: Path, run_seconds: float | None = None
@@ -260,6 +257,14 @@ class Worker:
     def _scratch(self) -> Path:
         """Name a folder on the board's own disk, from which a bundle moves into place at once."""
         return self.service.board / "scratch"
+
+
+def _run(job: Submission, archive: Archive, code: Path, output: Path) -> Run:
+    try:
+        return run_code(archive.release, code, output, trial=job.kind == "trial")
+    except SandboxError as error:
+        logger.error("Submission %s: %s", job.id, error)
+        raise SubmissionRejected("not_accepted", error.for_submitter) from None
 
 
 def _is_passing(error: Exception) -> bool:

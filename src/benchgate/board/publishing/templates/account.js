@@ -79,7 +79,7 @@ function update(submission, isPicked) {
   part("small").textContent = facts.filter(Boolean).join(" · ");
   part("pre").textContent = message;
   part("details").hidden = !message;
-  part("label").hidden = !mostPicks || status !== "posted";
+  part("label").hidden = !mostPicks || !row;
   Object.assign(part("input"), { value: id, checked: isPicked, disabled: !("open" in account.dataset) });
 }
 
