@@ -128,6 +128,21 @@ def test_a_slice_does_not_take_the_benchmarks_out_of_the_gate(benchmarks, call):
     assert (code, "on mean for b." in out, "topic = t0" in out) == (3, True, True)
 
 
+def test_the_output_names_the_score_that_was_read(tmp_path, call):
+    logs.write_lines(tmp_path / "a.jsonl", logs.lm_samples([0, 0, 1], filter="strict", f1=[0.5, 0, 1]))
+    assert "scored by acc,strict;" in call("compare", "a.jsonl", "--score=f_1", "--score=acc", "--markdown")[1]
+
+
+def test_each_named_column_of_a_lone_table_is_a_model(tmp_path, result, call):
+    rows = "".join(f"{at},{at % 2},{int(at % 4 == 0)},1\n" for at in range(40))
+    (tmp_path / "wide.csv").write_text(f"id,level,old,new\n{rows}")
+    arguments = ("wide.csv", "--score=old", "--score=new")
+    found = result(*arguments)
+    assert (list(found["models"]), values(found), found["contrasts"][0]["won"]) == (["old", "new"], [0.25, 1], 30)
+    assert "better on level = 0 and level = 1." in call("compare", *arguments, "--slice=level")[1]
+    assert call("compare", *arguments, "--margin=1")[0] == 3
+
+
 def test_files_results_and_a_parent_folder_stand_for_the_same_runs(benchmarks, result):
     expected = result("old", "new")["models"]
     everything = [str(path) for name in ("old", "new") for path in sorted((benchmarks / name).iterdir())]

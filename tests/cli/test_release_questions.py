@@ -24,7 +24,6 @@ def scenario(tmp_path):
         ("good base", "--fail-if-worse", 3, "base is significantly worse than good"),
         ("base good", "--margin 0", 0, "Shown: good is no worse than base"),
         ("good base", "--margin 0.01", 3, "Refuted: base is more than 0.01 worse than good"),
-        ("good base", "--margin 2 --fail-if-worse", 0, "Shown: base is at most 2 worse"),
         ("good base", "--margin -0.01", 2, "no sign"),
         ("good base", "--margin nan", 2, "no sign"),
         ("good", "--fail-if-worse", 2, "two or more"),
@@ -35,6 +34,27 @@ def test_score_fails_on_a_worse_model(call, task, metric, models, options, code,
     found, out, err = call("score", "gold.csv", *files, *metric, *options.split(), "--json")
     assert (found, words in err) == (code, True)
     assert code == 2 or list(json.loads(out)["models"]) == models.split()
+
+
+@pytest.mark.parametrize(("task", "metric", "margin"), [("topic", LABELS, 0.9), ("size", SIZES, 2)])
+def test_given_both_options_the_margin_decides(call, task, metric, margin):
+    files = (f"good/{task}.csv", f"base/{task}.csv")
+    code, out, _ = call("score", "gold.csv", *files, *metric, f"--margin={margin}", "--fail-if-worse")
+    assert (code, f"Shown: base is at most {margin} worse" in out) == (0, True)
+
+
+def test_a_margin_that_no_model_could_miss_does_not_pass(call):
+    code, out, _ = call("score", "gold.csv", "good/topic.csv", "base/topic.csv", *LABELS, "--margin=1")
+    assert (code, "1% of the range is 0.01" in out) == (3, True)
+
+
+def test_two_clusters_cross(call, tmp_path):
+    (tmp_path / "g.csv").write_text("id,y,a,b\n" + "".join(f"{at},{at % 7},{at % 6},{at // 6}\n" for at in range(30)))
+    (tmp_path / "p.csv").write_text("id,prediction\n" + "".join(f"{at},{at % 4}\n" for at in range(30)))
+    arguments = ("score", "g.csv", "p.csv", "--target=y", "--metric=mae", "--json")
+    found = json.loads(call(*arguments, "--cluster=a", "--cluster=b")[1])
+    assert found["resampling"]["counts"] == [6, 5]
+    assert found == json.loads(call(*arguments, "--set", "cluster=[a, b]")[1])
 
 
 def test_the_same_predictions_are_not_worse_and_show_no_margin(call, tmp_path):

@@ -101,12 +101,21 @@ def _blocks(result: "Comparisons") -> Iterator[_Table | list[str]]:
         pairs = [pair for pair in pairs if top in (pair.a, pair.b) and {pair.a, pair.b} <= {*models}]
     if pairs:
         scale = Scale.of(pair.difference for pair in pairs)
+        is_family = len(result.comparisons) > 1  # then one pair's own interval may exclude 0 with no verdict
         yield _Table(
-            ("paired", scale.titled("difference"), "interval", "adjusted p", "significant"),
+            (
+                "paired",
+                scale.titled("difference"),
+                "interval",
+                *["simultaneous"] * is_family,
+                "adjusted p",
+                "significant",
+            ),
             [
                 (
                     f"{pair.a} − {pair.b}",
                     *_cells(scale, pair.difference, signed=True),
+                    *[_cells(scale, pair.adjusted, signed=True)[1]] * is_family,
                     p_text(pair.p_adjusted),
                     "yes" if pair.significant else "no",
                 )

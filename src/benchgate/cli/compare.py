@@ -6,7 +6,7 @@ import typer
 
 from benchgate.cli import EXIT_CODES
 from benchgate.cli.gating import FailIfWorse, Margin, require_rivals
-from benchgate.cli.options import Cores, Level, Replicates, Seed, available_cores, option, statistics_keys
+from benchgate.cli.options import Clusters, Cores, Level, Replicates, Seed, available_cores, option, statistics_keys
 from benchgate.core.errors import InputError, quoted
 
 if TYPE_CHECKING:
@@ -19,13 +19,13 @@ def compare(
     ],
     score: Annotated[
         list[str] | None,
-        option("NAME", "The metric, scorer or column, if there are several. Repeat it for benchmarks."),
+        option("NAME", "The metric, scorer or column. Repeat it for benchmarks, or for one table's models."),
     ] = None,
     id_columns: Annotated[
         list[str] | None, option("COL", "The column that names an item. Repeat it for several.", "--id")
     ] = None,
     model: Annotated[str | None, option("COL", "The column that names the model, in a long table.")] = None,
-    cluster: Annotated[str | None, option("COL", "Resample this column's or field's groups whole.")] = None,
+    cluster: Clusters = None,
     slices: Annotated[
         list[str] | None, option("COL", "Compare for each value of this field, as for each benchmark.", "--slice")
     ] = None,
@@ -86,6 +86,7 @@ def compare(
     from benchgate.scoring.decision.regressions import against_first, on_slices
     from benchgate.scoring.predictions import read_predictions
     from benchgate.scoring.task import score_task
+    from benchgate.tasks.scores.items import ItemTable
 
     (task,) = plan.tasks
     with progress_bar("Scoring") as advance:
@@ -95,7 +96,8 @@ def compare(
     contrasts, verdicts = contrasts_of(plan, found, samples), []
     if is_gated:
         verdicts = [*against_first(plan, result, samples, margin), *on_slices(result, contrasts, margin)]
-    summary = Summary(result, contrasts, verdicts)
+    items = gold.dataset.table
+    summary = Summary(result, contrasts, verdicts, items.scores if isinstance(items, ItemTable) else ())
     if as_json:
         print(json_text(vars(result) | {"contrasts": contrasts, "findings": summary.findings()}), end="")
     else:
@@ -137,6 +139,8 @@ def _plan(
             for name, own in sources
             for model in models_in_column(own, column)
         ]
+    elif len(runs) == 1 and not runs[0].logs and len(chosen["score"] or ()) > 1:  # a wide table
+        sources = [(name, sources[0][1] | {"prediction": name}) for name in chosen["score"]]
     if len(human) not in (0, len(sources)):
         raise InputError(f"Give --human once for each model, in their order: {len(sources)} times, not {len(human)}.")
     models: list[dict[str, Any]] = [{"id": name, "predictions": source} for name, source in sources]

@@ -1,5 +1,6 @@
 """Word the outcome of `benchgate compare`, for a terminal or a pull request."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ class Summary:
     result: TaskResult
     contrasts: Sequence[Contrast]
     verdicts: Sequence[Verdict]  # of --fail-if-worse or --margin
+    scores: Sequence[str]  # what was read, by the files' own names
 
     def findings(self) -> list[str]:
         sentences = [self._sentence(contrast) for contrast in self.contrasts if not contrast.slice]
@@ -70,8 +72,12 @@ class Summary:
         result = self.result
         first = next(iter(next(iter(result.models.values())).values()))
         scope = f"{result.task}: {counted(result.n, 'item')}"
-        if result.resampling.unit == "cluster":
+        if result.resampling.unit == "crossed":
+            scope += f" in {result.resampling.crossing}"
+        elif result.resampling.unit == "cluster":
             scope += f" in {counted(first.groups, 'cluster')} by {result.resampling.column}"
+        if set(self.scores) - {"score", *result.models}:
+            scope += f"; scored by {series(self.scores, most=5)}"
         direction = "" if next(iter(result.metrics.values())).higher_is_better else "; lower is better"
         return f"{scope}{direction}; {coverage_text(first.coverage).partition(',')[0]} intervals."
 
@@ -85,12 +91,12 @@ class Summary:
                 [model, _cell(scale, estimates[metric]), *_contrast_cells(scale, own.get((model,)))[: len(heading)]]
                 for model, estimates in result.models.items()
             ]
-            yield _Grid(("model", scale.titled(metric), *heading), rows)
+            pairs = math.comb(len(result.models), 2)
+            yield _Grid(("model", scale.titled(metric), *heading), rows, _allowance(pairs, "pairs of models"))
             if not result.slices:
                 continue
             scale = Scale.of(estimates[metric] for part in result.slices for estimates in part.models.values())
             columns = list(dict.fromkeys(part.column for part in result.slices))
-            tests = counted(len(result.slices) * len(later), "comparison")
             for model in later or [first]:
                 shown = list(dict.fromkeys([first, model]))
                 rows = [
@@ -109,7 +115,7 @@ class Summary:
                     *heading[:-1],
                     *["adjusted p"] * bool(later),
                 )
-                yield _Grid(header, rows, f"These differences' intervals and p allow for all {tests}." if later else "")
+                yield _Grid(header, rows, _allowance(len(result.slices) * len(later), "comparisons"))
 
     def _sentence(self, whole: Contrast) -> str:
         metric, difference = whole.metric, whole.adjusted
@@ -131,20 +137,17 @@ class Summary:
         clauses = [
             f"{word} on {series(names, most=5)}"
             for word in ("worse", "better")
-            if (
-                names := [
-                    name
-                    for each in parts
-                    if each.significant and self._word(each) == word
-                    for name in each.slice.values()
-                ]
-            )
+            if (names := [each.place for each in parts if each.significant and self._word(each) == word])
         ]
         return f"{sentence}; {whole.a} is {', and '.join(clauses)}." if clauses else f"{sentence}."
 
     def _word(self, contrast: Contrast) -> str:
         is_higher = (contrast.difference.value or 0.0) > 0
         return "better" if is_higher == self.result.metrics[contrast.metric].higher_is_better else "worse"
+
+
+def _allowance(count: int, tests: str) -> str:
+    return f"These differences' intervals and p allow for all {count:,} {tests}." if count > 1 else ""
 
 
 def _cell(scale: Scale, estimate: Estimate, *, signed: bool = False) -> str:

@@ -12,6 +12,15 @@ OutFolder: TypeAlias = Annotated[
 ]
 Cores: TypeAlias = Annotated[int | None, typer.Option(min=1, metavar="N", help="How many cores to use [default: all].")]
 Level: TypeAlias = Annotated[float, typer.Option("--level", metavar="P", help="The intervals' confidence level.")]
+Clusters: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--cluster",
+        metavar="COL",
+        help="Resample this column's groups whole. A second one crosses it.",
+        show_default=False,
+    ),
+]
 Seed: TypeAlias = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="The seed of the resampling.")]
 Replicates: TypeAlias = Annotated[
     int | None,

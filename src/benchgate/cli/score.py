@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from benchgate.cli.gating import FailIfWorse, Margin, exit_if_worse, require_rivals
-from benchgate.cli.options import Cores, Level, Replicates, Seed, available_cores, option, statistics_keys
+from benchgate.cli.options import Clusters, Cores, Level, Replicates, Seed, available_cores, option, statistics_keys
 
 
 def score(
@@ -26,7 +26,7 @@ def score(
     ] = False,
     positive: Annotated[str | None, option("LABEL", "The class that a single score is for.")] = None,
     split: Annotated[str | None, option("NAME", "The split to score [default: test].")] = None,
-    cluster: Annotated[str | None, option("COL", "Resample this column's groups whole.")] = None,
+    cluster: Clusters = None,
     level: Level = 0.95,
     seed: Seed = 0,
     replicates: Replicates = None,

@@ -17,6 +17,7 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats, Rows
 from benchgate.core.errors import InputError, quoted
+from benchgate.metrics.means import ratio
 from benchgate.metrics.sums import Sums
 from benchgate.plan import MetricSpec
 from benchgate.stats.statistic import LANES, Statistic, Weights
@@ -34,11 +35,13 @@ class Custom(Statistic):
     prediction: np.ndarray
     options: dict[str, Any]
     costly: bool = True
+    masses: Floats | None = None  # sampling weights with a mean of 1, so that a total keeps its scale
 
     def __post_init__(self) -> None:
         self.undefined = f"the function {quoted(self.name)} returned no finite number"
         self._takes_weights = "weights" in inspect.signature(self.function).parameters
         self._check_order()
+        self._growth = _growth(lambda times: self._value(np.full(len(self.units), times, np.uint8), slice(None)))
 
     def _check_order(self) -> None:
         """Items are sorted and resampled, so a function that reads meaning into their order gives a wrong number."""
@@ -73,7 +76,7 @@ class Custom(Statistic):
         if not self._takes_weights:
             return None
         result = copy(self)
-        result.weights = weights
+        result.masses = weights
         return result
 
     def evaluate(self, weights: Weights) -> Floats:
@@ -84,13 +87,16 @@ class Custom(Statistic):
                 values[lane] = values[lane - 1]
             elif counts.any():
                 values[lane] = self._value(counts, slice(None))
+        if self._growth:
+            masses = np.ones(len(self.units)) if self.masses is None else self.masses
+            values *= ratio(np.full(LANES, masses.sum()), (columns * masses).sum(axis=1)) ** self._growth
         return values
 
     def _value(self, counts: np.ndarray, order: slice | Rows) -> float:
         # The function gets copies, and may do with them what it likes.
         sides = self.gold[order], self.prediction[order]
         if self._takes_weights:
-            weights = counts.astype(np.int64) if self.weights is None else counts * self.weights
+            weights = counts.astype(np.int64) if self.masses is None else counts * self.masses
             arguments, options = [side.copy() for side in sides], self.options | {"weights": weights}
         else:
             arguments, options = [side.repeat(counts, axis=0) for side in sides], self.options
@@ -101,6 +107,17 @@ class Custom(Statistic):
             fix = "Mend the function. Resampled rows may lack a class or be constant: return NaN where it is undefined."
             raise _failure(f"The metric {quoted(self.name)}", error, fix) from error
         return _checked(result, self.name, self.bounds)
+
+
+def _growth(value_of_copies: Callable[[int], float]) -> float:
+    """Find the power of the number of items that a value grows with: 1 for a total, 1/2 for a norm, and else 0.
+
+    Such a value is brought to the full number of items, or the jackknife would take an item left out for a bias.
+    """
+    with suppress(InputError, ValueError, ZeroDivisionError):
+        power = math.log2(value_of_copies(2) / value_of_copies(1))
+        return next((known for known in (1.0, 0.5) if math.isclose(power, known, rel_tol=1e-6)), 0.0)
+    return 0.0
 
 
 def _place(error: BaseException) -> str:
@@ -213,12 +230,16 @@ def summed_statistic(spec: MetricSpec, counts: Floats, units: Codes) -> Statisti
         with _ONE_AT_A_TIME, np.errstate(all="ignore"):
             return np.array(list(map(value, distinct.tolist())))[places.ravel()]
 
+    def at_full_size(items: Floats, *sums: Floats) -> Floats:
+        return values(*(each * ratio(np.full(len(items), float(len(counts))), items) for each in sums))
+
     totals = counts.sum(axis=0)
+    grows = _growth(lambda times: float(values(*times * totals[:, None])[0]))
     statistic = Sums(
         units=units,
         bounds=info.bounds,
-        columns=list(counts.T),
-        function=values,
+        columns=[np.ones(len(counts)), *counts.T] if grows else list(counts.T),
+        function=at_full_size if grows else values,
         undefined=f"the function {quoted(info.name)} returned no finite number",
     )
     if info.trials:

@@ -15,6 +15,7 @@ from benchgate.scoring.subsets import slices_of
 from benchgate.stats.compare import as_one_family
 from benchgate.stats.difference import difference
 from benchgate.stats.estimate import Comparison
+from benchgate.tables.formats.logs.log import BENCHMARK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,13 @@ class Contrast(Comparison):
     slice: dict[str, str]  # empty for all items
     won: int | None  # the items on which `a` does better; None if the metric is no mean over items
     lost: int | None
+
+    @property
+    def place(self) -> str:
+        """Name the slice. A benchmark's name speaks for itself, and a value such as 3 does not."""
+        return ", ".join(
+            value if column == BENCHMARK else f"{column} = {value}" for column, value in self.slice.items()
+        )
 
 
 def contrasts_of(plan: Plan, predictions: Mapping[str, Predictions], samples: Samples) -> list[Contrast]:

@@ -87,7 +87,9 @@ def judge(claim: Claim, estimate: Estimate, *, passed: bool, can_plan: bool = Tr
     limits = claim.limits if is_likely else [min(claim.limits, key=lambda limit: abs(limit - value))]
     units = units_needed(estimate, value, limits)
     if units is None:
-        return Judgement("undecided", None, f"{undecided}, and at that value no number of items would decide it.")
+        remedy = "; more training runs might" if estimate.details.get("runs_se") else ""
+        forecast = f"at that value no number of items would decide it{remedy}"
+        return Judgement("undecided", None, f"{undecided}, and {forecast}.")
     units = max(units, estimate.groups + 1)
     items = items_in(estimate, units)
     size = _size_in_words(estimate, units)

@@ -35,9 +35,8 @@ def on_slices(result: TaskResult, contrasts: Sequence[Contrast], margin: float |
         best = bounds.upper if is_higher else None if bounds.lower is None else -bounds.lower
         if contrast.slice and contrast.significant and best is not None and best < -(margin or 0.0):
             how = f"more than {margin:g} worse" if margin else "significantly worse"
-            where = ", ".join(contrast.slice.values())
             verdicts.append(
-                Verdict(False, f"{contrast.a} is {how} than {contrast.b} on {contrast.metric} for {where}.")
+                Verdict(False, f"{contrast.a} is {how} than {contrast.b} on {contrast.metric} for {contrast.place}.")
             )
     return verdicts
 

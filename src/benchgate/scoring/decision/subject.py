@@ -54,6 +54,12 @@ class Subject:
         own = self._sample(model, self.gate.condition)
         if self.rival is None:
             return own.estimate
+        low, high = own.bounds
+        if self.gate.margin and self.gate.margin >= high - low > 0:
+            raise UnavailableError(
+                f"every model would pass, as its values lie from {low:g} to {high:g}. A margin is in that unit, "
+                f"in which 1% of the range is {(high - low) / 100:g}"
+            )
         if self.rival == model:
             nothing = Estimate(value=0.0, n=own.estimate.n, groups=own.estimate.groups, coverage=own.estimate.coverage)
             return exact_sample(nothing, own.bounds).estimate

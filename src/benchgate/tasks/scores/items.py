@@ -28,6 +28,7 @@ class ItemTable(Table):
     """The items, with what each file says of them, so that a large log is read once."""
 
     runs: Mapping[Source, Table] = field(default_factory=dict)
+    scores: tuple[str, ...] = ()  # what was read, by the files' own names
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def items_of(task: ScoresTask, sources: Sequence[Source]) -> ItemTable:
     cells = {names.ID: ids} | {column: _field(runs, column, ids) for column in _fields(task, tables)}
     table = Table(name, cells, (Origin(name, len(ids), "item"),)).at_rows(kept)
     own = {source: _as_predictions(run, ids, kept) for source, run in zip(sources, runs, strict=True)}
-    return ItemTable(name, table.cells, table.origins, tuple(notes), runs=own)
+    scores = tuple(dict.fromkeys(score for file in files for score in file.score))
+    return ItemTable(name, table.cells, table.origins, tuple(notes), runs=own, scores=scores)
 
 
 def _compare_scores(files: Sequence[Scored], sources: Sequence[Source]) -> list[str]:
