@@ -140,3 +140,17 @@ def test_plain_numbers_and_typed_times(files):
     assert (plain.values.tolist(), plain.is_calendar) == ([5, 10, 1e-9, 2024.5], False)
     typed = files.read(("a.parquet", parquet(x=pa.array([86_400], pa.timestamp("s", "Asia/Tokyo")))))
     assert typed.times("x", timezone="Europe/Paris", setting="time").values.tolist() == [86_400 * 10**9]
+
+
+@pytest.mark.parametrize(
+    "cell", ["2024Q2", "2024-Q2", "2024 q2", "Q2 2024", "2024 Apr", "2024M04", "2024-M4", "2024-W14", "2024 W14"]
+)
+def test_a_period_stands_for_its_first_day(files, cell):
+    read = times(files, [cell, ""])
+    assert (read.values[0], read.is_calendar) == (utc("2024-04-01T00:00"), True)
+
+
+@pytest.mark.parametrize("cell", ["2024Q5", "2024-W53", "2024M13"])
+def test_a_period_that_its_year_lacks_is_refused(files, cell):
+    with pytest.raises(InputError, match="is not a time"):
+        times(files, [cell, ""])

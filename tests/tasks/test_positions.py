@@ -17,6 +17,7 @@ from benchgate import InputError
 from benchgate.cli.app import app
 from benchgate.metrics.quantiles import Quantile
 from benchgate.plan import load_plan
+from benchgate.report.numbers import Scale
 from benchgate.scoring.evaluation import evaluate
 from benchgate.stats.statistic import LANES
 from benchgate.tasks.common.spec import QuantileMethod
@@ -144,6 +145,8 @@ ANGLE = {"type": "regression", "target": "x", "period": 360}
         (ROOM, ROOM + 1e-4, {"space": "wgs84"}, "'x' was taken for longitude"),
         (ROOM, ROOM.set_axis(["y", "x"], axis=1) + 1, {}, "first two coordinates swapped"),
         (ROOM, ROOM.join(MOVED.add_prefix("knn_")), {}, "are a copy of gold"),
+        (PLACES, pd.concat([NEARBY[:2] * 0, NEARBY[2:]]), GLOBE, "2 of the predictions are at latitude 0 and"),
+        (ROOM.assign(f=1), MOVED.assign(f=1.3), {"floor": {"column": "f", "penalty": 4}}, "not whole numbers"),
         (ROOM, np.radians(MOVED[["x"]]), ANGLE, "the predictions all lie within ±2π"),
         (np.radians(ROOM), MOVED[["x"]], ANGLE, "the gold values all lie within ±2π"),
         (np.radians(ROOM), MOVED[["x"]], ANGLE | {"period": math.tau}, "over twice the `period`"),
@@ -151,6 +154,39 @@ ANGLE = {"type": "regression", "target": "x", "period": 360}
 )
 def test_warnings(run, gold, predicted, keys, words):
     assert any(words in warning for warning in run(gold, predicted, **keys).warnings)
+
+
+HEADINGS = np.linspace(1, 359, N)
+
+
+@pytest.mark.parametrize(("turn", "start"), [(360, 0), (360, -180), (math.tau, 0), (math.tau, -math.pi)])
+def test_angles_that_wrap_with_no_period_are_remarked_on(turn, start):
+    gold, predicted = (start + values % 360 * turn / 360 for values in (HEADINGS, HEADINGS + 12))
+    (warning,) = (text for text in benchgate.score(gold, predicted, "mae").warnings if "period" in text)
+    assert f"2 of the errors are near {turn:.3g}" in warning
+    assert f"`period: {turn}`" in warning
+
+
+@pytest.mark.parametrize("predicted", [HEADINGS + 12, HEADINGS[::-1]])
+def test_plain_numbers_up_to_360_are_not_taken_for_angles(predicted):
+    assert not any("period" in text for text in benchgate.score(HEADINGS, predicted, "mae").warnings)
+
+
+def test_init_drafts_a_period_for_angles(tmp_path):
+    pd.DataFrame({"azimuth": HEADINGS}).to_csv(tmp_path / "gold.csv", index_label="id")
+    pd.DataFrame({"prediction": (HEADINGS + 12) % 360}).to_csv(tmp_path / "model.csv", index_label="id")
+    files = ["--gold", tmp_path / "gold.csv", "--predictions", tmp_path / "model.csv"]
+    assert CliRunner().invoke(app, list(map(str, ["init", tmp_path, *files]))).exit_code == 0
+    assert value(evaluate(load_plan(tmp_path / "bench_plan.yaml")).tasks["azimuth"]) == pytest.approx(12)
+
+
+def test_several_columns_with_no_type_are_told_of_positions(run):
+    with pytest.raises(InputError, match="`type: position`"):
+        run(ROOM, MOVED, type=None)
+
+
+def test_long_distances_are_in_kilometres():
+    assert Scale.for_values([5.3e6], "m") == Scale("km", 3)
 
 
 def test_python_does_not_take_several_outputs_for_a_position():

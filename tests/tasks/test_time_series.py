@@ -1,6 +1,7 @@
 """Forecasts give the values of the field's own tools, in every layout, and bad input is named."""
 
 import doctest
+import json
 from pathlib import Path
 
 import numpy as np
@@ -428,6 +429,69 @@ def test_init_drafts_a_backtest_with_a_model_for_each_column(tmp_path):
     assert CliRunner().invoke(app, list(map(str, ["init", tmp_path, *files]))).exit_code == 0
     result = evaluate(load_plan(tmp_path / "bench_plan.yaml")).tasks["y"]
     assert (result.type, list(result.models), result.n) == ("time_series", ["Naive", "Drift"], 216)
+
+
+def drafted(folder, gold, predictions):
+    for name, frame in (("gold", gold), ("model", predictions)):
+        frame.to_csv(folder / f"{name}.csv", index=False)
+    files = ["--gold", folder / "gold.csv", "--predictions", folder / "model.csv"]
+    assert CliRunner().invoke(app, list(map(str, ["init", folder, *files]))).exit_code == 0
+    (result,) = evaluate(load_plan(folder / "bench_plan.yaml")).tasks.values()
+    return result
+
+
+def scored(folder, predictions, metric, *options):
+    arguments = ["score", folder / "gold.csv", folder / predictions, "-m", metric, "--json", *options]
+    return json.loads(CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout)["models"]
+
+
+def test_a_hub_s_files_are_read_as_they_are(tmp_path):
+    observed = GOLD.drop(columns="split").set_axis(["location", "date", "value"], axis=1)
+    hub = ROWS.set_axis(["location", "target_end_date", "output_type_id", "value"], axis=1).assign(
+        reference_date=lambda f: f.groupby("location").target_end_date.transform("min") - 1,
+        target="1 wk ahead inc hosp",
+        output_type="quantile",
+    )
+    losses = scoringrules.quantile_score(TEST.y.to_numpy()[:, None], BANDS.iloc[:, 2:].to_numpy(), np.array(LEVELS))
+    assert values(drafted(tmp_path, observed, hub), "model")["wis"] == pytest.approx(2 * losses.mean())
+
+
+def test_init_and_score_take_wide_files(tmp_path):
+    gold = wide(TEST, "y", "V", 2).rename(columns={"unique_id": "V1"})
+    forecasts = wide(POINTS, "prediction", "F").rename(columns={"unique_id": "id"})
+    smape = pytest.approx(200 * by_series(losses.smape).mean())
+    assert values(drafted(tmp_path, gold, forecasts), "model")["smape"] == smape
+    assert scored(tmp_path, "model.csv", "smape", "--set=gold.layout=wide")["model"]["smape"]["value"] == smape
+    with pytest.raises(InputError, match="`layout: wide`"):
+        scored(tmp_path, "model.csv", "smape")
+
+
+def test_score_takes_runs(tmp_path):
+    GOLD.to_csv(tmp_path / "gold.csv", index=False)
+    for shift in (1, 3):
+        TEST[KEYS].assign(prediction=TEST.y + shift).to_csv(tmp_path / f"net.{shift}.csv", index=False)
+    models = scored(tmp_path, "net.{run}.csv", "mae", "--set=runs=[1, 3]", "--set=time=ds")
+    assert models["net"]["mae"]["value"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        (backtest().query("not (unique_id == 's1' and cutoff == 16 and ds == 19)"), "'s1' at 19 from 16"),
+        (backtest().assign(y=lambda f: np.log(f.y)), "'y' differs from gold in 216 of 216 rows"),
+    ],
+)
+def test_a_backtest_that_does_not_fit_gold_is_remarked_on(run, frame, words):
+    assert any(words in warning for warning in rolling(run, ["mae"], frame).warnings)
+
+
+def test_a_backtest_may_run_up_to_the_end_of_gold(run):
+    assert rolling(run, ["mae"], backtest(range(15, 30)).round({"y": 1})).warnings == []
+
+
+def test_python_refuses_levels_that_contradict_the_columns():
+    with pytest.raises(InputError, match="in the columns' order"):
+        benchgate.score(TEST.y, BANDS[["q0.9", "q0.1"]], "wis", quantile=[0.1, 0.9])
 
 
 def test_a_view_shows_the_past_and_takes_forecasts_by_its_keys(plan, run, tmp_path):

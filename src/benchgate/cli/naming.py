@@ -10,7 +10,7 @@ _INPUT = "(?:images?|img|vision|video|audio|speech|text|question|context)"
 _CONDITION_NAME = re.compile(
     rf"(?<![^\W_])(?:full|all|noise|blind|(?:no|without|shuffled)[_-]{_INPUT}|{_INPUT}[_-]only)(?![^\W_])"
 )
-_WITH_ITS_JOINER = re.compile(r"(?<=[^/])[._/-]\{condition\}|\{condition\}[_/-]")
+_WITH_ITS_JOINER = re.compile(r"(?<=[^/])[._/-]\{(?:condition|run)\}|\{(?:condition|run)\}[_/-]")
 
 
 def stem(path: str) -> str:
@@ -19,7 +19,7 @@ def stem(path: str) -> str:
 
 def model_names(paths: Sequence[str]) -> list[str]:
     """File stems or, where these are alike, the parts of the paths that differ."""
-    paths = [_WITH_ITS_JOINER.sub("", path).replace(CONDITION, "model") for path in paths]
+    paths = [_WITH_ITS_JOINER.sub("", path).replace(CONDITION, "model").replace("{run}", "model") for path in paths]
     parts = [(*PurePath(path).parent.parts, stem(path)) for path in paths]
     shared = set.intersection(*map(set, parts)) if parts else set()
     for names in (

@@ -42,9 +42,10 @@ def quick_plan(
         key: parts[""].pop(key) for key in DatasetSpec.model_fields if key in parts[""]
     }
     parts[""] = given(task) | parts[""]
+    parts["model"] = {key: parts[""].pop(key) for key in ("runs",) if key in parts[""]}
     specs = [spec for text in metrics for spec in metrics_in(text)]
     models = [
-        {"id": name, "predictions": {"path": path} | parts["predictions"]}
+        {"id": name, "predictions": {"path": path} | parts["predictions"]} | parts["model"]
         for name, path in zip(model_names(predictions), predictions, strict=True)
     ]
 
@@ -56,6 +57,8 @@ def quick_plan(
         }
         return plan_of_options(content | given(top))
 
+    if parts["gold"].get("layout") == "wide":  # its values are in no one column, so any name will do
+        parts[""].setdefault("target", "y")
     plan = plan_with(_UNKNOWN_TARGET)
     loaded = load_dataset(_NAME, plan.datasets[_NAME], plan.tasks)
     if "target" not in parts[""]:

@@ -34,7 +34,7 @@ def score(
         list[str] | None,
         option(
             "KEY=VALUE",
-            "Any other key of a plan's task (fold, missing, extra, slices, ...), or of a file as gold.KEY or "
+            "Any other key of a plan's task (fold, missing, extra, slices, ...), the models' runs, or of a file as gold.KEY or "
             "predictions.KEY (columns, decimal, sheet, ...).",
             "--set",
         ),

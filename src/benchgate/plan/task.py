@@ -234,6 +234,12 @@ class Task(Section):
         keys = [spec.key for spec in self.metrics]
         for spec in self.metrics:
             if not offered(spec.name, kind):
+                several = [each.name for each in types_offering(spec.name) if keys_of(each).several_targets]
+                if self.declared_type is None and len(self.target) > 1 and several:
+                    raise ValueError(
+                        f"{spec.name} can take several `target` columns as one answer, with `type: {several[0]}`. "
+                        "For separate outputs, make a task of each."
+                    )
                 raise ValueError(
                     f"{spec.name} is a metric for {' or '.join(each.name for each in types_offering(spec.name))}, "
                     f"and this task is {kind.name}. Move it to a task of its own, or change `type`."

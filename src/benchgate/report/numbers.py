@@ -60,6 +60,8 @@ class Scale:
             return cls(unit)
         power = max(-300, 3 * math.floor(math.log10(median_high(sizes)) / 3 + 1 / 3))
         own_power, base = _PREFIXABLE.get(unit, (0, ""))
+        if base == "m":
+            power = min(power, 3 - own_power)  # nobody reads megametres
         if base and own_power + power in _PREFIXES and (base != "s" or own_power + power <= 0):
             return cls(_PREFIXES[own_power + power] + base, power)
         return cls(f"×10{str(power).translate(_TO_SUPERSCRIPTS)} {unit}".rstrip(), power)

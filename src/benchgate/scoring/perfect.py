@@ -17,6 +17,8 @@ def perfect_remarks(values: Iterable[tuple[str, MetricInfo, float | None]]) -> l
 
 
 def _is_perfect(info: MetricInfo, value: float) -> bool:
+    if info.is_often_perfect:
+        return False
     if info.signed or info.needs in ("latency", "units"):
         return False  # errors may cancel, and these do not compare answers with gold
     return math.isclose(value, info.bounds[info.higher_is_better], abs_tol=1e-12)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, NoReturn
 
 import numpy as np
@@ -30,6 +31,7 @@ _MONTHS = (
 )  # fmt: skip
 _YEAR_LAST = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<year>\d{4})\b"
 _SHORT_YEAR = r"^\d\d?[-/.]\d\d?[-/.]\d\d(?:$|[ T,])"
+_ISO_WEEK = r"^(\d{4})[- ]?W(\d\d)$"
 _TIDYING = (
     (r"[\s\x{a0}\x{202f}]+", " "),
     (r"^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\.?,? ", ""),
@@ -40,6 +42,10 @@ _TIDYING = (
     (r"^([A-Z]{3,9})\.?[- /,]+(\d{4})$", r"\2-\1-1"),
     (r"^(\d{4}) ?[-/.年] ?(\d\d?|[A-Z]{3,9}) ?[-/.月] ?(\d\d?)日?", r"\1-\2-\3"),
     (r"^(\d{4})[-/](\d\d?)$", r"\1-\2-1"),
+    (r"^(\d{4})[-/ ]([A-Z]{3,9})$", r"\1-\2-1"),
+    (r"^(\d{4})[- ]?M(\d\d?)$", r"\1-\2-1"),
+    (r"^(Q[1-4])[-/ ](\d{4})$", r"\2\1"),
+    *((rf"^(\d{{4}})[-/ ]?Q{quarter + 1}$", rf"\1-{3 * quarter + 1}-1") for quarter in range(4)),
     (r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:\6"),
 )
 _FINISHING = (
@@ -237,9 +243,19 @@ def _first_failures(cells: pa.Array, attempt: Callable[[pa.Array], object]) -> l
 def _tidy_dates(text: pa.Array) -> pa.Array:
     """Put the year first and make the month a number, in every date whose order is beyond doubt."""
     text = _apply_rules(pc.utf8_upper(text), _TIDYING)
+    if arrow.matches(text, _ISO_WEEK).any():
+        text = arrow.strings([*map(_first_day_of_week, text.to_pylist())])
     if arrow.matches(text, r"^\d{4}-[A-Z]").any():
         for number, month in enumerate(_MONTHS, 1):
             text = pc.replace_substring_regex(text, f"(?i)-(?:{month}|{month[:4]}|{month[:3]})-", f"-{number}-")
+    return text
+
+
+def _first_day_of_week(text: str) -> str:
+    """Turn 2024-W05 into its Monday. Other text, and a week that its year lacks, stay as they are."""
+    if match := re.match(_ISO_WEEK, text):
+        with suppress(ValueError):
+            return date.fromisocalendar(int(match[1]), int(match[2]), 1).isoformat()
     return text
 
 

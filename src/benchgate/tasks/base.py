@@ -37,6 +37,7 @@ class MetricInfo:
     anchors: tuple[float, float] | None = (0.0, 1.0)  # the default worst and best, for OOD-avg
     signed: bool = False  # models are judged by their distance from `ideal`
     ideal: float = 0.0
+    is_often_perfect: bool = False  # honest models reach its best value, so that is not remarked on
     direction_option: str | None = None  # the option that sets `higher_is_better`
     ideal_option: str | None = None  # the option that sets `ideal`
     unit: str | None = None  # TARGET_UNIT stands for the unit of the task's target

@@ -136,6 +136,18 @@ class PositionReader(Reader[PositionTask, Floats]):
                     f"{listed(columns)} were scored, not {listed(rivals, 3)}, and are a copy of gold. Set "
                     "`prediction` to the part of the names that marks the predicted columns, such as `knn` in `knn_x`."
                 )
+        if isinstance(space := self.space, Ellipsoid):
+            at_zero = [~side[:, [space.longitude, space.latitude]].any(axis=1) for side in (points, gold)]
+            if count := np.count_nonzero(at_zero[0] & ~at_zero[1]):
+                join.remarks.warn(
+                    f"{count:,} of the predictions are at latitude 0 and longitude 0, as a receiver with no fix "
+                    "writes. They were scored as they are."
+                )
+        if self.task.floor and (count := np.count_nonzero(points[:, -1] % 1)) and not (gold[:, -1] % 1).any():
+            join.remarks.warn(
+                f"{count:,} of the predicted floors are not whole numbers. They were not rounded, so each costs a "
+                "part of the penalty."
+            )
         for mistake, mended in self.space.misreadings(points).items():
             nearer = self.space.distances(gold, mended)
             if _MUCH_NEARER * np.median(nearer) < np.median(errors):

@@ -1,5 +1,6 @@
 """Read one finite number for each item."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -18,10 +19,13 @@ from benchgate.datasets.sketch import Part, measured
 from benchgate.tables import arrow
 from benchgate.tables.matching import as_number
 from benchgate.tables.placeholders import WITHHELD, withheld
-from benchgate.tasks.regression.periods import unit_warning, wrapped
+from benchgate.tasks.regression.periods import likely_period, unit_warning, wrap_warning, wrapped
 from benchgate.tasks.regression.spec import RegressionTask
 
 _MOST_NUMBERED_CLASSES = 20
+_ANGLE = re.compile(
+    r"(?i)angle|azimuth|bearing|heading|yaw|phase|direction|orientation|(?:^|_)(?:[ad]oa|dir|deg|rad)(?:_|$)"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +71,8 @@ class RegressionReader(Reader[RegressionTask, Floats]):
             return None
         values = predicted_values(join, column, rows[rows >= 0])
         self._check_period(values, "the predictions", join.remarks)
+        if not self.task.period and (warning := wrap_warning(gold, values)):
+            join.remarks.warn(warning)
         return ValueAnswers(gold=gold, predicted=values, closures=self.closures(), period=self.task.period)
 
     def _check_period(self, values: Floats, subject: str, remarks: Remarks) -> None:
@@ -85,6 +91,9 @@ class RegressionReader(Reader[RegressionTask, Floats]):
         numbers = numbers[np.isfinite(numbers)]
         if not len(numbers) or len(numbers) < 0.9 * len(clues.gold.text(clues.target).drop_null()):
             return None
+        if _ANGLE.search(clues.target) and (turn := likely_period(numbers)):
+            period = {"period": (360 if turn == 360 else turn, "the values seem to be angles, which wrap around")}
+            return Guess(period, metrics=("mae", "median_error", "rmse"))
         distinct = len(np.unique(numbers))
         are_many = distinct > _MOST_NUMBERED_CLASSES and (distinct > len(numbers) / 3 or np.ptp(numbers) > 2 * distinct)
         return Guess() if are_many or (numbers % 1).any() else None

@@ -18,6 +18,7 @@ from benchgate.tables import arrow, names
 from benchgate.tables.memory import Argument, table_of, text_of
 from benchgate.tables.table import Table
 from benchgate.tasks.time_series.answers import Forecasts
+from benchgate.tasks.time_series.columns import quantile_of
 from benchgate.tasks.time_series.history import seasonal_scales
 from benchgate.tasks.time_series.levels import MEDIAN, as_level
 from benchgate.tasks.time_series.spec import QUANTILES
@@ -59,7 +60,7 @@ class ForecastArguments(Arguments):
         flat = {GOLD: gold.values.ravel()}
         for name, values in given.items():
             if name in models:
-                flat[name] = _forecasts(name, values, gold.values.shape, len(levels))
+                flat[name] = _forecasts(name, values, gold.values.shape, levels)
             elif name != GOLD:
                 beside = Argument.of(name, values).values
                 is_by_step = steps > 1 and beside.shape == gold.values.shape
@@ -152,13 +153,19 @@ def _levels(given: Any) -> tuple[float, ...]:
     return levels
 
 
-def _forecasts(name: str, given: Any, shape: tuple[int, ...], levels: int) -> np.ndarray:
+def _forecasts(name: str, given: Any, shape: tuple[int, ...], levels: tuple[float, ...]) -> np.ndarray:
+    stated = [quantile_of(str(header)) for header in getattr(given, "columns", ())]
+    if levels and stated and all(stated) and (own := tuple(level for _, level in filter(None, stated))) != levels:
+        raise InputError(
+            f"The columns of {name} are named as the quantiles {list(own)}, and `quantile` is {list(levels)}. "
+            "List the levels in the columns' order."
+        )
     values = np.asarray(given) if levels and len(shape) == 2 else Argument.of(name, given).values
-    expected = (*shape, levels) if levels else shape
+    expected = (*shape, len(levels)) if levels else shape
     if [size for size in values.shape if size != 1] != [size for size in expected if size != 1]:
         last = "with a last axis for the levels" if levels else "or name the levels of a last axis in `quantile`"
         raise InputError(f"{name} has the shape {values.shape}, and needs {expected}. Give it gold's shape, {last}.")
-    return values.reshape(-1, levels) if levels else values.ravel()
+    return values.reshape(-1, len(levels)) if levels else values.ravel()
 
 
 def _by_name(history: Any, series: _Labels | None) -> Any:

@@ -7,15 +7,18 @@ from dataclasses import dataclass
 from benchgate.core.errors import listed, quoted, suggestion
 from benchgate.datasets.columns import LIKE_A_PREDICTION, other_columns
 from benchgate.datasets.join import Join
-from benchgate.tables import names
+from benchgate.tables import arrow, names
+from benchgate.tables.table import Table
 from benchgate.tasks.time_series.levels import MEDIAN, as_level, interval_ends
 from benchgate.tasks.time_series.spec import HORIZON
 
 _QUANTILE = re.compile(r"(?i)(?:(?P<model>.+?)[-_ ])??(?:(?:q|ql|quantile)[-_ ]?)?(?P<level>0?\.\d+)")
 _BOUND = re.compile(r"(?i)(?:(?P<model>.+)[-_])?(?P<side>lo|hi)[-_](?P<percent>\d\d?(?:\.\d+)?)")
 _MEDIAN = re.compile(r"(?i)(?:(?P<model>.+)[-_])?median")
+_NUMBER = r"^\PL*\d(?:[eE]\PL*|\PL*)$"
 _POINT_NAMES = ("mean", "point", "forecast", "predictions", "value")
 ORIGIN_NAMES = ("cutoff", "origin", "forecast_date", "reference_date", "origin_date")
+TARGET_TIME_NAMES = ("target_end_date", "target_date")  # as hubs have it, whatever their observations call it
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,14 @@ def _points(join: Join, columns: list[str], is_gold: Callable[[str], bool], has_
     others = [column for column in columns if column != target and names.folded(column) not in roles]
     likely = [name for name in others if LIKE_A_PREDICTION.search(name) or names.folded(name) in _POINT_NAMES]
     own = likely or [column for column in others if not gold.find(column)]
+    if target or has_quantiles or len(own) > 1:  # a lone column is read whatever it holds, so that its fault is named
+        own = [column for column in own if _has_a_number(table, column)]
     if target and not (is_gold(target) and (others or has_quantiles or len(columns) > 1)):
         return [target, *own]
     return own
+
+
+def _has_a_number(table: Table, column: str) -> bool:
+    """Tell forecasts from labels, such as a hub's `output_type`."""
+    cells = table.raw(column)
+    return cells.type != arrow.TEXT or bool(arrow.matches(cells.unique(), _NUMBER).any())

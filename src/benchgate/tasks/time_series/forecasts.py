@@ -15,13 +15,14 @@ from benchgate.tables import arrow, names
 from benchgate.tables.series import read_series
 from benchgate.tables.times import Times
 from benchgate.tasks.time_series.answers import Forecasts
-from benchgate.tasks.time_series.columns import ORIGIN_NAMES, ValueColumns, value_columns
+from benchgate.tasks.time_series.columns import ORIGIN_NAMES, TARGET_TIME_NAMES, ValueColumns, value_columns
 from benchgate.tasks.time_series.levels import MEDIAN, as_level
 from benchgate.tasks.time_series.panel import Panel, is_blank, read_times, series_columns
 from benchgate.tasks.time_series.spec import POINTS, QUANTILES, TimeSeriesTask
 from benchgate.tasks.time_series.wide import melt, step_columns, with_series
 
 _POINT = 0.0  # the level of a row that holds a point forecast among rows of quantiles
+_ROUNDING = 1e-2  # by this share, a copy of gold may differ from it unremarked
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,13 @@ class ForecastFile:
         self.problems = join.remarks.problems
         self.panels: dict[str, Panel] = {split: join.gold.splits[split].truth for split in join.splits}
         self.series = series_columns(self.task, join.gold.dataset.table)
+        self.time = join.table.find_any((self.task.time.column, *TARGET_TIME_NAMES)) or self.task.time.column
         self.horizons: Rows | None = None  # in place of times, where a wide file counts steps
 
     def read(self) -> dict[str, Forecasts]:
         self._lengthen()
         table, task = self.join.table, self.task
-        times = [task.time.column] * (self.horizons is None)
+        times = [self.time] * (self.horizons is None)
         keys = {"series": self.series, "origin": [task.rolling_origin], "time": times}
         for key, wanted in keys.items():
             for name in (name for name in wanted if name and not table.find(name)):
@@ -63,24 +65,25 @@ class ForecastFile:
             origins = None
         items = {split: self._items(split, places, origins) for split, places in found.items()}
         self.problems.raise_any()
-        known = [table.find(name) for name in (*self.series, task.time.column, task.origin, task.quantile) if name]
+        known = [table.find(name) for name in (*self.series, self.time, task.origin, task.quantile) if name]
         columns = value_columns(self.join, known, lambda column: self._is_gold(column, items))
         if columns is None or (
             columns.point and check_not_gold_file(self.join, columns.point, table.find(task.target[0]))
         ):
             return {}
+        self._compare_outcomes(columns, items)
         return {split: self._forecasts(self.panels[split], own, columns) for split, own in items.items()}
 
     def _lengthen(self) -> None:
         """Melt a file that has steps for columns, in place of a column of times."""
         table, task = self.join.table, self.task
-        if table.find(task.time.column):
+        if table.find(self.time):
             return
         keys = [table.find(name) for name in (*self.series, task.origin, task.quantile) if name]
         if columns := step_columns(table, keys):
             melted = melt(with_series(table, self.series), columns, task.prediction or names.PREDICTION)
             self.horizons = melted.counts if columns.are_counted else None
-            self.join.table = melted.table if columns.are_counted else melted.with_times(task.time.column)
+            self.join.table = melted.table if columns.are_counted else melted.with_times(self.time)
             if not len(melted.table):
                 self.problems.add("empty_values", "Every step is empty", fix="Fill in the forecasts.")
 
@@ -100,7 +103,7 @@ class ForecastFile:
         """Find each row's scored observation in each split, or -1, and account for the rows that have none."""
         join, task = self.join, self.task
         series = read_series(join.table, self.series, "series").among(next(iter(self.panels.values())).series)
-        times = self._times(task.time.column) if self.horizons is None else self.horizons
+        times = self._times(self.time) if self.horizons is None else self.horizons
         stated = join.stated_splits() if task.real_split else None
         order = join.gold.dataset.splits(task.split_column).names
         found = {}
@@ -125,7 +128,7 @@ class ForecastFile:
                 unknown = np.flatnonzero(series < 0)
                 join.report("unknown_ids", "A series is not in gold", fix, self.series[0], unknown)
             fix = "Check the times. To skip forecasts whose outcome is not known, set `extra: ignore`."
-            column = task.time.column if self.horizons is None else task.prediction or names.PREDICTION
+            column = self.time if self.horizons is None else task.prediction or names.PREDICTION
             unknown = np.flatnonzero(~is_known & (series >= 0))
             join.report("unknown_ids", "Gold has no value for a forecast's series and time", fix, column, unknown)
         return found
@@ -169,6 +172,25 @@ class ForecastFile:
             np.allclose(values[own.rows], self.panels[split].values[own.places[own.item_of]], rtol=1e-6, atol=0)
             for split, own in items.items()
         )
+
+    def _compare_outcomes(self, columns: ValueColumns, items: dict[str, _Items]) -> None:
+        """Warn if the outcomes that stand beside the forecasts are not gold's, as after a transform or a revision."""
+        table = self.join.table
+        copy = table.find(self.task.target[0])
+        if copy is None or copy == columns.point or self.task.units:
+            return
+        values = table.numbers_or_nan(copy)
+        for split, own in items.items():
+            panel, places = self.panels[split], own.places[own.item_of]
+            theirs, ours = values[own.rows], panel.values[places]
+            differing = np.flatnonzero(np.isfinite(theirs) & ~np.isclose(theirs, ours, rtol=_ROUNDING, atol=0))
+            if len(differing):
+                first = differing[0]
+                self.join.remarks.warn(
+                    f"{quoted(copy)} differs from gold in {len(differing):,} of {len(ours):,} rows, such as "
+                    f"{theirs[first]:g} against {ours[first]:g} for {panel.describe(places[[first]])[0]}. Gold's "
+                    "values were used. Check that the forecasts are on gold's scale, and for the same times."
+                )
 
     def _forecasts(self, panel: Panel, items: _Items, columns: ValueColumns) -> Forecasts:
         task, cells = self.task, self._cells(items, columns)

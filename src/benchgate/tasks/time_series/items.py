@@ -54,10 +54,12 @@ def settle_items(gold: TaskGold, runs: Mapping[str, Runs]) -> Items:
     task = cast(TimeSeriesTask, gold.task)
     schedules, aligned = {}, {model: dict(own) for model, own in runs.items()}
     lost, left_out, offered = dict.fromkeys(runs, 0), {}, {}
+    holes: list[str] = []
     for split, part in gold.splits.items():
         given = {model: cast(Sequence[Forecasts], own[split]) for model, own in runs.items()}
         _require_same_levels(task, given)
         whole, items = _all_forecasts(task, part.truth, given)
+        holes += _holes(whole)
         common = np.ones(len(whole.places), bool)
         for model, own in items.items():
             lacks = np.bincount(np.concatenate(own), minlength=len(common)) < len(own)
@@ -79,7 +81,7 @@ def settle_items(gold: TaskGold, runs: Mapping[str, Runs]) -> Items:
                 aligned[model][split] = [run.take(np.flatnonzero(common[codes])) for run, codes in kept]
 
     settled, sources = _with_a_row_each(gold, schedules)
-    settled = replace(settled, warnings=(*gold.warnings, *_unforecast(schedules, left_out)))
+    settled = replace(settled, warnings=(*gold.warnings, *_unforecast(schedules, left_out), *holes))
     if left_out:
         whose = ", ".join(f"{quoted(model)} lacks {count:,}" for model, count in lost.items() if count)
         note = (
@@ -133,6 +135,28 @@ def _all_forecasts(
     firsts[codes] = np.arange(len(codes))
     parts = iter(np.split(codes, np.cumsum(list(map(len, lists)))))
     return every.only(firsts), {model: [next(parts) for _ in own] for model, own in made.items()}
+
+
+def _holes(schedule: Schedule) -> Iterator[str]:
+    """Name the horizons that a backtest skips. Its files say what is due, so a failed forecast would vanish."""
+    if schedule.origins is None:
+        return
+    panel, series = schedule.panel, schedule.series
+    is_first = np.append(True, (series[1:] != series[:-1]) | (schedule.origins[1:] != schedule.origins[:-1]))
+    firsts, horizons = np.flatnonzero(is_first), schedule.horizons
+    distinct, codes = dense(horizons)
+    usual = np.flatnonzero(2 * np.bincount(codes) > len(firsts))  # those that most origins have
+    is_made = np.zeros((len(firsts), len(usual)), bool)
+    is_usual = np.isin(codes, usual)
+    is_made[np.cumsum(is_first)[is_usual] - 1, np.searchsorted(usual, codes[is_usual])] = True
+    starts, steps = np.nonzero(~is_made)
+    origins = schedule.origins[firsts[starts]]
+    places = panel.find_ahead(series[firsts[starts]], origins, distinct[usual[steps]])
+    if (is_due := (places >= 0) & panel.scored[places]).any():
+        yield (
+            f"No model makes {is_due.sum():,} forecasts whose outcome is known, at horizons that most origins have, "
+            f"such as {Schedule(panel, places[is_due], origins[is_due]).examples()}. They were not scored."
+        )
 
 
 def _leaks(schedules: Mapping[str, Schedule]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Read time series tasks, whose rows are named by series and time in place of an id."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,19 +19,17 @@ from benchgate.tables import arrow, names
 from benchgate.tables.matching import as_number
 from benchgate.tables.series import read_series
 from benchgate.tables.table import Table
-from benchgate.tasks.time_series.columns import ORIGIN_NAMES, quantile_of
+from benchgate.tasks.time_series.columns import ORIGIN_NAMES, TARGET_TIME_NAMES, quantile_of
 from benchgate.tasks.time_series.forecasts import ForecastFile
 from benchgate.tasks.time_series.items import settle_items
 from benchgate.tasks.time_series.panel import Panel, read_panel, series_columns
 from benchgate.tasks.time_series.spec import HORIZON, POINTS, QUANTILES, SERIES, TimeSeriesTask
-from benchgate.tasks.time_series.wide import step_columns
+from benchgate.tasks.time_series.wide import likely_steps
 
 _SERIES_NAMES = (SERIES, "series", "series_id", "item_id", "location", "store", "sku", "id")
 _TIME_NAMES = ("ds", "target_end_date", "timestamp", "date", "datetime", "time", "month", "week", "day", "period", "t")
 _LEVEL_NAMES = ("quantile", "quantile_level", "output_type_id")
 _TARGET_NAMES = ("y", "target", "observed", "actual", "value")
-_STEP = re.compile(r"(?i)(?:[vfdth]|step|day|week|month)?[_ +]?\d+")
-_FEWEST_STEPS = 3
 
 
 class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
@@ -89,11 +86,12 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
     def guess(cls, clues: Clues) -> Guess | None:
         """Recognise numbers by time, whose predictions name the times and no id, or have a column for each step."""
         gold, files = clues.gold, clues.predictions
-        are_wide = bool(files) and all(map(_steps_in, files))
+        are_wide = bool(files) and all(map(likely_steps, files))
         if are_wide and (wide := _guess_wide(gold)):
             return wide
         times = filter(None, map(gold.find, _TIME_NAMES))
-        time = next((name for name in times if are_wide or all(file.find(name) for file in files)), None)
+        shared = (name for name in times if all(file.find_any((name, *TARGET_TIME_NAMES)) for file in files))
+        time = next(times if are_wide else shared, None)
         series, target = gold.find_any(_SERIES_NAMES), _likeliest_target(clues, time)
         if not time or not target or not (files or names.folded(time) == "ds"):
             return None
@@ -109,16 +107,8 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
         return Guess(keys, has_ids=False, models=() if are_wide else tuple(_models_in(file, gold) for file in files))
 
 
-def _steps_in(table: Table) -> list[str]:
-    """List the columns that are named as steps are, and not as features, labels or scores are."""
-    columns = step_columns(table, ())
-    if columns is None or len(columns.names) < _FEWEST_STEPS:
-        return []
-    return columns.names if columns.numbers is None or _STEP.fullmatch(columns.names[0]) else []
-
-
 def _guess_wide(gold: Table) -> Guess | None:
-    steps = _steps_in(gold)
+    steps = likely_steps(gold)
     others = [name for name in gold.columns if name not in steps and not names.is_row_index(name)]
     if not steps or len(others) != 1 or np.isin(gold.numbers_or_nan(steps[0]), (0, 1)).all():  # those are labels
         return None
@@ -147,7 +137,9 @@ def _repeats(table: Table, column: str) -> bool:
 
 def _models_in(file: Table, gold: Table) -> tuple[str, ...]:
     """List the models of a file that has a column for each, as statsforecast writes it."""
-    roles = {*map(file.find, (*ORIGIN_NAMES, *_LEVEL_NAMES, *_TARGET_NAMES[:4], "horizon", names.LATENCY))}
+    roles = {
+        *map(file.find, (*ORIGIN_NAMES, *_LEVEL_NAMES, *_TARGET_NAMES[:4], *TARGET_TIME_NAMES, HORIZON, names.LATENCY))
+    }
     is_backtest = gold.find_any(ORIGIN_NAMES)  # which can be its own gold
     roles |= {*map(file.find, (*_SERIES_NAMES, *_TIME_NAMES) if is_backtest else gold.columns)}
     free = [name for name in file.columns if name not in roles and not names.is_row_key(name)]

@@ -21,6 +21,8 @@ from benchgate.tables.table import Table, check_size
 from benchgate.tasks.time_series.panel import is_blank, read_times
 from benchgate.tasks.time_series.spec import SERIES, TimeSeriesTask
 
+_STEP = re.compile(r"(?i)(?:[vfdth]|step|day|week|month)?[_ +]?\d+")
+_FEWEST_STEPS = 3
 _NUMBERED = re.compile(r"(\D*)(\d{1,15})(?:\.0)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|\d{4}[-/]\d|\d\d?[-/]\d{4}|(?i:(?:\d\d?[- ])?[a-z]{3,9}[- ,\d]+\d{4})$")
 
@@ -74,6 +76,14 @@ def step_columns(table: Table, keys: Collection[str | None]) -> StepColumns | No
     return StepColumns([name for _, name in found], numbers) if is_even else None
 
 
+def likely_steps(table: Table) -> list[str]:
+    """List the columns that are named as steps are, and not as features, labels or scores are."""
+    columns = step_columns(table, ())
+    if columns is None or len(columns.names) < _FEWEST_STEPS:
+        return []
+    return columns.names if columns.numbers is None or _STEP.fullmatch(columns.names[0]) else []
+
+
 def melt(table: Table, columns: StepColumns, value: str) -> Melted:
     """Put the steps' cells in the column `value`. Empty ones are padding, or gaps."""
     is_typed = all(arrow.is_number(table.raw(name).type) for name in columns.names)
@@ -115,6 +125,11 @@ def gold_tables(task: TimeSeriesTask, spec: DatasetSpec) -> tuple[list[Table], t
             tables[at] = _long_gold(task, with_series(table, series), earlier)
         else:
             tables[at] = promote_header(table, [task.time.column, *task.target])
+            if not tables[at].find(task.time.column) and likely_steps(table):
+                raise InputError(
+                    f"{table.name} has no column {quoted(task.time.column)}, and seems to have a column for each step. "
+                    "If so, give the file `layout: wide` (or --set gold.layout=wide)."
+                )
     is_wide = any(source.layout == "wide" for source in spec.sources)
     return [tables[at] for at in sorted(tables)], (*series, task.time.column, *[names.ID] * is_wide)
 
