@@ -34,8 +34,8 @@ def score(
         list[str] | None,
         option(
             "KEY=VALUE",
-            "Any other key of a plan's task (fold, missing, extra, slices, ...), the models' runs, or of a file as gold.KEY or "
-            "predictions.KEY (columns, decimal, sheet, ...).",
+            "Any other key of a plan's task (fold, missing, extra, slices, ...), the models' runs, or a key of a file "
+            "as gold.KEY or predictions.KEY (columns, decimal, sheet, ...).",
             "--set",
         ),
     ] = None,
