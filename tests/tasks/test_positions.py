@@ -17,9 +17,11 @@ from benchgate import InputError
 from benchgate.cli.app import app
 from benchgate.metrics.quantiles import Quantile
 from benchgate.plan import load_plan
+from benchgate.report.context import Context
 from benchgate.report.numbers import Scale
 from benchgate.scoring.evaluation import evaluate
 from benchgate.stats.statistic import LANES
+from benchgate.tasks.common.report import error_figure
 from benchgate.tasks.common.spec import QuantileMethod
 from benchgate.tasks.regression.read import ValueAnswers
 from support.scenario import ROOT
@@ -183,6 +185,23 @@ def test_init_drafts_a_period_for_angles(tmp_path):
 def test_several_columns_with_no_type_are_told_of_positions(run):
     with pytest.raises(InputError, match="`type: position`"):
         run(ROOM, MOVED, type=None)
+
+
+@pytest.mark.parametrize(
+    ("frames", "keys", "words"),
+    [
+        (
+            (PLACES.assign(f=1), NEARBY.assign(f=2)),
+            GLOBE | {"floor": {"column": "f", "penalty": 15}},
+            "on WGS84, plus 15 m for each floor missed",
+        ),
+        ((ROOM, MOVED[["x"]]), ANGLE, "the shorter way round a circle of 360"),
+    ],
+)
+def test_the_report_says_what_an_error_is(tmp_path, frames, keys, words):
+    found = evaluate(load_plan(write_plan(tmp_path, *frames, **keys)))
+    (figure,) = error_figure(Context(found), found.tasks["task"])
+    assert words in figure.explanation
 
 
 def test_long_distances_are_in_kilometres():

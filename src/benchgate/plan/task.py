@@ -156,6 +156,11 @@ class Task(Section):
         return self._kind.allows_missing and self.needs == {self._kind.answer}
 
     @property
+    def error_definition(self) -> str:
+        """What an item's error is, for a caption, if it is not a plain difference."""
+        return ""
+
+    @property
     def target_unit(self) -> str | None:
         """The unit that errors are measured in."""
         return self.units.target if self.units else None

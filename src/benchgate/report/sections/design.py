@@ -81,8 +81,8 @@ def _default_clusters(context: Context) -> Iterator[Block]:
         words = "Rows that share a declared entity or lexical unit are not independent, so by default whole clusters"
         yield Paragraph((f"{words} are resampled: {where}. A task's ", code("cluster"), " overrides this."))
     if by_type := [task.task for task in context.tasks if task.resampling.by_type]:
-        words = f"Items of one series, or of one time, are not independent. The intervals of {series(by_type, 6)} allow"
-        yield Paragraph((f"{words} for that by default. A task's ", code("cluster"), " overrides this."))
+        words = f"The items of {series(by_type, 6)} depend on each other. By default they are resampled in the groups"
+        yield Paragraph((f"{words} that the table names. A task's ", code("cluster"), " overrides this."))
 
 
 def _left_out(context: Context) -> Iterator[Block]:

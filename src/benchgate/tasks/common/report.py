@@ -28,6 +28,8 @@ def error_figure(context: Context, task: TaskResult) -> Iterator[Block]:
     if 0 < _LONG_TAIL * min(bulks) < max(sizes[-1] for sizes in errors.values()):
         panels.append(Panel.of(draw_cdf, samples, scale.titled("Error") + ", log scale", level=50.0, log=True))
     explanation = "The share of items whose error is at most this large. A curve meets the dashed line at its median"
+    if declared.error_definition:
+        explanation = f"An error is {declared.error_definition}. {explanation}"
     yield context.task_figure(
         "errors",
         task,

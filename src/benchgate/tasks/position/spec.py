@@ -37,6 +37,13 @@ class PositionTask(Task):
         return (*self.target, self.floor.column) if self.floor else self.target
 
     @property
+    def error_definition(self) -> str:
+        distance = "the distance on WGS84" if self.space == "wgs84" else "the straight distance"
+        return distance + (
+            f", plus {self.floor.penalty:g} {self.target_unit} for each floor missed" if self.floor else ""
+        )
+
+    @property
     def target_unit(self) -> str:
         return super().target_unit or "m"
 

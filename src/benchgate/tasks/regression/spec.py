@@ -23,6 +23,10 @@ class RegressionTask(Task):
     def is_implied_by(cls, keys: Mapping[str, Any]) -> bool:
         return keys.get("period") is not None
 
+    @property
+    def error_definition(self) -> str:
+        return f"the shorter way round a circle of {self.period:g}" if self.period else ""
+
     @model_validator(mode="after")
     def _metrics_suit_a_circle(self) -> Self:
         if self.period and (name := next((spec.name for spec in self.metrics if spec.name in _NEED_A_LINE), None)):

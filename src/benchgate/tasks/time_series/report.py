@@ -1,5 +1,6 @@
 """Report forecasts by horizon and by series, and how often their intervals cover."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from matplotlib.axes import Axes
@@ -43,11 +44,11 @@ def forecast_section(context: Context, task: TaskResult) -> Iterator[Block]:
     yield Collapsible(title, tables)
 
 
-def draw_horizons(ax: Axes, lines: Sequence[Series], bands: Sequence[_Band], label: str) -> None:
-    """Draw a metric against the horizon, with a band for each model that has intervals."""
+def draw_horizons(ax: Axes, lines: Sequence[Series], bands: Sequence[_Band], label: str, ideal: float | None) -> None:
+    """Draw a metric against the horizon, with a band for each model that has intervals, and a line at the best."""
     for x, lower, upper, style in bands:
         ax.fill_between(x, lower, upper, color=style.colour, alpha=0.15, linewidth=0)
-    _draw_marked(ax, lines, "Horizon (steps)", label)
+    _draw_marked(ax, lines, "Horizon (steps)", label, ideal)
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
 
 
@@ -58,8 +59,8 @@ def draw_coverage(ax: Axes, lines: Sequence[Series]) -> None:
     ax.set_aspect("equal")
 
 
-def _draw_marked(ax: Axes, lines: Sequence[Series], xlabel: str, ylabel: str) -> None:
-    draw_lines(ax, lines, xlabel, ylabel)
+def _draw_marked(ax: Axes, lines: Sequence[Series], xlabel: str, ylabel: str, level: float | None = None) -> None:
+    draw_lines(ax, lines, xlabel, ylabel, level=level)
     for x, y, style in lines:
         if len(x) <= _MOST_MARKERS:
             ax.plot(x, y, **style.dots(3.0))
@@ -68,6 +69,7 @@ def _draw_marked(ax: Axes, lines: Sequence[Series], xlabel: str, ylabel: str) ->
 def _horizon_figure(context: Context, task: TaskResult, groups: Groups) -> Iterator[Block]:
     looks, panels = context.looks(task.models), []
     steps = [float(name) for name in groups.names]
+    infos = {spec.key: spec.info for spec in context.plan.task(task.task).metrics}
     sliced = [part for part in task.slices if part.column == HORIZON and part.value in groups.names]
     for measure in context.measures[task.task]:
         scaled, lines, bands = measure.scale.scaled, [], []
@@ -84,9 +86,13 @@ def _horizon_figure(context: Context, task: TaskResult, groups: Groups) -> Itera
                 x, lower, upper = zip(*bounds, strict=True)
                 bands.append((x, lower, upper, looks[model]))
         if lines:
-            panels.append(Panel.of(draw_horizons, lines, bands, measure.title()))
+            info = infos[measure.key]
+            best = info.ideal if info.signed else info.bounds[info.higher_is_better]
+            ideal = scaled(best) if math.isfinite(best) else None
+            panels.append(Panel.of(draw_horizons, lines, bands, measure.title(), ideal))
     if panels:
         words = "Bands are intervals" if sliced else f"For intervals, add {HORIZON} to the task's slices"
+        words = f"A dashed line marks the best possible value. {words}"
         rows = [panels[start : start + _PANELS] for start in range(0, min(len(panels), 2 * _PANELS), _PANELS)]
         yield context.task_figure("horizons", task, "error by horizon", rows, words, context.legend_of(looks))
 
