@@ -93,6 +93,10 @@ class Reader(ABC, Generic[TaskT, GoldT]):
         answers = published.get(self.task.target[0], ()) if self.task.target else ()
         return {self.task.prediction or names.PREDICTION: next(iter(answers), 0)}
 
+    def token_column(self, table: Table, shown: Sequence[str]) -> str | None:
+        """Where an answer has a part for each token, name the column of a view that holds those tokens."""
+        return None
+
     def gold_columns(self, table: Table) -> Sequence[str]:
         """Name the columns that hold the answers, which no model may see."""
         return self.task.target

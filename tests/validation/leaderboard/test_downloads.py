@@ -1,5 +1,6 @@
 """What the page offers is enough to submit, and holds nothing secret."""
 
+import json
 import runpy
 import shutil
 import zipfile
@@ -17,6 +18,8 @@ from benchgate.core.errors import InputError
 from support.board_stage import LABELS, board_command
 from support.pet_board import pet_stage
 
+SPANS = {"type": "spans", "target": "tags", "metrics": "span_f1"}
+FORECASTS = {"series": "shop", "time": "week", "target": "sales", "anchors": {"worst": 200, "best": 0}}
 TASKS = {
     "labels": {},
     "probabilities": {"metrics": ["auc", "log_loss"], "anchors": {"worst": 0.5, "best": 1}},
@@ -26,7 +29,29 @@ TASKS = {
     "text": {"type": "text", "metrics": "exact_match"},
     "pairs": {"paired": True, "target": [], "metrics": "r@1", "inputs": {"allowed": ["text", "audio"]}},
     "conditions": {"conditions": ["full", "blank"]},
+    "spans of words": SPANS | {"inputs": {"allowed": ["text", "words"]}},
+    "spans of JSON lists": SPANS | {"inputs": {"allowed": ["dumped"]}},
+    "spans of Python's lists": SPANS | {"inputs": {"allowed": ["printed"]}},
+    "forecasts": FORECASTS | {"metrics": "smape"},
+    "quantiles": FORECASTS | {"metrics": ["smape", {"name": "interval_coverage", "nominal": 0.9}]},
+    "paths": {
+        "target": [],
+        "metrics": ["DeltaT_arr_s", "r_phi", "epsilon_flux"],
+        "path": {"c_ref": 2, "f_s": 0.1, "lambda_ref": 1},
+        "anchors": {"worst": 1, "best": 0},
+    },
 }
+
+
+def fields_of(at, row):
+    words = ["it's", '"so"', "a,b", "[", "end"][: 1 + at % 5]
+    week = at + 1000 * ("train", "val", "test").index(row["split"])
+    path = {"gamma_ell": f"[{at + 1}, {at + 2}]", "d_ell": "[1, 1]", "n_eff": "[1, 2]", "flux_in": 2}
+    sentence = {"words": " ".join(words), "dumped": json.dumps(words), "printed": repr(words)}
+    tags = " ".join(["B-PET", *["O"] * (len(words) - 1)])
+    # Most of the history is gaps, so that the first published cell is no answer.
+    series = {"shop": at % 4, "week": week, "sales": "" if row["split"] != "test" and at % 3 else 1 + at % 7}
+    return {"x": at % 7, "y": at % 5, "sound": f"s{at}", "tags": tags} | path | sentence | series
 
 
 @pytest.fixture
@@ -45,8 +70,8 @@ def offered(stage, **options):
 
 @pytest.mark.parametrize("kind", TASKS)
 def test_the_sample_bundle_is_valid_and_the_sample_code_writes_it(stage, kind):
-    stage.gold = [row | {"x": at % 7, "y": at % 5, "sound": f"s{at}"} for at, row in enumerate(stage.gold)]
-    stage.plan["datasets"]["pets"]["fields"]["audio"] = ["sound"]
+    stage.gold = [row | fields_of(at, row) for at, row in enumerate(stage.gold)]
+    stage.plan["datasets"]["pets"]["fields"] |= {"audio": ["sound"]} | {name: [name] for name in ("words", "dumped", "printed")}
     stage.task |= TASKS[kind]
     bundle = offered(stage.open(rules={"accept": "both"}))["sample-bundle"]
     for path in (stage.folder / "site" / "downloads").iterdir():

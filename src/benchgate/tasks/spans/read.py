@@ -1,7 +1,8 @@
 """Read a list of tags for each sentence, and check that both sides tag the same tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -104,6 +105,16 @@ class SpansReader(Reader[SpansTask, GoldTags]):
 
     def expected_columns(self, keys: Sequence[str]) -> list[str]:
         return [*keys, f"`{self.task.prediction or names.PREDICTION}`, with a tag for each token of the sentence"]
+
+    def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        return {self.task.prediction or names.PREDICTION: "O"}
+
+    def token_column(self, table: Table, shown: Sequence[str]) -> str | None:
+        def lengths(column: str) -> Rows:
+            return _lengths(_as_lists(table.raw(column)[:_CELLS_SAMPLED]))
+
+        wanted = lengths(table.require(self.task.target[0], "target"))
+        return next((column for column in shown if np.array_equal(lengths(column), wanted)), None)
 
     def columns_like_gold(self, table: Table) -> list[str]:
         return [] if table.origins[0].format else super().columns_like_gold(table)
