@@ -55,7 +55,10 @@ def submit(
                 name = checked_name("trial" if model is None else model, "model's name")
                 id = client.submit(Path(arguments[0]), model=name, kind=kind)["id"]
                 _tell(f"Accepted as {id}. If you stop waiting, `--status {id}` gets the outcome.")
-                _conclude(client.wait_for(id))
+                outcome = client.wait_for(id)
+                if outcome["status"] == "invalid" and not code and Path(arguments[0], "main.py").is_file():
+                    outcome["message"] += "\nTo have the board run main.py, add --code."
+                _conclude(outcome)
         except SubmissionRejected as error:
             _tell(f"Rejected: {error}")
             raise typer.Exit(EXIT_CODES["fail"]) from None
@@ -108,9 +111,14 @@ def _show_overview(overview: dict[str, Any]) -> None:
     ]
     header = ("id", "sent (UTC)", "model", "kind", "status", "row")
     _show("\n".join(table(header, rows)) if rows else "No submissions yet.")
+    if overview["closed"]:
+        _show("The board is closed.")
+        return
     opens = overview["next_turn_at"]
     next_turn = f" The next is at {opens[:19].replace('T', ' ')} UTC." if opens else ""
-    _show(f"Turns left for {overview['submitter']}: {overview['turns_left']}.{next_turn}")
+    has_tried = any(one["kind"] == "trial" for one in overview["submissions"])
+    trials = f" Trials left: {overview['trials_left']}." if has_tried else ""
+    _show(f"Turns left for {overview['submitter']}: {overview['turns_left']}.{next_turn}{trials}")
 
 
 def _show(text: str) -> None:

@@ -88,6 +88,10 @@ class Reader(ABC, Generic[TaskT, GoldT]):
         """Tell a submitter what a file holds, given the columns that name its rows."""
         return [*keys, f"`{self.task.prediction or names.PREDICTION}`"]
 
+    def naming_columns(self, dataset: Dataset) -> Sequence[str]:
+        """Name the columns by which a submitter names a row, where there is no view."""
+        return dataset.id_columns
+
     def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
         """Fill a row of a sample bundle. `published` has the columns of a released training split, if there is one."""
         answers = published.get(self.task.target[0], ()) if self.task.target else ()

@@ -34,6 +34,10 @@ TASKS = {
     "spans of Python's lists": SPANS | {"inputs": {"allowed": ["printed"]}},
     "forecasts": FORECASTS | {"metrics": "smape"},
     "quantiles": FORECASTS | {"metrics": ["smape", {"name": "interval_coverage", "nominal": 0.9}]},
+    "spans of typed lists": SPANS | {"inputs": {"allowed": ["typed"]}},
+    "references": {"type": "text", "target": "typed", "metrics": "exact_match"},
+    "latency": {"metrics": ["accuracy", "latency_p95"]},
+    "declared classes": {"metrics": ["accuracy", "log_loss"], "labels": [*LABELS, "rare"]},
     "paths": {
         "target": [],
         "metrics": ["DeltaT_arr_s", "r_phi", "epsilon_flux"],
@@ -47,7 +51,7 @@ def fields_of(at, row):
     words = ["it's", '"so"', "a,b", "[", "end"][: 1 + at % 5]
     week = at + 1000 * ("train", "val", "test").index(row["split"])
     path = {"gamma_ell": f"[{at + 1}, {at + 2}]", "d_ell": "[1, 1]", "n_eff": "[1, 2]", "flux_in": 2}
-    sentence = {"words": " ".join(words), "dumped": json.dumps(words), "printed": repr(words)}
+    sentence = {"words": " ".join(words), "dumped": json.dumps(words), "printed": repr(words), "typed": words}
     tags = " ".join(["B-PET", *["O"] * (len(words) - 1)])
     # Most of the history is gaps, so that the first published cell is no answer.
     series = {"shop": at % 4, "week": week, "sales": "" if row["split"] != "test" and at % 3 else 1 + at % 7}
@@ -64,14 +68,16 @@ def offered(stage, **options):
     found = {}
     for path in (stage.folder / "site").glob("downloads/*"):
         with zipfile.ZipFile(path) as archive:
-            found[path.stem] = {name: archive.read(name).decode() for name in archive.namelist()}
+            found[path.stem] = {name: archive.read(name).decode(errors="replace") for name in archive.namelist()}
     return found
 
 
 @pytest.mark.parametrize("kind", TASKS)
 def test_the_sample_bundle_is_valid_and_the_sample_code_writes_it(stage, kind):
     stage.gold = [row | fields_of(at, row) for at, row in enumerate(stage.gold)]
-    stage.plan["datasets"]["pets"]["fields"] |= {"audio": ["sound"]} | {name: [name] for name in ("words", "dumped", "printed")}
+    stage.plan["datasets"]["pets"]["fields"] |= {"audio": ["sound"]} | {
+        name: [name] for name in ("words", "dumped", "printed", "typed")
+    }
     stage.task |= TASKS[kind]
     bundle = offered(stage.open(rules={"accept": "both"}))["sample-bundle"]
     for path in (stage.folder / "site" / "downloads").iterdir():
@@ -108,6 +114,23 @@ def test_a_board_of_code_never_offers_its_test_inputs(stage):
 def test_a_task_with_no_view_gets_a_made_up_row(stage):
     del stage.task["inputs"]
     assert offered(stage.open()) == {"sample-bundle": {"topic.csv": "id,prediction\r\nID,0\r\n"}}
+
+
+def test_forecasts_with_no_view_get_their_series_and_time(stage):
+    stage.gold = [row | fields_of(at, row) for at, row in enumerate(stage.gold)]
+    stage.task |= TASKS["quantiles"]
+    del stage.task["inputs"]
+    header = offered(stage.open())["sample-bundle"]["topic.csv"].split()[0]
+    assert header == "shop,week,prediction,q0.05,q0.95"
+    with pytest.raises(InputError, match=r"takes `shop`; `week`; `prediction`; `q0.05`, `q0.95`"):
+        stage.submit(stage.bundle([{"id": "r00003", "prediction": 1}]))
+
+
+@pytest.mark.parametrize("cell", ["a b", ["a", "b"]])
+def test_init_warns_of_a_view_that_code_cannot_read(stage, cell):
+    stage.gold = [row | {"note": cell} for row in stage.gold]
+    warnings = stage.open(rules={"accept": "code"}).made.warnings
+    assert any("pyarrow" in warning for warning in warnings) == isinstance(cell, list)
 
 
 def test_views_that_train_on_each_others_test_rows_are_withheld(stage):

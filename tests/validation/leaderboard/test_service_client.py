@@ -7,12 +7,14 @@ import pytest
 from typer.testing import CliRunner
 
 from benchgate import InputError
+from benchgate.board import close
 from benchgate.board.service import client
 from benchgate.board.store.tokens import issue_token
 from benchgate.board.verification import verify
 from benchgate.cli.app import app
 from support.board_service import Served, start_server, zipped
 from support.board_stage import board_command
+from support.code_stage import program
 from support.scenario import ROOT, read_csv
 
 URL = "http://board.invalid"
@@ -54,6 +56,17 @@ def test_it_exits_as_the_operators_command_does(served):
     assert all(words in listing for words in ("posted", "rejected", "invalid", "Turns left for ada: 0"))
     first = served.overview()["submissions"][-1]["id"]
     assert submit("--status", first, token=token).stdout == results[0].stdout
+
+
+def test_it_says_what_was_meant_and_when_the_board_has_closed(served):
+    stage, token = served.stage, served.token("ada")
+    assert "add --code" in submit(program(stage.folder / "code", ""), "--model", "m", token=token).stderr
+    submit(stage.bundle(stage.answers()), "--model", "m", token=token)
+    id = served.overview()["submissions"][0]["id"]
+    assert f"Your row 1 has the id {id}" in submit("--pick", 1, token=token).stderr
+    assert id not in submit("--pick", 1, token=served.token("bo")).stderr
+    close(stage.board)
+    assert submit("--status", token=token).stdout.endswith("invalid\nThe board is closed.\n")
 
 
 def test_lost_replies_do_not_submit_twice(served):

@@ -52,6 +52,7 @@ def test_every_failure_of_a_hidden_run_looks_the_same_and_costs_a_turn(served):
 def test_a_trial_shows_its_logs_and_posts_nothing(served):
     state = served.outcome(code(TELL + ECHO), kind="trial")
     assert (state["status"], "open r00003" in state["message"], "secret" in state["message"]) == ("done", True, False)
+    assert "no fault was found in its bundle" in state["message"]
     assert "ZeroDivisionError" in served.outcome(code("1 / 0"), kind="trial")["message"]
     assert "no file" in served.outcome(code("open(b'/output/\\xff', 'w')"), kind="trial")["message"]
     assert (served.stage.kinds(), served.overview()["turns_left"]) == (["release"], 9)

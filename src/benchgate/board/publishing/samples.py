@@ -43,7 +43,7 @@ class Sample:
         task, reader = gold.task, reader_of(gold.task)
         keys = {KEY_COLUMN if side == ITEM else side: ending for side, ending in layout_of(task).sides.items()}
         if not task.inputs and KEY_COLUMN in keys:
-            keys = dict.fromkeys(gold.dataset.id_columns, "")
+            keys = dict.fromkeys(reader.naming_columns(gold.dataset), "")
         answer = {} if task.needs == {"latency"} else reader.sample_answer(_published(gold, view) if view else {})
         answer |= {names.LATENCY: 1.0} if "latency" in task.needs else {}
         tokens = reader.token_column(gold.dataset.table, _inputs(view)) if view else None

@@ -66,6 +66,11 @@ def code_warnings(release: Release, inputs: Inputs) -> Iterator[str]:
                 f"Code reads all views at once, so it can take another task's answers from that of {quoted(task.id)}. "
                 "Give that task a board of its own."
             )
+        if not release.terms.code.env and any((release.views() / file_name(task.id)).glob("*.parquet")):
+            yield (
+                f"The view of {quoted(task.id)} is Parquet, which code cannot read with the standard library alone. "
+                "Give --code-env an environment with pyarrow."
+            )
     try:
         require_sandbox(release)
     except SandboxError as error:

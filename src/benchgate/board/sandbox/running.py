@@ -54,7 +54,8 @@ def run_code(release: Release, code: Path, output: Path, *, trial: bool) -> Run:
         from benchgate.board.sandbox.trial import fault_of  # it loads all that reads a bundle
 
         fault = fault_of(release, output)
-    verdict = f"The code failed after {seconds:g} s: {fault}" if fault else f"The code ran for {seconds:g} s."
+    success = f"The code ran for {seconds:g} s" + (", and no fault was found in its bundle." if trial else ".")
+    verdict = f"The code failed after {seconds:g} s: {fault}" if fault else success
     lines = [*verdict.splitlines(), *(["It printed:", *outcome.log.splitlines()] if outcome.log else [])]
     return Run(fault is None, seconds, "\n".join(one_line(line.expandtabs()) for line in lines))
 

@@ -112,10 +112,12 @@ class Intake:
             account = self._account(queue, submitter, release, self.clock())
             log = Log(queue.connection) if release.terms.private_share else None
             submissions = [_described(one, queue) for one in account.submissions]
+            is_closed = _is_closed(release, queue.connection)
         picked = picks_of(Ledger(self.service.board, log), release, submitter) if log else []
         return {
             "submitter": submitter,
             "submissions": submissions,
+            "closed": is_closed,
             "turns_left": account.turns_left,
             "next_turn_at": account.turns.opens and timestamp(account.turns.opens),
             "trials_left": account.trials.left,
@@ -138,8 +140,7 @@ class Intake:
 
     def _admit(self, queue: Queue, submitter: str, kind: Kind, now: datetime) -> None:
         release = _release(self.service, queue.connection)
-        closings = queue.connection.execute("SELECT body FROM log WHERE kind = 'closing'")
-        if any(json.loads(body)["release"] == release.number for (body,) in closings):
+        if _is_closed(release, queue.connection):
             raise RefusalError(HTTPStatus.FORBIDDEN, "closed", "This board is closed, and takes no more submissions.")
         if kind == "predictions" and release.terms.accept == "code":
             raise RefusalError(HTTPStatus.BAD_REQUEST, "not_accepted", "This board takes code, and no predictions.")
@@ -187,10 +188,18 @@ def _release(service: Service, connection: sqlite3.Connection) -> Release:
     return Release.open(service.board, released["release"], released["data_release_hash"])
 
 
+def _is_closed(release: Release, connection: sqlite3.Connection) -> bool:
+    closings = connection.execute("SELECT body FROM log WHERE kind = 'closing'")
+    return any(json.loads(body)["release"] == release.number for (body,) in closings)
+
+
 def _own(queue: Queue, submitter: str, id: str) -> Submission:
     if found := queue.find(submitter, id):
         return found
-    raise RefusalError(HTTPStatus.NOT_FOUND, "not_found", f"You have no submission {quoted(id)}.")
+    message = f"You have no submission {quoted(id)}."
+    if meant := next((one for one in queue.of(submitter) if one.row and str(one.row) == id), None):
+        message += f" Your row {id} has the id {meant.id}."
+    raise RefusalError(HTTPStatus.NOT_FOUND, "not_found", message)
 
 
 def _described(submission: Submission, queue: Queue) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def for_submitter(error: InputError, gold: TaskGold, files: str) -> PredictionSc
 
 
 def columns_wanted(gold: TaskGold) -> str:
-    task = gold.task
-    keys = [f"`{key}`" for key in ([KEY_COLUMN] if task.inputs else gold.dataset.id_columns)]
-    columns = keys if task.needs == {"latency"} else reader_of(task).expected_columns(keys)
+    task, reader = gold.task, reader_of(gold.task)
+    keys = [f"`{key}`" for key in ([KEY_COLUMN] if task.inputs else reader.naming_columns(gold.dataset))]
+    columns = keys if task.needs == {"latency"} else reader.expected_columns(keys)
     return "; ".join([*columns, *[f"`{names.LATENCY}`"] * ("latency" in task.needs)])

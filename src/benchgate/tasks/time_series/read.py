@@ -49,22 +49,26 @@ class TimeSeriesReader(Reader[TimeSeriesTask, Panel]):
         return tuple(filter(None, (HORIZON, self.task.rolling_origin)))
 
     def expected_columns(self, keys: Sequence[str]) -> list[str]:
-        task = self.task
-        columns = list(keys) or [f"`{name}`" for name in (*task.series, task.time.column)]
-        if not keys and not task.series:
-            columns.insert(0, f"`{SERIES}`, if there are several series")
+        task, columns = self.task, list(keys)
         if task.origin and not task.rolling:
             columns.append(f"if you like, `{task.origin}`: the time at which each series' history ends")
         if POINTS in task.needs:
             columns.append(f"`{task.prediction or names.PREDICTION}`")
         if QUANTILES in task.needs:
-            columns.append(", ".join(f"`q{level:g}`" for level in task.levels) or "quantiles, such as `q0.1`")
+            columns.append(", ".join(f"`q{level:g}`" for level in self._levels()) or "quantiles, such as `q0.1`")
         return columns
+
+    def naming_columns(self, dataset: Dataset) -> Sequence[str]:
+        return [*series_columns(self.task, dataset.table), self.task.time.column]
 
     def sample_answer(self, published: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
         point = super().sample_answer(published)
-        levels = (self.task.levels or (0.1, 0.5, 0.9)) if QUANTILES in self.task.needs else ()
+        levels = (self._levels() or (0.1, 0.5, 0.9)) if QUANTILES in self.task.needs else ()
         return point | {f"q{level:g}": next(iter(point.values())) for level in levels}
+
+    def _levels(self) -> Sequence[float]:
+        """List the quantiles that a file must have."""
+        return self.task.levels or sorted(self.task.interval_ends)
 
     def item_keys(self, dataset: Dataset) -> pa.Array:
         """Return each row's series, which is what `exclude` names by `ids`."""

@@ -51,7 +51,7 @@ async function refresh() {
 }
 
 function show(own) {
-  const next = own.turns_left === 0 && own.next_turn_at ? `, and the next on ${when(own.next_turn_at)}` : "";
+  const next = own.turns_left === 0 && own.next_turn_at ? `. The next turn is on ${when(own.next_turn_at)}` : "";
   const trials = form.querySelector("[value=trial]") ? ` and ${counted(own.trials_left, "trial")}` : "";
   byId("team").textContent = own.submitter;
   byId("turns").textContent = form.hidden ? "" : `has ${counted(own.turns_left, "turn")}${trials} left${next}.`;
