@@ -133,6 +133,16 @@ def test_the_output_names_the_score_that_was_read(tmp_path, call):
     assert "scored by acc,strict;" in call("compare", "a.jsonl", "--score=f_1", "--score=acc", "--markdown")[1]
 
 
+def test_one_benchmark_is_not_read_by_two_scores_where_the_logs_share_one(tmp_path, refusal, result):
+    loose = logs.lm_samples([1, 0, 1], filter="loose")
+    logs.write_lines(tmp_path / "a.jsonl", [*logs.lm_samples([0, 0, 1], filter="strict"), *loose])
+    logs.write_lines(tmp_path / "b.jsonl", loose)
+    logs.write_lines(tmp_path / "c.jsonl", logs.lm_samples([1, 0, 1], filter="loose", f1=[1, 1, 1]))
+    assert "Both have 'acc,loose'" in refusal("a.jsonl", "b.jsonl", "--filter=strict", "--filter=loose")
+    assert "Both have 'acc,loose'" in refusal("c.jsonl", "b.jsonl", "--score=f1", "--score=acc")
+    assert values(result("a.jsonl", "b.jsonl", "--filter=loose", "--filter=strict")) == [2 / 3, 2 / 3]
+
+
 def test_each_named_column_of_a_lone_table_is_a_model(tmp_path, result, call):
     rows = "".join(f"{at},{at % 2},{int(at % 4 == 0)},1\n" for at in range(40))
     (tmp_path / "wide.csv").write_text(f"id,level,old,new\n{rows}")

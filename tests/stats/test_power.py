@@ -53,11 +53,32 @@ def test_more_items_do_not_shrink_an_error_budget():
     assert units_needed(half, 0.1, [0]) > 1.3 * units_needed(pilot, 0.1, [0])
 
 
+def test_a_smaller_test_set_makes_the_runs_noisier_too():
+    rng = np.random.default_rng(0)
+    pilot = benchgate.score(np.zeros(400), list(rng.normal(size=(8, 400))), "bias", claim="recipe")
+    textbook = (2.8 / 0.1) ** 2 / 8  # the runs differ by their luck on the items alone
+    assert textbook < units_needed(pilot, 0.1, [0]) < 400
+
+
 def test_crossed_clusters_must_both_grow():
     rng, (rows, columns) = np.random.default_rng(0), np.indices((20, 20)).reshape(2, -1)
     errors = rng.normal(size=20)[rows] + rng.normal(size=20)[columns]
     pilot = benchgate.score(np.zeros(400), errors, "bias", clusters=(rows, columns))
     assert items_in(pilot, 60) == 60 * 60
+
+
+@pytest.mark.parametrize(("effect", "truth"), [(0, 0.3), (0, 0.04), (0.3, 0.12), (0.3, 0.5)])
+def test_planned_crossed_groups_have_the_power_that_known_variances_give(effect, truth):
+    rows, columns = np.indices((30, 30)).reshape(2, -1)
+    errors = np.random.default_rng(0).normal(size=900)
+    pilot = benchgate.score(np.zeros(900), errors, "bias", clusters=(rows, columns), replicates=100)
+    assert pilot.details["cells_se"] == pytest.approx(stats.sem(errors))
+    se = np.sqrt(2 * effect**2 / 30 + 1 / 900)
+    lower, upper = stats.t.interval(0.95, 29, scale=se)
+    details = pilot.details | {"cells_se": np.sqrt((2 * effect**2 + 1) / 900)}
+    groups = units_needed(replace(pilot, value=0.0, lower=lower, upper=upper, se=se, details=details), truth, [0])
+    se = np.sqrt(2 * effect**2 / groups + 1 / groups**2)
+    assert stats.nct.sf(stats.t.isf(0.025, groups - 1), groups - 1, truth / se) == pytest.approx(0.8, abs=0.08)
 
 
 @pytest.mark.parametrize(

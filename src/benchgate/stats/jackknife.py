@@ -93,7 +93,8 @@ def _with_terms(influences: Mapping[Scheme, Influence]) -> Spread:
         beyond = math.sqrt(max(0.0, se**2 - sum(own.se**2 for own, _ in schemes)))
         return Spread(se=None, dof=min(plain.dof, dof), beyond_replicates=beyond)
     roles = {term.role for _, terms in schemes for term in terms}
-    design: dict[str, float] = {"crossed": True} if "margin" in roles else {}
+    cells = [own.se for own, terms in schemes if any(term.role == "margin" for term in terms)]
+    design: dict[str, float] = {"crossed": True, "cells_se": math.hypot(*cells)} if cells else {}
     if roles & {"runs", "folds"}:
         design["runs_se"] = math.hypot(*(each.se for each in between))
     return Spread(

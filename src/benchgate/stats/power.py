@@ -13,7 +13,6 @@ from benchgate.stats.statistic import Grain
 POWER = 0.8
 MOST_ITEMS = 10**12
 _FEWEST_UNITS = 3
-_FIXED_ERRORS = ("budget_se", "runs_se")  # the parts of a standard error that more items do not shrink
 _FEWEST_LOSSES = 0.2  # a model that lost no row here may yet lose one
 _STEP = 1e-4  # of a count, for a numerical slope
 
@@ -97,8 +96,13 @@ def _tail(pilot: Estimate, side: int) -> float:
 
 def _standard_error(pilot: Estimate, growth: float) -> float:
     """Predict the standard error. That of a few units is more often too small than too large, so centre its median."""
-    fixed = sum(pilot.details.get(key, 0.0) ** 2 for key in _FIXED_ERRORS)
-    return math.sqrt(fixed + max(0.0, (pilot.se or 0.0) ** 2 - fixed) / growth) * (1 + 1 / (3 * _dof(pilot, 1.0)))
+    budget, runs, cells = (pilot.details.get(key, 0.0) ** 2 for key in ("budget_se", "runs_se", "cells_se"))
+    # More items shrink neither an error budget nor the spread between runs. Fewer make each run's value noisier.
+    fixed = budget + runs * (growth >= 1)
+    shrinking = max(0.0, (pilot.se or 0.0) ** 2 - fixed)
+    cells = min(cells, shrinking)  # where two clusterings cross, the cells grow as the square of the groups
+    variance = fixed + (shrinking - cells) / growth + cells / growth**2
+    return math.sqrt(variance) * (1 + 1 / (3 * _dof(pilot, 1.0)))
 
 
 def _dof(pilot: Estimate, growth: float) -> float:

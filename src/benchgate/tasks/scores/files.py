@@ -1,7 +1,9 @@
 """Read one model's logs or table as scored samples."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -27,6 +29,14 @@ _SCORE = "(score)"
 _GOLD_NAMES = ("label", "target", "gold", "answer")
 
 
+class Choice(NamedTuple):
+    """The score and the filter that were read from a log, among those that it has."""
+
+    file: str
+    taken: tuple[str, str]
+    offered: frozenset[tuple[str, str]]
+
+
 @dataclass(frozen=True)
 class Scored:
     """One file's samples, or those of one model's logs."""
@@ -36,6 +46,7 @@ class Scored:
     values: Floats  # NaN where it has no score
     score: tuple[str, ...]  # what the values are, by the file's own names
     logs: tuple[Heading, ...] = ()
+    choices: Mapping[str, Choice] = field(default_factory=dict)  # by benchmark; none if the file's own keys chose
 
 
 def fields_of(task: ScoresTask) -> list[str]:
@@ -109,7 +120,14 @@ def _from_logs(task: ScoresTask, source: Source, headings: list[Heading], wanted
         for score, filter in choices
     )
     values = arrow.to_numpy(table.raw(_SCORE))
-    return Scored(table, own, values, scores, tuple(headings))
+    made = {
+        log.heading.benchmark: Choice(
+            log.table.name, (score or "", filter or ""), frozenset(product(log.scores, log.filters or [""]))
+        )
+        for log, (score, filter) in zip(logs, choices, strict=True)
+        if not source.prediction and FILTER not in source.where
+    }
+    return Scored(table, own, values, scores, tuple(headings), made)
 
 
 def _pooled(headings: Sequence[Heading], scores: Sequence[str]) -> str:

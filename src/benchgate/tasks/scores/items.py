@@ -16,7 +16,7 @@ from benchgate.tables.ids import locate
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table
 from benchgate.tasks.scores.columns import UNKNOWN_SHAPE
-from benchgate.tasks.scores.files import Scored, fields_of, read_scored
+from benchgate.tasks.scores.files import Choice, Scored, fields_of, read_scored
 from benchgate.tasks.scores.runs import OWN_ID, TOTAL_COLUMNS, are_scored, by_item, ids_of, varying
 from benchgate.tasks.scores.spec import ScoresTask
 
@@ -46,6 +46,7 @@ class _Run:
 def items_of(task: ScoresTask, sources: Sequence[Source]) -> ItemTable:
     files = [read_scored(task, source) for source in sources]
     _require_fields(task, [file.table for file in files])
+    _require_like_scores(files)
     notes = _compare_scores(files, sources)
     tables = _keyed(task, files)
     keys, runs = tables[0].raw(_KEY), []
@@ -67,6 +68,19 @@ def items_of(task: ScoresTask, sources: Sequence[Source]) -> ItemTable:
     own = {source: _as_predictions(run, ids, kept) for source, run in zip(sources, runs, strict=True)}
     scores = tuple(dict.fromkeys(score for file in files for score in file.score))
     return ItemTable(name, table.cells, table.origins, tuple(notes), runs=own, scores=scores)
+
+
+def _require_like_scores(files: Sequence[Scored]) -> None:
+    """Each log takes the first score that it has, which may not be the one that they share."""
+    firsts: dict[str, Choice] = {}
+    for benchmark, own in (entry for file in files for entry in file.choices.items()):
+        first = firsts.setdefault(benchmark, own)
+        if own.taken != first.taken and (shared := own.offered & first.offered):
+            one, other, *both = (",".join(filter(None, each)) for each in (first.taken, own.taken, *sorted(shared)))
+            raise InputError(
+                f"{first.file} would be scored by {quoted(one)}, and {own.file} by {quoted(other)}. Both have "
+                f"{listed(both)}: name such a one first in `score` and `filter` (or --score and --filter)."
+            )
 
 
 def _compare_scores(files: Sequence[Scored], sources: Sequence[Source]) -> list[str]:
