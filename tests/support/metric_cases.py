@@ -434,6 +434,7 @@ CASES = [
     Case("precision", one_class, _of_class_b(sk.precision_score)),
     Case("recall", one_class, _of_class_b(sk.recall_score)),
     Case("specificity", one_class, _of_class_b(sk.recall_score, pos_label=False)),
+    Case("npv", one_class, _of_class_b(sk.precision_score, pos_label=False)),
     Case("f1", one_class, _of_class_b(sk.f1_score)),
     Case("kappa", labels, _pair(sk.cohen_kappa_score)),
     *(

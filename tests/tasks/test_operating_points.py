@@ -36,7 +36,7 @@ def evaluated(folder, gold, columns, beside=None, **keys):
 
 
 @pytest.mark.parametrize(
-    ("metric", "hits", "trials"), [("precision", 9, 14), ("recall", 9, 10), ("specificity", 85, 90)]
+    ("metric", "hits", "trials"), [("precision", 9, 14), ("recall", 9, 10), ("specificity", 85, 90), ("npv", 85, 86)]
 )
 def test_a_rate_gets_wilsons_interval_on_its_own_denominator(metric, hits, trials):
     gold, predicted = ["ill"] * 10 + ["well"] * 90, ["well"] + ["ill"] * 14 + ["well"] * 85

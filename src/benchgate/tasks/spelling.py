@@ -23,6 +23,7 @@ ALIASES = {
     "precision": ("ppv",),
     "recall": ("sensitivity", "tpr"),
     "specificity": ("tnr",),
+    "npv": ("negative_predictive_value",),
     "mcc": ("matthews_corrcoef", "matthews_correlation"),
     "kappa": ("cohen_kappa", "cohens_kappa"),
     "auc": ("roc_auc", "auc_roc", "auroc", "area_under_roc"),

@@ -46,6 +46,13 @@ def specificity(answers: LabelAnswers, units: Codes) -> Statistic:
     return _rate(~is_so & ~is_called & (answers.labels() != UNANSWERED), ~is_so, units, f"gold has only {name}")
 
 
+def npv(answers: LabelAnswers, units: Codes) -> Statistic:
+    """Compute the negative predictive value. With no answer, a positive is missed and a negative is not cleared."""
+    is_so, is_called, name = _positives(answers)
+    is_cleared = ~is_called & (is_so | (answers.labels() != UNANSWERED))
+    return _rate(~is_so & is_cleared, is_cleared, units, f"the model predicts only {name}")
+
+
 def f1(answers: LabelAnswers, units: Codes) -> Statistic:
     is_so, is_called, name = _positives(answers)
     both, either = is_so & is_called, is_so | is_called

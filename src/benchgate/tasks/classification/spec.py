@@ -16,6 +16,7 @@ OF_THE_POSITIVE_CLASS = (
     MetricInfo("precision", "Precision", f"{_LABELS}:precision"),
     MetricInfo("recall", "Recall", f"{_LABELS}:recall"),
     MetricInfo("specificity", "Specificity", f"{_LABELS}:specificity"),
+    MetricInfo("npv", "NPV", f"{_LABELS}:npv"),
     MetricInfo("f1", "F1", f"{_LABELS}:f1"),
     MetricInfo(
         "sensitivity_at",
@@ -40,7 +41,7 @@ ECE = loss(
 
 class ClassificationTask(Task):
     positive: Text | None = None
-    """The class that a single score is for, and that precision, recall, specificity and F1 are of."""
+    """The class that a single score is for, and that precision, recall, specificity, NPV and F1 are of."""
     labels: Texts = ()
     """All the classes there are. Any other is an error."""
 
