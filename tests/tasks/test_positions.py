@@ -146,7 +146,6 @@ ANGLE = {"type": "regression", "target": "x", "period": 360}
         (PLACES, np.radians(NEARBY), GLOBE, "seem to be in radians"),
         (ROOM, ROOM + 1e-4, {"space": "wgs84"}, "'x' was taken for longitude"),
         (ROOM, ROOM.set_axis(["y", "x"], axis=1) + 1, {}, "first two coordinates swapped"),
-        (ROOM, ROOM.join(MOVED.add_prefix("knn_")), {}, "are a copy of gold"),
         (PLACES, pd.concat([NEARBY[:2] * 0, NEARBY[2:]]), GLOBE, "2 of the predictions are at latitude 0 and"),
         (ROOM.assign(f=1), MOVED.assign(f=1.3), {"floor": {"column": "f", "penalty": 4}}, "not whole numbers"),
         (ROOM, np.radians(MOVED[["x"]]), ANGLE, "the predictions all lie within ±2π"),
@@ -156,6 +155,13 @@ ANGLE = {"type": "regression", "target": "x", "period": 360}
 )
 def test_warnings(run, gold, predicted, keys, words):
     assert any(words in warning for warning in run(gold, predicted, **keys).warnings)
+
+
+def test_a_copy_of_gold_beside_a_models_columns_is_refused(run):
+    both = ROOM.join(MOVED.add_prefix("knn_"))
+    with pytest.raises(InputError, match="are a copy of gold"):
+        run(ROOM, both)
+    assert run(ROOM, both, prediction="knn").models == run(ROOM, MOVED).models
 
 
 HEADINGS = np.linspace(1, 359, N)

@@ -91,7 +91,10 @@ class PositionReader(Reader[PositionTask, Floats]):
         size = len(task.target)
         points[:, :size] = convert_predictions(task, points[:, :size])
         errors = self.space.distances(gold, points)
-        self._warn_of_mistakes(join, columns, gold, points, errors)
+        # A refusal of a few rows would confirm a guess at them.
+        if not errors.any() and not task.prediction and len(given) == len(rows):
+            _refuse_copy_beside_rivals(join, columns)
+        self._warn_of_mistakes(join, gold, points, errors)
         if task.floor:
             errors = errors + task.floor.penalty * np.abs(points[:, size] - gold[:, size])
         return PositionAnswers(gold=gold, predicted=points, errors=errors, space=self.space)
@@ -125,17 +128,8 @@ class PositionReader(Reader[PositionTask, Floats]):
             what = f"{quoted(columns[axis])} has a {name} outside {limits[0]} to {limits[1]}"
             problems.add("out_of_range", what, fix=fix, examples=table.cite(columns[axis], faulty), count=len(faulty))
 
-    def _warn_of_mistakes(
-        self, join: Join, columns: Sequence[str], gold: Floats, points: Floats, errors: Floats
-    ) -> None:
+    def _warn_of_mistakes(self, join: Join, gold: Floats, points: Floats, errors: Floats) -> None:
         """Only warn, since a refusal that depends on gold would tell a board's submitter about it."""
-        if not errors.any() and not self.task.prediction:
-            others = [name for name in other_columns(join) if name not in columns]
-            if rivals := [name for name in others if join.gold.dataset.table.find(name) is None]:
-                join.remarks.warn(
-                    f"{listed(columns)} were scored, not {listed(rivals, 3)}, and are a copy of gold. Set "
-                    "`prediction` to the part of the names that marks the predicted columns, such as `knn` in `knn_x`."
-                )
         if isinstance(space := self.space, Ellipsoid):
             at_zero = [~side[:, [space.longitude, space.latitude]].any(axis=1) for side in (points, gold)]
             if count := np.count_nonzero(at_zero[0] & ~at_zero[1]):
@@ -190,6 +184,16 @@ class PositionReader(Reader[PositionTask, Floats]):
         if floor := next((name for name in predicted if bare_name(name).casefold() == "floor"), None):
             keys["floor"] = ({"column": floor, "penalty": _USUAL_FLOOR_PENALTY}, "metres for each floor missed")
         return Guess({"target": (target, "the coordinates"), **keys})
+
+
+def _refuse_copy_beside_rivals(join: Join, columns: Sequence[str]) -> None:
+    others = [name for name in other_columns(join) if name not in columns]
+    if rivals := [name for name in others if join.gold.dataset.table.find(name) is None]:
+        join.report_columns(
+            f"{listed(columns)} are a copy of gold, and {listed(rivals, 3)} may hold the predictions",
+            "Set `prediction` to the part of the names that marks the predicted columns, such as `knn` in `knn_x`, "
+            "or remove the other columns.",
+        )
 
 
 def _is_predicted(name: str, clues: Clues) -> bool:
