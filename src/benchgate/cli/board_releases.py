@@ -1,6 +1,7 @@
 """Define the commands that start and end a release: init, rotate and close."""
 
 import sys
+import time
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -149,7 +150,11 @@ def rotate(
     print_lines(stability_lines(stability(board, threads=available_cores())))
 
 
-def close(board: Board, release: Number = None) -> None:
+def close(
+    board: Board,
+    release: Number = None,
+    wait: Annotated[bool, typer.Option("--wait", help="First let the service score what it has accepted.")] = False,
+) -> None:
     """End submissions, and reveal the ranking on the private part.
 
     This cannot be undone. Each submitter is ranked by the best of their picks, or else by their best public row.
@@ -161,9 +166,16 @@ def close(board: Board, release: Number = None) -> None:
     from benchgate.board import ResultsOnlyBoard
     from benchgate.board.final.closing import close
     from benchgate.board.publishing.terminal import board_lines
+    from benchgate.board.store.queue import waiting_on
 
+    if wait and (accepted := waiting_on(board)):
+        print(f"Submissions to wait for: {len(accepted)}. `board serve` must be running.", file=sys.stderr)
+        while accepted & waiting_on(board):
+            time.sleep(0.1)
     close(board, release=release, threads=available_cores())
     closed = ResultsOnlyBoard(board, release)
+    if closed.release.number == closed.ledger.release().number and (late := waiting_on(board)):
+        print(f"Warning: submissions that were still waiting, and are rejected: {len(late)}.", file=sys.stderr)
     print_lines([f"Release {closed.release.number} is closed.", *board_lines(closed, with_tasks=False)])
 
 

@@ -69,6 +69,15 @@ def test_it_says_what_was_meant_and_when_the_board_has_closed(served):
     assert submit("--status", token=token).stdout.endswith("invalid\nThe board is closed.\n")
 
 
+@pytest.mark.parametrize(("options", "status"), [(["--wait"], "posted"), ([], "rejected")])
+def test_a_close_waits_for_accepted_submissions_or_says_that_it_rejects_them(served, options, status):
+    sent = served.send()
+    result = CliRunner().invoke(app, ["board", "close", str(served.stage.board), *options])
+    served.work()
+    assert (result.exit_code, served.state(sent)["status"]) == (0, status)
+    assert ("are rejected: 1" in result.stderr) == (status == "rejected")
+
+
 def test_lost_replies_do_not_submit_twice(served):
     def cut():
         raise httpx.ReadError("reset")

@@ -5,8 +5,10 @@ A worker takes a submission on a lease. Every lease has a new number, and a work
 
 import sqlite3
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Literal, TypeAlias
 
+from benchgate.board.store.log import database
 from benchgate.board.store.names import identity
 
 Kind: TypeAlias = Literal["predictions", "code", "trial"]
@@ -141,3 +143,11 @@ class Queue:
 
     def _first(self, condition: str, *values: object) -> Submission | None:
         return next(iter(self._select(f"{condition} LIMIT 1", *values)), None)
+
+
+def waiting_on(board: Path) -> set[str]:
+    """Return the ids of the submissions that may yet get a row. A board that was never served has no queue."""
+    with database(board, write=False) as connection:
+        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'submissions'").fetchone():
+            return set()
+        return {one.id for one in Queue(connection).open() if one.kind != "trial" and one.row is None}
