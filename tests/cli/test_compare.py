@@ -143,6 +143,14 @@ def test_one_benchmark_is_not_read_by_two_scores_where_the_logs_share_one(tmp_pa
     assert values(result("a.jsonl", "b.jsonl", "--filter=loose", "--filter=strict")) == [2 / 3, 2 / 3]
 
 
+def test_logs_that_share_no_score_are_compared_only_if_both_are_named(tmp_path, refusal, result):
+    logs.write_lines(tmp_path / "a.jsonl", logs.lm_samples([0, 0, 1]))
+    logs.write_lines(tmp_path / "b.jsonl", logs.lm_samples([1, 0, 1]))
+    (tmp_path / "b.jsonl").write_text((tmp_path / "b.jsonl").read_text().replace('"acc"', '"acc_norm"'))
+    assert "name both in `score`" in refusal("a.jsonl", "b.jsonl")
+    assert values(result("a.jsonl", "b.jsonl", "--score=acc", "--score=acc_norm")) == [1 / 3, 2 / 3]
+
+
 def test_each_named_column_of_a_lone_table_is_a_model(tmp_path, result, call):
     rows = "".join(f"{at},{at % 2},{int(at % 4 == 0)},1\n" for at in range(40))
     (tmp_path / "wide.csv").write_text(f"id,level,old,new\n{rows}")

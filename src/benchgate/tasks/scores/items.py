@@ -46,7 +46,7 @@ class _Run:
 def items_of(task: ScoresTask, sources: Sequence[Source]) -> ItemTable:
     files = [read_scored(task, source) for source in sources]
     _require_fields(task, [file.table for file in files])
-    _require_like_scores(files)
+    _require_like_scores(task, files)
     notes = _compare_scores(files, sources)
     tables = _keyed(task, files)
     keys, runs = tables[0].raw(_KEY), []
@@ -70,7 +70,7 @@ def items_of(task: ScoresTask, sources: Sequence[Source]) -> ItemTable:
     return ItemTable(name, table.cells, table.origins, tuple(notes), runs=own, scores=scores)
 
 
-def _require_like_scores(files: Sequence[Scored]) -> None:
+def _require_like_scores(task: ScoresTask, files: Sequence[Scored]) -> None:
     """Each log takes the first score that it has, which may not be the one that they share."""
     firsts: dict[str, Choice] = {}
     for benchmark, own in (entry for file in files for entry in file.choices.items()):
@@ -80,6 +80,12 @@ def _require_like_scores(files: Sequence[Scored]) -> None:
             raise InputError(
                 f"{first.file} would be scored by {quoted(one)}, and {own.file} by {quoted(other)}. Both have "
                 f"{listed(both)}: name such a one first in `score` and `filter` (or --score and --filter)."
+            )
+        scores = (first.taken[0], own.taken[0])
+        if scores[0] != scores[1] and not (task.score or task.prediction):
+            raise InputError(
+                f"{first.file} has only the score {quoted(scores[0])}, and {own.file} only {quoted(scores[1])}. If "
+                "they measure the same, name both in `score` (or with --score twice)."
             )
 
 
