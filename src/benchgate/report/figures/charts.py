@@ -1,7 +1,7 @@
 """Charts. Each `draw_` function draws on the Axes that it is given, in any matplotlib figure."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,9 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from benchgate.metrics.classes import NO_ANSWER, Confusion
 from benchgate.report.document import Panel
-from benchgate.report.figures.style import BLUE, GREY, INK, SMALL, Style
+from benchgate.report.figures.style import BLUE, GREY, INK, LIMIT, SMALL, Style
 from benchgate.report.numbers import Scale
-from benchgate.stats.estimate import Estimate
+from benchgate.stats.estimate import Comparison, Estimate
 
 _SHADES = LinearSegmentedColormap.from_list("shares", ["#f0f7fa", BLUE])
 _SMALLEST_COUNT = 4.5  # points
@@ -115,7 +115,7 @@ class ForestPoint:
     value: float | None
     lower: float | None = None
     upper: float | None = None
-    lane: float = 0.0  # within the row, from −1 at its top to 1 at its bottom
+    lane: float = 0.0  # below the middle of the row, in fifths of a row
     bar: bool = False  # draw a bar from zero in place of a dot
 
     @classmethod
@@ -123,6 +123,17 @@ class ForestPoint:
         numbers = (estimate.value, estimate.lower, estimate.upper)
         value, lower, upper = (None if number is None else scale.scaled(number) for number in numbers)
         return cls(row, style, value, lower, upper, lane)
+
+    @classmethod
+    def of_pair(
+        cls, row: int, style: Style, pair: Comparison, reference: str, scale: Scale, lane: float = 0.0
+    ) -> "ForestPoint":
+        """Show the other model minus `reference`, with the interval that allows for all pairs."""
+        point = cls.of(row, replace(style, hollow=not pair.significant), pair.adjusted, scale, lane)
+        if pair.b == reference:
+            return point
+        value, lower, upper = (None if x is None else -x for x in (point.value, point.upper, point.lower))
+        return replace(point, value=value, lower=lower, upper=upper)
 
     @property
     def y(self) -> float:
@@ -138,12 +149,14 @@ class Forest:
     reference: float | None = None  # a dashed line
     ranks: int = 0  # the number of ranks, if that is what the axis shows
     include: Sequence[float] = ()  # values that the axis must reach
+    limits: Sequence[tuple[int, float]] = ()  # a gate's row and limit
+    dot: float = 4.0  # the size of a dot, in points
 
 
 def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bool = True) -> None:
     """Draw estimates as dots with their intervals, with the first row at the top."""
     across = ax.get_yaxis_transform()
-    if len(rows) > 5 or any(point.lane for point in forest.points):  # bands lead the eye from a label to its dots
+    if any(rows[1:]) and (len(rows) > 5 or any(point.lane for point in forest.points)):  # bands lead the eye along
         bands = [[(0, y - 0.5), (1, y - 0.5), (1, y + 0.5), (0, y + 0.5)] for y in range(0, len(rows), 2)]
         ax.add_collection(PolyCollection(bands, transform=across, color="#f4f4f4", lw=0, zorder=0), autolim=False)
     if forest.reference is not None:
@@ -156,8 +169,12 @@ def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bo
     for style in dict.fromkeys(point.style for point in forest.points):
         dots = [each for each in forest.points if each.style == style and each.value is not None and not each.bar]
         ends = np.array([(each.lower, each.upper, None) for each in dots], float).ravel()  # NaN breaks the line
-        ax.plot(ends, np.repeat([each.y for each in dots], 3), color=style.colour, lw=1.3, solid_capstyle="butt")
-        ax.plot(np.array([each.value for each in dots]), [each.y for each in dots], **style.dots())
+        heights, width = [each.y for each in dots], 0.325 * forest.dot
+        ax.plot(ends, np.repeat(heights, 3), color=style.colour, lw=width, solid_capstyle="butt")
+        ax.plot([each.value for each in dots], heights, **style.dots(forest.dot, markeredgewidth=0.7 * width))
+    if forest.limits:
+        x, y = np.array([(x, row + side) for row, x in forest.limits for side in (-0.5, 0.5, np.nan)]).T
+        ax.plot(x, y, color=LIMIT.colour, lw=1.0, solid_capstyle="butt")
     ax.update_datalim([(x, 0) for x in (*forest.include, forest.reference) if x is not None])
     ax.autoscale(axis="x")
     if forest.ranks:
@@ -166,7 +183,7 @@ def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bo
         ax.set_xticks([1, *(tick for tick in ticks if 1 < tick <= forest.ranks)])
     ax.set_ylim(len(rows) - 0.35, -0.65)
     ax.tick_params(axis="y", length=0, pad=7, labelsize="medium")
-    _label_rows(ax, rows if label_rows else [])
+    _label_rows(ax, rows if label_rows and any(rows) else [])
     ax.spines["left"].set_visible(False)
     ax.set_xlabel(forest.xlabel, parse_math=False)
     ax.grid(True, axis="x")

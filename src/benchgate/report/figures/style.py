@@ -11,7 +11,7 @@ INK, GREY = "#1e1e1e", "#696969"
 BLUE, ORANGE, GREEN, VERMILION, PURPLE = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7"
 TINTS = {INK: 64, BLUE: 80, ORANGE: 28, GREEN: 24, VERMILION: 28, PURPLE: 24}  # how many of each a PNG can show
 
-_MARKER_SIZES = {"s": 0.88, "D": 0.72, "^": 1.05, "v": 1.05}  # so that all look as large as a circle
+_MARKER_SIZES = {"s": 0.88, "D": 0.72, "^": 1.05, "v": 1.05, "|": 1.6}  # so that all look as large as a circle
 
 RC_PARAMS: dict[Any, Any] = {
     **dict.fromkeys(("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
@@ -59,3 +59,5 @@ OTHER = Style(GREY, "D")
 FIRST, SECOND = Style(GREEN, "^"), Style(PURPLE, "v")  # two results of one model
 SPARE = (FIRST, SECOND, Style(VERMILION, "P"))  # for models with no role
 SERIES = (CANDIDATE, BASELINE, FIRST, SECOND, OTHER)
+LIMIT = Style(INK, "|")
+NOT_SIGNIFICANT = ("difference not significant", Style(GREY, "o", hollow=True))
