@@ -8,6 +8,10 @@ configfile: HOME / "config" / "config.yaml"
 # The plan that `config["plan"]` names. In a rule, `bench.files` stands for the user's files that the job may read.
 bench = Pipeline(workflow, config)
 
+LEAKAGE = expand("results/leakage/{dataset}.json", dataset=bench.datasets)
+METRICS = expand("results/tasks/{task}/metrics.json", task=bench.tasks)
+REPLICATES = expand("results/tasks/{task}/replicates.bin", task=bench.tasks)
+
 
 include: "rules/splits.smk"
 include: "rules/metrics.smk"

@@ -3,7 +3,8 @@ rule measure_gap:
     input:
         # The plugins.
         files=bench.files("measure_gap"),
-        replicates=expand("results/tasks/{task}/replicates.bin", task=bench.tasks),
+        replicates=bench.unbatched(REPLICATES),
+        batches=bench.batches,
     output:
         "results/gap.json",
     log:
@@ -15,5 +16,6 @@ rule measure_gap:
         runtime=bench.minutes("measure_gap"),
     params:
         script=bench.script("scripts/measure_gap.py"),
+        batched=bench.batched(REPLICATES),
     shell:
-        "exec {params.script:q} --results {input.replicates:q} >{log:q} 2>&1"
+        "exec {params.script:q} --results {params.batched:q} {input.replicates:q} >{log:q} 2>&1"

@@ -25,8 +25,9 @@ rule render_report:
     input:
         # The plugins.
         files=bench.files("render_report"),
-        leakage=expand("results/leakage/{dataset}.json", dataset=bench.datasets),
-        metrics=expand("results/tasks/{task}/metrics.json", task=bench.tasks),
+        leakage=bench.unbatched(LEAKAGE),
+        metrics=bench.unbatched(METRICS),
+        batches=bench.batches,
         gap="results/gap.json",
         validation="results/validate_report.json",
         scorecards=expand("results/scorecards/{model}.json", model=bench.models),
@@ -44,9 +45,10 @@ rule render_report:
         runtime=bench.minutes("render_report"),
     params:
         script=bench.script("scripts/render_report.py"),
+        batched=bench.batched(LEAKAGE + METRICS),
     shell:
-        "exec {params.script:q} --threads={threads} --results {input.leakage:q} {input.metrics:q} {input.gap:q}"
-        " {input.validation:q} {input.scorecards:q} {input.manifest:q} >{log:q} 2>&1"
+        "exec {params.script:q} --threads={threads} --results {params.batched:q} {input.leakage:q} {input.metrics:q}"
+        " {input.gap:q} {input.validation:q} {input.scorecards:q} {input.manifest:q} >{log:q} 2>&1"
 
 
 rule evaluate:

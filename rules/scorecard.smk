@@ -3,8 +3,9 @@ rule validate:
     input:
         # The files that have a `sha256`, and the plugins.
         files=bench.files("validate"),
-        leakage=expand("results/leakage/{dataset}.json", dataset=bench.datasets),
-        metrics=expand("results/tasks/{task}/metrics.json", task=bench.tasks),
+        leakage=bench.unbatched(LEAKAGE),
+        metrics=bench.unbatched(METRICS),
+        batches=bench.batches,
         contracts=".benchgate/contracts.json" if bench.plan.contracted_tasks else [],
     output:
         "results/validate_report.json",
@@ -17,8 +18,10 @@ rule validate:
         runtime=bench.minutes("validate"),
     params:
         script=bench.script("scripts/validate.py"),
+        batched=bench.batched(LEAKAGE + METRICS),
     shell:
-        "exec {params.script:q} --results {input.leakage:q} {input.metrics:q} {input.contracts:q} >{log:q} 2>&1"
+        "exec {params.script:q} --results {params.batched:q} {input.leakage:q} {input.metrics:q} {input.contracts:q}"
+        " >{log:q} 2>&1"
 
 
 rule score_models:
@@ -26,7 +29,8 @@ rule score_models:
     input:
         # The plugins.
         files=bench.files("score_models"),
-        replicates=expand("results/tasks/{task}/replicates.bin", task=bench.tasks),
+        replicates=bench.unbatched(REPLICATES),
+        batches=bench.batches,
         validation="results/validate_report.json",
     output:
         candidate="results/scorecard.json",
@@ -41,5 +45,6 @@ rule score_models:
         runtime=bench.minutes("score_models"),
     params:
         script=bench.script("scripts/score_models.py"),
+        batched=bench.batched(REPLICATES),
     shell:
-        "exec {params.script:q} --results {input.replicates:q} {input.validation:q} >{log:q} 2>&1"
+        "exec {params.script:q} --results {params.batched:q} {input.replicates:q} {input.validation:q} >{log:q} 2>&1"

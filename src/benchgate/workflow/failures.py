@@ -3,8 +3,7 @@
 import shutil
 from contextlib import suppress
 
-from benchgate.core.errors import quoted
-from benchgate.workflow import resources
+from benchgate.workflow import batches, resources
 from benchgate.workflow.jobs import Job
 from benchgate.workflow.layout import Layout
 from benchgate.workflow.state.run import Run
@@ -25,7 +24,8 @@ def clear_input_errors(layout: Layout) -> None:
 
 def killed_jobs(run: Run) -> list[str]:
     """Word a message for each job that was killed, with the option that asks for more memory."""
-    return [_advice(job) for job in run.jobs.values() if _was_killed(run.layout, job)]
+    jobs = [*run.jobs.values(), *(batch.as_job(run) for batch in batches.saved(run))]
+    return [_advice(job) for job in jobs if _was_killed(run.layout, job)]
 
 
 def _was_killed(layout: Layout, job: Job) -> bool:
@@ -39,10 +39,9 @@ def _was_killed(layout: Layout, job: Job) -> bool:
 
 
 def _advice(job: Job) -> str:
-    named = f"{job.rule} for {quoted(job.subject)}" if job.subject else job.rule
     memory, minutes = resources.memory_mb(job, attempt=3), resources.minutes(job, attempt=3)
     return (
-        f"The job {named} was killed, most likely because it ran out of memory or, on a cluster, out of time.\n"
+        f"The job {job.label} was killed, most likely because it ran out of memory or, on a cluster, out of time.\n"
         "  On one machine, run fewer jobs at once with `--cores 1`, or free some memory.\n"
         f"  On a cluster, ask for more: `--set-resources {job.rule}:mem_mb={memory} {job.rule}:runtime={minutes}`, "
         "after `--` with `benchgate run`."

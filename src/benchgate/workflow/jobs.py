@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from benchgate.core.errors import quoted
 from benchgate.core.source import Source
 from benchgate.core.storage import file_name
 from benchgate.plan import Plan, Task
@@ -32,9 +33,13 @@ class Job:
     task_results: int = 0  # how many it holds in memory
     follows_links: bool = False  # whether it may also read the files that its tables' cells name
 
-    @property
+    @cached_property
     def name(self) -> str:
         return file_name(self.subject)
+
+    @property
+    def label(self) -> str:
+        return f"{self.rule} for {quoted(self.subject)}" if self.subject else self.rule
 
     @cached_property
     def plan(self) -> Plan:

@@ -42,6 +42,12 @@ class Layout:
     def replicates(self, name: str) -> Path:
         return self.results / "tasks" / name / "replicates.bin"
 
+    def outputs(self, rule: str, name: str) -> list[Path]:
+        """List what a split check or a task writes."""
+        if rule == "check_splits":
+            return [self.leakage(name), self.leakage_rows(name), self.leaked(name)]
+        return [self.replicates(name), self.metrics(name)]
+
     def view(self, name: str) -> Path:
         return self.results / "views" / name
 
@@ -91,6 +97,11 @@ class Layout:
     @property
     def backups(self) -> Path:
         return self.state / "earlier"
+
+    @property
+    def batches(self) -> Path:
+        """The latest run's batches: the list of each one's jobs, and a marker once it is done."""
+        return self.state / "batches"
 
     def job_file(self, kind: str, rule: str, name: str = "") -> Path:
         """Name one job's file among the `logs`, `receipts`, `locks` or `errors`."""

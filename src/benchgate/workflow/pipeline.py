@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,8 @@ from snakemake.path_modifier import PATH_MODIFIER_FLAG
 from benchgate.core.errors import InputError, describe_os_error
 from benchgate.core.storage import file_name
 from benchgate.plan import Plan, load_plan
-from benchgate.workflow import failures, resources
+from benchgate.workflow import batches, failures, resources
+from benchgate.workflow.batches import Batch
 from benchgate.workflow.cache import ensure_writable_cache
 from benchgate.workflow.jobs import Job
 from benchgate.workflow.layout import HOME, Layout
@@ -30,6 +33,7 @@ class Pipeline:
     """The plan in the terms that rules need. A method that takes a rule's name returns a function of wildcards."""
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self._workflow = workflow
         self._is_module = not workflow.modifier.is_main_snakefile()
         # A job on a cluster loads the Snakefile again, and is told what to run.
         self._is_main = workflow.is_main_process
@@ -43,6 +47,7 @@ class Pipeline:
             self._run = run = Run(_load(config, layout, may_write), layout)
             if may_write:
                 backups.restore_lost(run)  # what a killed run left
+                shutil.rmtree(layout.batches, ignore_errors=True)
                 renew_trigger(run)
                 run.digests.save()
             if may_write and self._is_module:
@@ -78,17 +83,40 @@ class Pipeline:
         return "|".join(map(re.escape, names)) or "(?!)"
 
     def dataset_of(self, task: str) -> str:
-        return file_name(self.plan.task(self._run.job("score_task", task).subject).dataset)
+        return batches.check_before(self._run, self._run.job("score_task", task)).name
+
+    def unbatched(self, files: list[str]) -> Callable[[Any], list[str]]:
+        """List those of the tasks' or checks' results that a job of their own makes, and that a rule can ask for."""
+        return lambda wildcards: [path for path in files if path not in self._batched_files]
+
+    def batched(self, files: list[str]) -> Callable[[Any], list[str]]:
+        """List the others. They are there once all `batches` have run."""
+        return lambda wildcards: [path for path in files if path in self._batched_files]
+
+    def batches(self, wildcards: Any) -> list[str]:
+        return [str(Layout().batches / f"{name}.done") for name in self._batches]
+
+    def batch_inputs(self, wildcards: Any) -> list[Any]:
+        """List the results of the checks that the batch needs and does not hold, and the trigger."""
+        batch = self._batch(*wildcards)
+        checks = dict.fromkeys(batches.check_before(self._run, task) for task in batch.tasks)
+        leaked = [str(Layout().leaked(check.name)) for check in checks if check not in batch.jobs]
+        return [*leaked, self._trigger(is_current=False)]
+
+    def batch_tasks(self, wildcards: Any) -> str:
+        return ", ".join(task.name for task in self._batch(*wildcards).tasks)
 
     def files(self, rule: str) -> Callable[[Any], list[Any]]:
         """List the user's files that the job's part of the plan names, and the trigger, which reruns it if outdated."""
-        return self._per_job(rule, lambda job: [*self._user_files(job), self._trigger(job)])
+        return self._per_job(
+            rule, lambda job: [*self._user_files(job), self._trigger(self._is_main and self._run.is_current(job))]
+        )
 
     def script(self, path: str) -> Callable[[Any], list[str]]:
         """Build the command for a script. A rule's `script:` directive would take twice as long to start."""
         run = self._run
-        # -P keeps the scripts' folder off the import path.
-        command = [sys.executable, "-P", str(HOME / path)]
+        # -P keeps the working directory off the import path.
+        command = [sys.executable, "-P", "-m", "benchgate.workflow", str(HOME / path)]
         command += [f"--plan={run.plan.file}", f"--folder={run.layout.folder}", f"--code={run.code}"]
         return lambda wildcards: [*command, *(f"--name={name}" for name in wildcards)]
 
@@ -96,13 +124,41 @@ class Pipeline:
         return self._per_job(rule, resources.threads)
 
     def memory(self, rule: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: resources.memory_mb(self._run.job(rule, *wildcards), attempt)
+        return lambda wildcards, attempt: resources.memory_mb(self._job(rule, *wildcards), attempt)
 
     def minutes(self, rule: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: resources.minutes(self._run.job(rule, *wildcards), attempt)
+        return lambda wildcards, attempt: resources.minutes(self._job(rule, *wildcards), attempt)
 
     def _per_job(self, rule: str, value: Callable[[Job], Any]) -> Callable[[Any], Any]:
-        return lambda wildcards: value(self._run.job(rule, *wildcards))
+        return lambda wildcards: value(self._job(rule, *wildcards))
+
+    def _job(self, rule: str, name: str = "") -> Job:
+        return self._batch(name).as_job(self._run) if rule == batches.RULE else self._run.job(rule, name)
+
+    def _batch(self, name: str) -> Batch:
+        return self._batches[name] if self._is_main else batches.load(self._run, name)
+
+    @cached_property
+    def _batches(self) -> dict[str, Batch]:
+        """Pack this run's batches. Snakemake tells what it was asked for only after the Snakefile has loaded."""
+        workflow, run = self._workflow, self._run
+        # An importing workflow may need any task's result, and may not have made the predictions yet.
+        if self._is_module or not self._is_main or workflow.execution_settings is None or workflow.touch:
+            return {}
+        asked, named = workflow.dag_settings, _named_in_options(workflow)
+        jobs = [job for rule in batches.MEMBER_RULES for job in run.jobs_for(rule)]
+        due = {job for job in jobs if asked.forceall or not run.is_current(job)}
+        free = [job for job in due if named.isdisjoint([job.rule, *map(str, run.layout.outputs(job.rule, job.name))])]
+        is_partial = asked.allowed_rules or asked.batch
+        packed = [] if is_partial else batches.pack(run, due, free, workflow.resource_settings.cores or 1)
+        if not self._dry_trigger:
+            batches.save(run, packed)
+        return {batch.name: batch for batch in packed}
+
+    @cached_property
+    def _batched_files(self) -> set[str]:
+        jobs = (job for batch in self._batches.values() for job in batch.jobs)
+        return {str(path) for job in jobs for path in Layout().outputs(job.rule, job.name)}
 
     def _user_files(self, job: Job) -> list[Any]:
         files = [path for path in job.files if "{" not in str(path)]  # Snakemake would take braces for wildcards
@@ -112,8 +168,7 @@ class Pipeline:
         # A missing file is left to its own job to report, so that the other jobs still run.
         return [ancient(str(path)) for path in files if path.exists()]
 
-    def _trigger(self, job: Job) -> Any:
-        is_current = self._is_main and self._run.is_current(job)
+    def _trigger(self, is_current: bool) -> Any:
         if self._dry_trigger and not (is_current and self._run.layout.trigger.exists()):
             path = flag(str(self._dry_trigger), PATH_MODIFIER_FLAG)
         else:
@@ -133,6 +188,14 @@ def _load(config: Mapping[str, Any], layout: Layout, may_write: bool) -> Plan:
         if may_write:
             outputs.retire_report(layout)
         raise
+
+
+def _named_in_options(workflow: Any) -> set[str]:
+    """Collect the rules and files that targets and options single out. Their jobs are not batched."""
+    asked, limits = workflow.dag_settings, workflow.resource_settings
+    words = [*asked.targets, *asked.forcerun, *asked.until, *asked.omit_from]
+    words += [*workflow.scheduling_settings.prioritytargets, *workflow.group_settings.overwrite_groups]
+    return set(map(os.path.relpath, filter(None, [*words, *limits.overwrite_resources, *limits.overwrite_threads])))
 
 
 def _unprefixed(path: Path) -> Any:

@@ -41,11 +41,11 @@ def _raised(attempt: int) -> int:
 
 def _megabytes(job: Job) -> float:
     """Add up the tables, unpacked, and about one for each task's results."""
-    tables = 0 if job.rule in _READS_NO_TABLES else sum(map(_unpacked_size, job.files))
-    return tables / _MEGABYTE + job.task_results
+    tables = 0 if job.rule in _READS_NO_TABLES else sum(map(unpacked_megabytes, job.files))
+    return tables + job.task_results
 
 
-def _unpacked_size(path: Path) -> int:
+def unpacked_megabytes(path: Path) -> float:
     with suppress(OSError):
-        return path.stat().st_size * (_PACKING_RATIO if path.suffix.lower() in _PACKED else 1)
+        return path.stat().st_size * (_PACKING_RATIO if path.suffix.lower() in _PACKED else 1) / _MEGABYTE
     return 0

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from benchgate.core.errors import InputError
@@ -42,6 +43,7 @@ class Run:
         self.jobs = {(job.rule, job.name): job for job in jobs_of(plan)}
         self._receipts: dict[Job, Receipt | None] = {}
         self._current: dict[Job, bool] = {}
+        self._fingerprints: dict[Job, str] = {}
 
     def job(self, rule: str, name: str = "") -> Job:
         return self.jobs[rule, name]
@@ -51,10 +53,12 @@ class Run:
 
     def fingerprint(self, job: Job) -> str:
         """Hash the code, the job's part of the plan, and the files that this part names."""
-        code = self.code if job.rule in _DESCRIBES_ALL_CODE else self.code.partition("-")[0]
-        # A shard's name counts too: its folders may hold a column's value.
-        files = [(self._seen_from_plan(path), self.digests[path]) for path in job.files]
-        return _hashed([job.rule, job.subject, code, content_of(job.plan), files])
+        if job not in self._fingerprints:
+            code = self.code if job.rule in _DESCRIBES_ALL_CODE else self.code.partition("-")[0]
+            # A shard's name counts too: its folders may hold a column's value.
+            files = [(self._seen_from_plan(path), self.digests[path]) for path in job.files]
+            self._fingerprints[job] = _hashed([job.rule, job.subject, code, content_of(job.plan), files])
+        return self._fingerprints[job]
 
     def receipt_path(self, job: Job) -> Path:
         return self.layout.job_file("receipts", job.rule, job.name)
@@ -103,7 +107,7 @@ class Run:
         if others and not job.follows_links:
             raise RuntimeError(f"{job.rule} read {others[0]}, which it was not handed.")
         # These were not hashed beforehand, so only a second look shows a file that was swapped and put back.
-        now = Digests(self.layout.job_file("cache", "digests"), {})
+        now = Digests(self.layout.job_file("cache", "digests"), {}) if others else {}
         if any(now[path] != read[path] for path in others):
             remove_files(written, within=self.layout.folder)
             raise InputError(CHANGED)
@@ -121,10 +125,23 @@ class Run:
         receipt.write(self.receipt_path(job))
         self._receipts[job] = receipt
         self._current.clear()
+        for name in receipt.files:
+            self._makers.setdefault(name, []).append(job)
 
     def _is_current_result(self, name: str) -> bool:
-        makers = (job for job in self.jobs.values() if (receipt := self.receipt(job)) and name in receipt.files)
-        return any(map(self.is_current, makers))
+        return any(name in self._files_of(job) and self.is_current(job) for job in self._makers.get(name, ()))
+
+    @cached_property
+    def _makers(self) -> dict[str, list[Job]]:
+        """The jobs whose receipts name, or have named, each file."""
+        makers: dict[str, list[Job]] = {}
+        for job in self.jobs.values():
+            for name in self._files_of(job):
+                makers.setdefault(name, []).append(job)
+        return makers
+
+    def _files_of(self, job: Job) -> Collection[str]:
+        return receipt.files if (receipt := self.receipt(job)) else ()
 
     def _match(self, folder: Path, digests: dict[str, str]) -> bool:
         return all(self.digests[folder / name] == digest for name, digest in digests.items())
