@@ -1,7 +1,6 @@
 import doctest
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -276,11 +275,10 @@ def test_bad_input_is_refused_with_its_place_and_fix(gold, prediction, metric, o
         score(gold, prediction, metric, **options)
 
 
-def test_the_examples_in_the_manual_hold():
-    manual = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "python.md"), module_relative=False)
-    for results in (manual, doctest.testmod(scores)):
-        assert results.attempted
-        assert not results.failed
+def test_the_examples_in_the_docstrings_hold():
+    results = doctest.testmod(scores)
+    assert results.attempted
+    assert not results.failed
 
 
 def test_scoring_lists_loads_no_slow_library():

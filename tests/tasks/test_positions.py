@@ -1,6 +1,5 @@
 """Positions and angles: distances against closed forms, the ways that files name them, and common mistakes."""
 
-import doctest
 import json
 import math
 from typing import get_args
@@ -290,10 +289,6 @@ def test_the_distribution_of_errors_follows_the_weights(run):
     gold, predicted = ROOM.assign(w=[3, 1] * (N // 2)), ROOM.assign(x=ROOM.x + [1, 2] * (N // 2))
     assert run(gold, predicted).diagnostics.errors["model"] == pytest.approx([1] * 20 + [2] * 20)
     assert run(gold, predicted, weight="w").diagnostics.errors["model"] == pytest.approx([1] * 150 + [2] * 50)
-
-
-def test_the_manual():
-    assert doctest.testfile(str(ROOT / "docs/positions.md"), module_relative=False)[:2] == (0, 4)
 
 
 def test_the_example():

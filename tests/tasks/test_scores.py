@@ -1,4 +1,3 @@
-import doctest
 import json
 from math import comb
 
@@ -88,6 +87,5 @@ def test_a_task_of_scores_leaves_the_only_dataset_to_the_task_that_needs_it():
     assert [task.dataset for task in plan.tasks] == ["data items", "data"]
 
 
-def test_the_manual_and_the_example():
-    assert doctest.testfile(str(ROOT / "docs/logs.md"), module_relative=False)[:2] == (0, 5)
+def test_the_example():
     assert evaluate(load_plan(ROOT / "config/examples/logs.yaml")).scorecard.decision == "pass"

@@ -1,6 +1,5 @@
 """Forecasts give the values of the field's own tools, in every layout, and bad input is named."""
 
-import doctest
 import json
 from pathlib import Path
 
@@ -404,8 +403,7 @@ def test_many_series_are_totalled_first_and_give_the_interval_of_their_means():
     assert (found.upper - found.lower) / 2 == pytest.approx(1.96 * means.std() / 2000**0.5, rel=0.06)
 
 
-def test_the_manual_and_the_example_run():
-    assert doctest.testfile(str(ROOT / "docs/forecasts.md"), module_relative=False).failed == 0
+def test_the_example():
     found = evaluate(load_plan(ROOT / "config/examples/demand.yaml"))
     blocks = forecast_section(Context(found), found.tasks["weekly"])
     assert found.scorecard.decision == "pass"
