@@ -6,8 +6,8 @@ import numpy as np
 
 from benchgate.arrays import Codes, Floats
 from benchgate.metrics import kernels
-from benchgate.metrics.lanes import counts_table
 from benchgate.metrics.means import ratio, weighted_sum
+from benchgate.stats.lanes import counts_table
 from benchgate.stats.statistic import Statistic, Weights
 
 

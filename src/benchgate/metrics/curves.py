@@ -6,8 +6,8 @@ import numpy as np
 
 from benchgate.arrays import Codes, Flags, Floats
 from benchgate.metrics import kernels
-from benchgate.metrics.lanes import counts_table
 from benchgate.metrics.means import ratio
+from benchgate.stats.lanes import counts_table
 from benchgate.stats.statistic import LANES, Placements, Statistic, Weights
 
 _FEW_RUNS = 8

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Codes, Flags, Floats
-from benchgate.metrics.lanes import lanes_of, load, prefetch, store
 from benchgate.stats.jit import inline, kernel
+from benchgate.stats.lanes import lanes_of, load, prefetch, store
 from benchgate.stats.statistic import Weights
 
 CHUNK = 128  # items whose weights sum to 16 bits, and whose pairs to 31

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchgate.arrays import Floats
 from benchgate.metrics import kernels
-from benchgate.metrics.lanes import counts_table
 from benchgate.metrics.means import Mean
+from benchgate.stats.lanes import counts_table
 from benchgate.stats.statistic import LANES, OrderStatistics, Statistic, Weights
 
 _EACH_LANE = np.arange(LANES)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from benchgate.arrays import Codes, Floats
 from benchgate.metrics import kernels
-from benchgate.metrics.lanes import counts_table
 from benchgate.metrics.moments import correlation_of
+from benchgate.stats.lanes import counts_table
 from benchgate.stats.statistic import LANES, Statistic, Weights
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from benchgate.arrays import Floats
 from benchgate.metrics import kernels
-from benchgate.metrics.lanes import counts_table
 from benchgate.metrics.means import sums_of_others, weighted_sum
 from benchgate.metrics.outcomes import Counts, Outcomes
+from benchgate.stats.lanes import counts_table
 from benchgate.stats.statistic import LANES, Statistic, Weights
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Codes, Floats
-from benchgate.metrics.lanes import lanes_of, load, store
 from benchgate.stats.jit import kernel
+from benchgate.stats.lanes import lanes_of, load, store
 from benchgate.stats.statistic import LANES, Weights
 
 _ROUNDING = 1e-12

@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.stats.jit import inline, kernel
+from benchgate.stats.lanes import any_above, lanes_of, load, store, where_above
 from benchgate.stats.scheme import Scheme
 from benchgate.stats.statistic import LANES, Weights
 
 _MOST = 255  # a unit is drawn more often with probability below 1e-470, and then the kernels raise
 _COUNTS = 12  # a higher Poisson count is rarer than 32 random bits can express
+_USUAL_COUNTS = 5  # 26 units in 27 have no higher count in any lane
 _SHORTFALL = 3.0  # standard deviations by which the Poisson total is aimed below the number of units
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _u32, _u64 = np.uint32, np.uint64
@@ -28,8 +30,7 @@ def draw(scheme: Scheme, batch: int, out: Weights) -> None:
     if scheme.block and scheme.block > 1:
         _moving_blocks(key, first, min(scheme.block, scheme.units), out.reshape(-1))
     else:
-        state, totals = np.empty(4 * LANES, np.uint32), np.zeros(LANES, np.uint32)
-        _multinomial(key, first, _thresholds(scheme.units), state, totals, out.reshape(-1))
+        _multinomial(key, first, _thresholds(scheme.units), np.empty((4, LANES), np.uint32), out)
 
 
 @lru_cache(maxsize=64)
@@ -58,48 +59,40 @@ def _below(bits: np.uint64, limit: int) -> np.int64:
 
 @kernel
 def _multinomial(
-    key: np.uint64,
-    first: int,
-    thresholds: NDArray[np.int32],
-    state: NDArray[np.uint32],
-    totals: NDArray[np.uint32],
-    cells: NDArray[np.uint8],
+    key: np.uint64, first: int, thresholds: NDArray[np.int32], state: NDArray[np.uint32], weights: Weights
 ) -> None:
-    units = cells.size // LANES
+    units = len(weights)
     for lane in range(LANES):
         for word in range(4):
-            state[word * LANES + lane] = _u32(_hash(_hash(key, first + lane), word))
-    limits = (
-        thresholds[0], thresholds[1], thresholds[2], thresholds[3], thresholds[4], thresholds[5],
-        thresholds[6], thresholds[7], thresholds[8], thresholds[9], thresholds[10], thresholds[11],
-    )  # fmt: skip
+            state[word, lane] = _u32(_hash(_hash(key, first + lane), word))
+    a, b, c, d = load(state, 0), load(state, 1), load(state, 2), load(state, 3)
+    total = lanes_of(0, np.int32)
     for unit in range(units):
-        for lane in range(LANES):
-            # One step of xoshiro128+, whose high bits decide the comparisons.
-            a, b, c, d = state[lane], state[LANES + lane], state[2 * LANES + lane], state[3 * LANES + lane]
-            bits = np.int32(a + d)
-            c, d = _u32(c ^ a), _u32(d ^ b)
-            state[lane] = a ^ d
-            state[LANES + lane] = b ^ c
-            state[2 * LANES + lane] = c ^ _u32(b << _u32(9))
-            state[3 * LANES + lane] = _u32(d << _u32(11)) | _u32(d >> _u32(21))
-            count = _u32(0)
-            for limit in limits:
-                count = _u32(count + _u32(bits > limit))
-            totals[lane] += count
-            cells[_u64(unit * LANES + lane)] = count
+        # One step of xoshiro128+, whose high bits decide the comparisons.
+        bits = lanes_of(a + d, np.int32)
+        c, d = c ^ a, d ^ b
+        a, b, c, d = a ^ d, b ^ c, c ^ (b << 9), (d << 11) ^ (d >> 21)
+        count = lanes_of(0, np.int32)
+        for below in range(_USUAL_COUNTS):
+            count = where_above(bits, thresholds[below], below + 1, count)
+        if any_above(bits, thresholds[_USUAL_COUNTS]):
+            for below in range(_USUAL_COUNTS, _COUNTS):
+                count = where_above(bits, thresholds[below], below + 1, count)
+        total += count
+        store(weights, unit, lanes_of(count, np.uint8))
+    store(state, 0, lanes_of(total, np.uint32))
     for lane in range(LANES):
-        lacking = units - np.int64(totals[lane])
+        lacking = units - np.int64(state[0, lane])
         if lacking < 0:  # one lane in a thousand overshoots, and is drawn the plain way
             lacking = np.int64(units)
             for unit in range(units):
-                cells[unit * LANES + lane] = 0
+                weights[unit, lane] = 0
         seed = _hash(key, first + lane)
         for number in range(lacking):
-            cell = _u64(_below(_hash(seed, 4 + number), units) * LANES + lane)
-            if cells[cell] == _MOST:
+            drawn = _u64(_below(_hash(seed, 4 + number), units))
+            if weights[drawn, lane] == _MOST:
                 raise OverflowError("a unit was drawn more often than its weight can hold")
-            cells[cell] += 1
+            weights[drawn, lane] += 1
 
 
 @kernel

@@ -88,6 +88,26 @@ def lanes_of(_: Any, value: Any, kind: Any) -> Any:
     return target(value, kind), emit
 
 
+@_primitive
+def where_above(_: Any, lanes: Any, limit: Any, then: Any, otherwise: Any) -> Any:
+    """Choose `then` in the lanes whose signed integers are above `limit`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        above = builder.icmp_signed(">", values[0], _converted(context, builder, values[1], limit, lanes))
+        return builder.select(above, _converted(context, builder, values[2], then, otherwise), values[3])
+
+    return otherwise(lanes, limit, then, otherwise), emit
+
+
+@_primitive
+def any_above(_: Any, lanes: Any, limit: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        above = builder.icmp_signed(">", values[0], _converted(context, builder, values[1], limit, lanes))
+        return builder.icmp_unsigned("!=", builder.bitcast(above, ir.IntType(LANES)), ir.IntType(LANES)(0))
+
+    return types.boolean(lanes, limit), emit
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     table = signature.args[0]
     data = context.make_array(table)(context, builder, values[0]).data
@@ -109,7 +129,7 @@ def _converted(context: Any, builder: Any, value: Any, source: Any, target: Lane
     return (builder.sext if source.dtype.signed else builder.zext)(value, vector)
 
 
-def _define(operators: tuple[Any, ...], on_integers: str, on_floats: str) -> None:
+def _define(operators: tuple[Any, ...], on_integers: str, on_floats: str = "") -> None:
     """Overload an operator whose left side is lanes. The right side is converted to their type."""
 
     @_primitive
@@ -131,3 +151,6 @@ _define((operator.add, operator.iadd), "add", "fadd")
 _define((operator.sub, operator.isub), "sub", "fsub")
 _define((operator.mul,), "mul", "fmul")
 _define((operator.truediv,), "sdiv", "fdiv")
+_define((operator.xor,), "xor")
+_define((operator.lshift,), "shl")
+_define((operator.rshift,), "lshr")
