@@ -26,7 +26,9 @@ from benchgate.scoring.perfect import perfect_remarks
 from benchgate.scoring.prepared import Prepared, build, counted
 from benchgate.stats import compare as paired
 from benchgate.stats.best import best_of
+from benchgate.stats.distributions import is_auto
 from benchgate.stats.estimate import Best, Comparison, Estimate, Rank
+from benchgate.stats.row_shifts import paired_by_shifts, without_each_row
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Settings
 from benchgate.tables.memory import Argument, text_of
@@ -38,7 +40,9 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 
-# Up to here, `compare` resamples each model a second time, so that its estimate is exactly what `score` gives.
+# From here, `compare` pairs models by the jackknife of every row, if a formula gives it, and draws nothing jointly.
+_FEWEST_ROWS_PAIRED_BY_SHIFTS = 1_000
+# Otherwise, up to here, it resamples each model a second time, so that its estimate is exactly what `score` gives.
 _MOST_ROWS_SCORED_ALONE = 20_000
 
 
@@ -103,7 +107,7 @@ def score(
     settings, keys = with_methods(settings, spec, keys)
     design = DesignArguments(clusters=clusters, block=block, seed=seed, **shared)
     scoring = _Scoring(spec, keys | _task_keys(positive, labels), gold, {"prediction": prediction}, design, threads)
-    return _remarked(spec, scoring.samples(settings, shared=False)[0].estimate)
+    return _remarked(spec, scoring.alone(settings)[0].estimate)
 
 
 def compare(
@@ -143,11 +147,10 @@ def compare(
     design = DesignArguments(clusters=clusters, block=block, seed=seed, **shared)
     arguments = {f"predictions[{name!r}]": given for name, given in models}
     scoring = _Scoring(spec, keys | _task_keys(positive, labels), gold, arguments, design, threads)
-    samples = scoring.samples(settings, shared=True)
+    samples, alone = scoring.together(settings)
     comparisons, ranks = paired.compare(
         spec.key, dict(zip(names, samples, strict=True)), settings, merit=spec.info.merit, ideal=spec.info.ideal
     )
-    alone = scoring.samples(settings, shared=False) if scoring.order_is_shared else samples
     estimates = {name: _remarked(spec, sample.estimate) for name, sample in zip(names, alone, strict=True)}
     shown = {name: replace(sample, estimate=estimates[name]) for name, sample in zip(names, samples, strict=True)}
     return Comparisons(estimates, comparisons, ranks, best_of(shown, settings, merit=spec.info.merit), spec.key)
@@ -193,13 +196,31 @@ class _Scoring:
             name: [_Run(next(unread), folds) for folds in folds_by_run(columns, len(model))]
             for name, model in models.items()
         }
-        self.order_is_shared = len(models) > 1 and self._size <= _MOST_ROWS_SCORED_ALONE and not design.block
 
-    def samples(self, settings: Settings, *, shared: bool) -> list[Sample]:
-        """Resample every model's metric.
+    def alone(self, settings: Settings) -> list[Sample]:
+        """Resample each model in its own order of rows, which no other model affects."""
+        return estimate(self._estimands(shared=False), self._design, settings, threads=self._threads, shared=False)
 
-        Pairing needs one order of rows for all models. Otherwise each has its own, which no other affects.
-        """
+    def together(self, settings: Settings) -> tuple[list[Sample], list[Sample]]:
+        """Return samples that are paired, and those that hold the models' own estimates."""
+        if len(self._models) == 1:
+            return (alone := self.alone(settings)), alone
+        design, estimands = self._design, self._estimands(shared=True)
+        statistics = [each.statistic for each in estimands]
+        draw = partial(estimate, estimands, design, settings, threads=self._threads, shared=True)
+        has_formula = self._size >= _FEWEST_ROWS_PAIRED_BY_SHIFTS and design.resampling.claim != "recipe"
+        left_out = self._map(partial(without_each_row, design.scheme), statistics) if has_formula else []
+        if all(values is None for values in left_out):
+            drawn = draw()
+            is_scored_again = self._size <= _MOST_ROWS_SCORED_ALONE and not design.scheme.block
+            return drawn, self.alone(settings) if is_scored_again else drawn
+        alone = self.alone(settings)
+        if not is_auto(settings.coverage):
+            return draw(), alone
+        return paired_by_shifts(alone, statistics, left_out, design.scheme, settings, draw), alone
+
+    def _estimands(self, *, shared: bool) -> list[Estimand]:
+        """Prepare every model's metric. Pairing needs one order of rows to be `shared` by all."""
         design = self._design
         joint = self._order([run for runs in self._models.values() for run in runs]) if shared else None
 
@@ -216,8 +237,7 @@ class _Scoring:
             statistic.warnings = list(dict.fromkeys(warnings))
             return Estimand(model, prepared, statistic)
 
-        estimands = self._map(prepare, list(self._models))
-        return estimate(estimands, design, settings, threads=self._threads, shared=shared)
+        return self._map(prepare, list(self._models))
 
     def _read(
         self, spec: MetricSpec, keys: Mapping[str, Any], gold: Argument, predictions: Sequence[Argument]

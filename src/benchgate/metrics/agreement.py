@@ -15,6 +15,8 @@ from benchgate.stats.statistic import Statistic, Weights
 class WeightedKappa(Statistic):
     """1 − the observed disagreement over that of two raters who pair their grades at random."""
 
+    by_item = ("gold", "predicted")
+
     gold: Codes
     predicted: Codes
     costs: Floats  # of each pair of grades. Whole numbers, so that their sums are exact in any order

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from benchgate.arrays import Codes, Floats
+from benchgate.arrays import Codes, Floats, Rows
 from benchgate.metrics import kernels
 from benchgate.stats.statistic import LANES, Proportion, Statistic, Weights
 
@@ -63,6 +63,8 @@ def _cluster_totals(units: Codes, values: Floats) -> tuple[Codes, Floats, Floats
 
 @dataclass(kw_only=True)
 class Mean(Statistic):
+    by_item = ("values",)
+
     values: Floats
 
     def __post_init__(self) -> None:
@@ -125,6 +127,14 @@ class Combined(Statistic):
     def leave_one_out(self) -> Floats | None:
         values = [part.leave_one_out() for part in self.parts]
         return None if any(value is None for value in values) else self.function(*values)
+
+    def item_keys(self) -> list[np.ndarray]:
+        keys = [part.item_keys() if np.array_equal(part.units, self.units) else [] for part in self.parts]
+        return [key for own in keys for key in own] if all(keys) else []
+
+    def merged(self, items: Rows) -> Statistic:
+        parts = [part.merged(items) for part in self.parts]
+        return replace(self, units=parts[0].units, parts=parts)
 
 
 def average(*values: Floats) -> Floats:

@@ -64,6 +64,8 @@ def correlation_of(xx: Floats, yy: Floats, xy: Floats) -> Floats:
 class Correlation(Moments):
     """Pearson's r. It is undefined where either side is constant."""
 
+    by_item = ("x", "y")
+
     x: Floats
     y: Floats
 
@@ -77,6 +79,8 @@ class Correlation(Moments):
 @dataclass(kw_only=True)
 class Deviation(Moments):
     """The standard deviation, with no correction for the sample's size."""
+
+    by_item = ("values",)
 
     values: Floats
 

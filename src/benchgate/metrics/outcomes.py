@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchgate.arrays import Codes, Flags, Floats
+from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.core.errors import InputError, quoted, suggestion
 from benchgate.metrics.classes import ClassCounts
 from benchgate.tables.matching import find_label
@@ -44,6 +44,17 @@ class Outcomes:
             return self
         kept = counted_classes(names, ignored)[self.cells % self.classes]
         return Outcomes(self.classes, self.items[kept], self.cells[kept])
+
+    def of_items(self, items: Rows) -> "Outcomes":
+        """Keep the outcomes of these ascending items, which are numbered anew."""
+        kept = np.isin(self.items, items, kind="table")
+        return Outcomes(self.classes, np.searchsorted(items, self.items[kept]).astype(np.int32), self.cells[kept])
+
+    def fingerprints(self, items: int) -> np.ndarray:
+        """Hash each item's set of outcomes to 64 bits."""
+        sums = np.zeros(items, np.uint64)
+        np.add.at(sums, self.items, np.random.PCG64(0).random_raw(3 * self.classes)[self.cells])
+        return sums
 
     def by_class(self, names: Sequence[str]) -> ClassCounts:
         hits, gold, predicted = (counts.astype(int).tolist() for counts in self.counts())

@@ -1,11 +1,11 @@
 """Compute a function of sums over items, such as edits over words, or of sums over classes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchgate.arrays import Floats
+from benchgate.arrays import Floats, Rows
 from benchgate.metrics import kernels
 from benchgate.metrics.means import sums_of_others, weighted_sum
 from benchgate.metrics.outcomes import Counts, Outcomes
@@ -25,6 +25,13 @@ class Sums(Statistic):
 
     def evaluate(self, weights: Weights) -> Floats:
         return self.function(*(weighted_sum(weights, self.units, column)[1] for column in self._columns))
+
+    def item_keys(self) -> list[np.ndarray]:
+        return self._columns
+
+    def merged(self, items: Rows) -> Statistic:
+        columns = [column[items] for column in self._columns]
+        return Sums(units=np.arange(len(items), dtype=np.int32), columns=columns, function=self.function)
 
     def leave_one_out(self) -> Floats:
         return self.function(*map(sums_of_others, self._columns))
@@ -54,3 +61,9 @@ class ClassSums(Statistic):
             change = (np.array(without, np.float64) - whole).ravel()[self.outcomes.cells]
             sums.append(whole.sum() + np.bincount(self.outcomes.items, change, minlength=len(self.units)))
         return self.function(*sums)
+
+    def item_keys(self) -> list[np.ndarray]:
+        return [self.outcomes.fingerprints(len(self.units))]
+
+    def merged(self, items: Rows) -> Statistic:
+        return replace(self, units=np.arange(len(items), dtype=np.int32), outcomes=self.outcomes.of_items(items))

@@ -10,6 +10,7 @@ from benchgate.arrays import Floats
 from benchgate.stats.distributions import normal_critical, tails
 from benchgate.stats.estimate import Best
 from benchgate.stats.intervals import ROUNDING, Pair
+from benchgate.stats.row_shifts import normal_errors
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Settings
 
@@ -31,9 +32,11 @@ def best_of(samples: Mapping[str, Sample], settings: Settings, *, merit: Callabl
     winner = samples[names[top]]
     own = winner.estimate
     unchanged = Best(model=names[top], estimate=own, contenders=1)
-    if len(names) == 1 or own.lower is None or own.upper is None or not len(winner.replicates):
+    if len(names) == 1 or own.lower is None or own.upper is None:
         return unchanged
-    errors = _errors([samples[name] for name in names])
+    if not len(winner.replicates) and "shifts" not in winner.pairing:
+        return unchanged
+    errors = (_errors if len(winner.replicates) else normal_errors)([samples[name] for name in names])
     merits = merit(values[:, None] + errors)
     wins = merits >= merits.max(axis=0) - ROUNDING * np.abs(values).max()
     contenders = wins.any(axis=1)

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from benchgate.arrays import Floats
+from benchgate.stats.cells import Cells, cells_of
 from benchgate.stats.convergence import Convergence, replicates_needed, schedule
 from benchgate.stats.diagnostics import PointEstimate, unseen_tail, why_no_interval
 from benchgate.stats.distributions import is_auto
@@ -38,6 +39,7 @@ class _Estimation:
     closed: ConfidenceInterval | None  # an interval that needs no jackknife either
     wanted: int  # replicates to keep even if its own interval needs fewer
     pairing: Pairing
+    cells: Cells | None = None  # to draw in place of the units
     drawn: Floats = field(default_factory=lambda: np.empty(0))
     reached: int = 0
 
@@ -84,11 +86,11 @@ def resample(
     progress: Progress | None = None,
     influences: Sequence[Influence] | None = None,
 ) -> list[Sample]:
-    """Return a sample for each statistic. No estimate depends on the other statistics, `threads` or `shared`.
+    """Return a sample for each statistic. No estimate depends on the other statistics or on `threads`.
 
-    With `shared`, samples also keep what `combine`, `compare` and a figure of the trace need. `progress` is told how
-    many replicates are done, and how many are planned so far. `influences` are the statistics' jackknives, where the
-    design has terms.
+    With `shared`, samples also keep what `combine`, `compare` and a figure of the trace need. Without it replicates
+    need not pair, and may be drawn over cells. `progress` is told how many replicates are done, and how many are
+    planned so far. `influences` are the statistics' jackknives, where the design has terms.
     """
     jackknife = Jackknife(scheme)
     with Engine(scheme, threads, max((len(statistic.units) for statistic in statistics), default=0)) as engine:
@@ -154,7 +156,8 @@ def _begin(
             "Sign flips cannot allow for crossed clusters, runs or folds, so the test is Student's t."
         )
     if not shared:
-        return _Estimation(statistic, settings, start, point, closed, 0, {})
+        cells = None if closed or counts.terms else cells_of(statistic, scheme)
+        return _Estimation(statistic, settings, start, point, closed, 0, {}, cells)
     pairing = pairing_of(statistic, scheme, settings, independent=independent) if not counts.terms else {}
     return _Estimation(
         statistic, settings, start, point, closed, _replicates_to_keep(statistic, scheme, settings), pairing
@@ -200,9 +203,10 @@ def _draw(
             return
         batches = range(math.ceil(reached / LANES), math.ceil(count / LANES))
         tick = partial(_report, progress, reached, count) if progress else None
-        fresh = engine.evaluate([job.statistic for job in jobs], partial(draw, scheme), batches, tick)
-        for job, values in zip(jobs, fresh, strict=True):
-            job.extend(values, count)
+        by_unit = [job.statistic for job in jobs if not job.cells]
+        fresh = iter(engine.evaluate(by_unit, partial(draw, scheme), batches, tick))
+        for job in jobs:
+            job.extend(job.cells.replicates(batches) if job.cells else next(fresh), count)
         reached = count
         if progress:
             progress(count, count)

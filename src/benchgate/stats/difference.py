@@ -19,6 +19,7 @@ from benchgate.stats.intervals import ROUNDING, Pair, Replicates
 from benchgate.stats.methods import declared_interval, paired_interval, standard_error
 from benchgate.stats.paired import Inverted, PairedTest, Shifted, StudentT
 from benchgate.stats.pairing import delong_test, discordant, sign_flip_test, tango_test
+from benchgate.stats.row_shifts import with_exact_spread
 from benchgate.stats.sample import Sample, finished_sample, withheld_sample
 from benchgate.stats.scheme import Settings
 from benchgate.stats.statistic import Grain
@@ -73,6 +74,8 @@ def contrast(
     joint = joint_of([a, b], function, settings, bounds=bounds, paired=True)
     if isinstance(joint, Sample):
         return Difference(joint.estimate, limits, bounds)
+    if _by_row(a, b):
+        joint = replace(joint, point=with_exact_spread(joint.point, function(a.pairing["shifts"], b.pairing["shifts"])))
     point, start = joint.point, joint.start
     chooser = _Chooser(a, b, joint, settings, plain=function is np.subtract and a.estimate.n == b.estimate.n)
     if chooser.counts:
@@ -124,6 +127,10 @@ def difference_in_distance(a: Sample, b: Sample, ideal: float, settings: Setting
     return replace(start, lower=lower, upper=upper, interval="projected")
 
 
+def _by_row(a: Sample, b: Sample) -> bool:
+    return "shifts" in a.pairing and "shifts" in b.pairing
+
+
 class _Chooser:
     """Choose a difference's test, in the order of the manual's table."""
 
@@ -133,6 +140,7 @@ class _Chooser:
         self._value = joint.point.value if abs(joint.point.value) > self._noise else 0.0
         self._may_be_sparse = (a.is_mean and b.is_mean) or joint.point.grain is not None
         self._curved = a.curved or b.curved
+        self._is_exact = joint.point.jackknife_is_exact or _by_row(a, b)
         self._pairings = (a.pairing, b.pairing) if plain else ({}, {})
         self.counts = discordant(*self._pairings)
         # Noise raises two calibration errors by different amounts, so that does not cancel.
@@ -149,7 +157,7 @@ class _Chooser:
             return delong_test(a, b, self._value)
         if self.counts:
             return tango_test(*self.counts, point.items, self._value)
-        if point.spread.se is not None and not self._curved and (point.has_few_groups or point.jackknife_is_exact):
+        if point.spread.se is not None and not self._curved and (point.has_few_groups or self._is_exact):
             return self._student(point.spread.se)
         return None
 

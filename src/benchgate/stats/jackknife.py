@@ -209,7 +209,11 @@ class Jackknife:
             return None
         if (left_out := statistic.leave_one_out()) is None:
             return None
-        shifts, parts = left_out - value, self._part_of[statistic.units]
+        return self.by_items(statistic.units, counts, left_out - value)
+
+    def by_items(self, units: Codes, counts: Influence, shifts: Floats) -> tuple[Influence, Spread]:
+        """Use the change in the value when each item is left out."""
+        parts = self._part_of[units]
         influence = self._influence(counts, parts, np.bincount(parts, shifts, self._count))
         finest = influence if self._scheme.block or influence.shifts is None else replace(counts, shifts=shifts)
         return influence, spread_of({self._scheme: finest})

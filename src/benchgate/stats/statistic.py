@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,6 +94,9 @@ class Grain:
 class Statistic(ABC):
     """Evaluate a metric on one model's answers. It must be safe to call from several threads."""
 
+    # The fields with an entry for each item, if they are all that `evaluate` reads and it can take 32-bit weights.
+    by_item: ClassVar[tuple[str, ...]] = ()
+
     units: Codes  # the resampled unit of each scored item, which is its row of the weights
     items: Rows | None = None  # if `units` are those of only some items that its builder got: which, in order
     bounds: tuple[float, float] = (-math.inf, math.inf)
@@ -127,6 +130,15 @@ class Statistic(ABC):
     def item_values(self) -> Floats | None:
         """Return each item's number, if the statistic is their mean."""
         return None
+
+    def item_keys(self) -> list[np.ndarray]:
+        """Return columns in which items are equal only if one can stand for the other. With none, nothing is merged."""
+        return [getattr(self, name) for name in self.by_item]
+
+    def merged(self, items: Rows) -> "Statistic":
+        """Return the statistic of these items as its units, each to be weighted by all those that it stands for."""
+        kept = {name: getattr(self, name)[items] for name in self.by_item}
+        return replace(self, units=np.arange(len(items), dtype=np.int32), **kept)
 
     def count_trials(self) -> float | None:
         """Return how many independent trials the score is worth, going by its counts alone."""
