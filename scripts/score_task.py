@@ -6,7 +6,7 @@ from benchgate.core.storage import write_json
 from benchgate.scoring import task as scoring
 from benchgate.scoring.audit import Inputs
 from benchgate.scoring.predictions import read_predictions
-from benchgate.scoring.samples import write_samples
+from benchgate.scoring.samples import for_later_steps, write_samples
 from benchgate.workflow.step import Step, perform
 from benchgate.workflow.stored import read_leaked
 
@@ -17,7 +17,7 @@ def score_task(step: Step) -> list[Path]:
     predictions = read_predictions(plan, gold)
     leaked = read_leaked(layout, gold.task)
     result, samples = scoring.score_task(plan, gold, predictions, leaked=leaked, threads=step.threads)
-    write_samples(layout.replicates(step.name), samples)
+    write_samples(layout.replicates(step.name), for_later_steps(plan, gold.task, samples))
     write_json(layout.metrics(step.name), result)
     return [layout.replicates(step.name), layout.metrics(step.name)]
 

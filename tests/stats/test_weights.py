@@ -67,7 +67,5 @@ def test_moving_blocks_keep_neighbours_together_and_favour_no_row():
 def test_a_weight_that_would_overflow_raises(monkeypatch):
     monkeypatch.setattr(generator, "_below", lambda bits, limit: 0)  # a generator that always draws the first unit
     monkeypatch.setattr(generator, "_hash", lambda seed, counter: 0)
-    never = np.full(12, 2**31 - 1, np.int32)
-    state, totals = np.zeros(4 * LANES, np.uint32), np.zeros(LANES, np.uint32)
     with pytest.raises(OverflowError, match="drawn more often"):
-        generator._multinomial.py_func(0, 0, never, state, totals, np.zeros(256 * LANES, np.uint8))
+        generator._scatter.py_func(0, 256, 0, np.zeros((256, LANES), np.uint8))

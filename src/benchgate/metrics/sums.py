@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from benchgate.metrics.means import sums_of_others, weighted_sum
 from benchgate.metrics.outcomes import Counts, Outcomes
 from benchgate.stats.lanes import counts_table
 from benchgate.stats.statistic import LANES, Statistic, Weights
+
+_CLASSES_AT_ONCE = 200  # so that the arrays of their terms stay in the cache
 
 
 @dataclass(kw_only=True)
@@ -51,7 +54,16 @@ class ClassSums(Statistic):
     def evaluate(self, weights: Weights) -> Floats:
         table = counts_table(3 * self.outcomes.classes)
         kernels.tally(weights, self._outcome_units, self.outcomes.cells, table)
-        return self.function(*(term.sum(axis=0) for term in self.terms(Counts.of(table.reshape(3, -1, LANES)))))
+        return self.of_table(table)
+
+    def of_table(self, table: np.ndarray) -> Floats:
+        """Return the value in each lane of a table that has a row for each cell of the outcomes."""
+        by_kind = table.reshape(3, -1, LANES)
+        parts = (
+            by_kind[:, first : first + _CLASSES_AT_ONCE] for first in range(0, by_kind.shape[1] or 1, _CLASSES_AT_ONCE)
+        )
+        sums = [[term.sum(axis=0) for term in self.terms(Counts.of(part))] for part in parts]
+        return self.function(*(reduce(np.add, each) for each in zip(*sums, strict=True)))
 
     def leave_one_out(self) -> Floats:
         table = self.outcomes.by_kind()

@@ -14,7 +14,6 @@ from benchgate.metrics.calibration import CalibrationError, LogisticSlope
 from benchgate.metrics.curves import PrecisionArea, RocArea
 from benchgate.metrics.means import Combined, Mean, Undefined, binary_scale, ratio
 from benchgate.metrics.moments import Correlation, Deviation, correlation_of
-from benchgate.metrics.outcomes import Counts
 from benchgate.metrics.quantiles import Quantile, linearised
 from benchgate.metrics.sensitivity import Sensitivity
 from benchgate.metrics.sums import ClassSums, Sums
@@ -136,9 +135,6 @@ class _Tallies(Statistic):
 
 
 def _class_sums(sums: ClassSums, weights: Floats) -> Statistic:
-    def function(table: Floats) -> Floats:
-        return sums.function(*(term.sum(axis=0) for term in sums.terms(Counts.of(table.reshape(3, -1, LANES)))))
-
     outcomes = sums.outcomes
     return _Tallies(
         units=sums.units,
@@ -146,7 +142,7 @@ def _class_sums(sums: ClassSums, weights: Floats) -> Statistic:
         cells=outcomes.cells,
         size=3 * outcomes.classes,
         masses=weights / weights.min(),  # the terms take a count below 1 for none
-        function=function,
+        function=sums.of_table,
     )
 
 

@@ -1,5 +1,6 @@
 """Store a task's replicates, on which every later step does its arithmetic."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -42,6 +43,18 @@ def under(plan: Plan, samples: TaskSamples, condition: str | None) -> TaskSample
         for task in plan.tasks
         if condition in task.conditions[1:] and task.id in samples
     }
+
+
+def for_later_steps(plan: Plan, task: Task, samples: Samples) -> Samples:
+    """Keep only the estimate of a slice, unless a gate of the task's job names it. Slices may be hundreds."""
+    paired = {part for gate in plan.gates for part in gate.slice.items()} if task.slices else set()
+    return {key: each if not key.part or key.part in paired else _bare(each) for key, each in samples.items()}
+
+
+def _bare(sample: Sample) -> Sample:
+    # With no influences at all, it would pass for an exact value.
+    counts = {scheme: replace(each, shifts=None, terms={}) for scheme, each in sample.influences.items()}
+    return Sample(estimate=sample.estimate, bounds=sample.bounds, influences=counts)
 
 
 def write_samples(path: Path, samples: Samples) -> None:

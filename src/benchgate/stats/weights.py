@@ -82,17 +82,21 @@ def _multinomial(
         store(weights, unit, lanes_of(count, np.uint8))
     store(state, 0, lanes_of(total, np.uint32))
     for lane in range(LANES):
-        lacking = units - np.int64(state[0, lane])
-        if lacking < 0:  # one lane in a thousand overshoots, and is drawn the plain way
-            lacking = np.int64(units)
-            for unit in range(units):
-                weights[unit, lane] = 0
-        seed = _hash(key, first + lane)
-        for number in range(lacking):
-            drawn = _u64(_below(_hash(seed, 4 + number), units))
-            if weights[drawn, lane] == _MOST:
-                raise OverflowError("a unit was drawn more often than its weight can hold")
-            weights[drawn, lane] += 1
+        _scatter(_hash(key, first + lane), units - int(state[0, lane]), lane, weights)
+
+
+@inline
+def _scatter(seed: np.uint64, lacking: int, lane: int, weights: Weights) -> None:
+    units = len(weights)
+    if lacking < 0:  # one lane in a thousand overshoots, and is drawn the plain way
+        lacking = units
+        for unit in range(units):
+            weights[unit, lane] = 0
+    for number in range(lacking):
+        drawn = _u64(_below(_hash(seed, 4 + number), units))
+        if weights[drawn, lane] == _MOST:
+            raise OverflowError("a unit was drawn more often than its weight can hold")
+        weights[drawn, lane] += 1
 
 
 @kernel

@@ -87,6 +87,12 @@ def _for_scores(plan: Plan, task: Task) -> Plan:
         only(model, "id", "runs", "human", "conditions", tasks=None, predictions={task.id: model.pattern(task.id)})
         for model in plan.models_of(task)
     ]
+    # A slice's replicates are stored only for a gate that takes a difference on it.
+    gates = tuple(
+        only(gate, "slice")
+        for gate in plan.gates
+        if gate.slice and gate.versus and plan.metrics[plan.full_name(gate.metric)][0].id == task.id
+    )
     return only(
         plan,
         *("seed", "bootstrap", "correction", "view_secret"),
@@ -96,6 +102,7 @@ def _for_scores(plan: Plan, task: Task) -> Plan:
         models=tuple(models),
         baseline=baseline,
         plugins=plan.plugins if _needs_plugins(task) else (),
+        **({"gates": gates} if task.slices else {}),
     )
 
 
