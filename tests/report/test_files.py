@@ -41,7 +41,7 @@ def test_every_file_is_listed_once_inside_the_folder_with_the_report_last(writte
 def test_every_figure_is_a_pdf_with_real_fonts_and_a_png_at_300_dpi(written):
     _, files = written
     images = [path for path in files if path.suffix == ".png"]
-    assert len(images) == 5
+    assert len(images) == 6
     for path in images:
         with Image.open(path) as image:
             assert [round(dpi) for dpi in image.info["dpi"]] == [300, 300]
@@ -66,7 +66,7 @@ def test_the_page_holds_its_images_and_fetches_nothing(written):
     source = (folder / "eval_report.html").read_text(encoding="utf-8")
     page = Page(source)
     assert set(page.tags) <= OUR_TAGS | PAGE_TAGS
-    assert page.tags.count("img") == sum(address.startswith("data:image/png") for address in page.addresses) == 5
+    assert page.tags.count("img") == sum(address.startswith("data:image/png") for address in page.addresses) == 6
     for address in page.addresses:
         if address.startswith("#"):
             assert f'id="{address[1:]}"' in source

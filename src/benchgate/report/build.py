@@ -6,9 +6,21 @@ from pathlib import Path
 from benchgate.core.storage import write_bytes
 from benchgate.report import paths
 from benchgate.report.context import Context
-from benchgate.report.document import Block, FigureBlock, Heading, Inline, Link, Paragraph, TableBlock, joined, walk
+from benchgate.report.document import (
+    Block,
+    FigureBlock,
+    Heading,
+    Inline,
+    Link,
+    Page,
+    Paragraph,
+    TableBlock,
+    joined,
+    walk,
+)
 from benchgate.report.export import csv_table, latex_table
 from benchgate.report.figures.render import render_all
+from benchgate.report.layout import lay_out, place_detail
 from benchgate.report.markdown import render_markdown
 from benchgate.report.methods import methods_paragraph
 from benchgate.report.model_card import model_index
@@ -21,8 +33,10 @@ from benchgate.report.sections.gates import gates
 from benchgate.report.sections.leakage import leakage
 from benchgate.report.sections.metrics import metrics
 from benchgate.report.sections.provenance import provenance
+from benchgate.report.sections.reservations import reservations
 from benchgate.report.sections.score import score
 from benchgate.report.sections.summary import summary
+from benchgate.report.sections.task_page import task_page
 from benchgate.report.text import latex_text, markdown_text
 from benchgate.scoring.results import Evaluation
 
@@ -50,14 +64,17 @@ def write_report(evaluation: Evaluation, folder: Path, *, threads: int = 1) -> l
 
 
 def compose(context: Context) -> list[Block]:
+    """Return the blocks of the report. The pages that it links to are among them."""
     body: list[Block] = []
     links: list[Inline] = []
     for title, section in _SECTIONS.items():
         if blocks := list(section(context)):
             heading = Heading(2, title)
-            body += [heading, *blocks]
+            body += [heading, *place_detail(context, heading, blocks)]
             links.append(Link(title, f"#{heading.anchor}"))
-    return [*summary(context), Paragraph(joined(links, " · ")), *body]
+    top = place_detail(context, Heading(2, "Decision"), list(reservations(context)))
+    pages = [task_page(context, task) for task in context.tasks if context.is_suite]
+    return lay_out([*summary(context), *top, Paragraph(joined(links, " · ")), *body, *pages])
 
 
 def _outputs(context: Context, blocks: list[Block], threads: int) -> Iterator[tuple[str, bytes | str]]:
@@ -74,5 +91,7 @@ def _outputs(context: Context, blocks: list[Block], threads: int) -> Iterator[tu
     yield paths.METHODS_MARKDOWN, markdown_text(methods) + "\n"
     yield paths.METHODS_LATEX, latex_text(methods) + "\n"
     yield paths.MODEL_CARD, model_index(context)
-    yield paths.HTML, render_page(blocks, rendered)
-    yield paths.MARKDOWN, render_markdown(blocks, {name: files.key for name, files in rendered.items()})
+    keys = {name: files.key for name, files in rendered.items()}
+    for page in [*(block for block in blocks if isinstance(block, Page)), Page(paths.REPORT, blocks)]:
+        yield f"{page.path}.html", render_page(page.blocks, rendered, page.path)
+        yield f"{page.path}.md", render_markdown(page.blocks, keys, page.path)

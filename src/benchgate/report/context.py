@@ -1,17 +1,31 @@
 """Name models, format metrics and caption figures in one way for every section."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from benchgate.plan import Coverage, Plan
-from benchgate.report.document import RESTRICTED, TIED, UNCONVERGED, Cell, FigureBlock, Interval, Mark, Panel
+from benchgate.report.document import (
+    RESTRICTED,
+    FigureBlock,
+    Heading,
+    Inline,
+    Interval,
+    Link,
+    Mark,
+    PageLink,
+    Panel,
+    listing,
+)
 from benchgate.report.figures.style import BASELINE, CANDIDATE, OTHER, SPARE, Style
 from benchgate.report.numbers import MISSING, Printed, Scale, coverage_tag, coverage_text
-from benchgate.report.paths import per_task
+from benchgate.report.paths import per_task, task_page
 from benchgate.report.text import series
 from benchgate.scoring.results import Evaluation, MetricFacts, SplitResult, TaskResult
 from benchgate.stats.estimate import Estimate, Rank
+
+_TASKS_ON_ONE_PAGE = 12
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,33 @@ class Context:
     @cached_property
     def tasks(self) -> list[TaskResult]:
         return [self.evaluation.tasks[task.id] for task in self.plan.tasks]
+
+    @property
+    def is_suite(self) -> bool:
+        """Tell whether there are so many tasks that each gets a page of its own."""
+        return len(self.plan.tasks) > _TASKS_ON_ONE_PAGE
+
+    @cached_property
+    def _anchors(self) -> Counter[str]:
+        return Counter(task_heading(task.id).anchor for task in self.plan.tasks)
+
+    def link(self, task: str) -> Inline:
+        """Link a task's name to its results, unless another task's heading has the same anchor."""
+        if self.is_suite:
+            return PageLink(task, task_page(task))
+        anchor = task_heading(task).anchor
+        return Link(task, f"#{anchor}") if self._anchors[anchor] == 1 else task
+
+    def links(self, tasks: Iterable[str], most: int = 6) -> Inline:
+        return listing([self.link(task) for task in tasks], most)
+
+    @cached_property
+    def rival(self) -> str | None:
+        """Choose the model to set the candidate against: the baseline, or else the best of the others."""
+        first, primary = self.tasks[0], self.plan.tasks[0].primary.key
+        overall = self.evaluation.gap.ranks if len(self.tasks) > 1 else {}
+        models = self.ordered((model.id for model in self.plan.models), overall or first.ranks[primary])
+        return next((model for model in (self.baseline, *models) if model and model != self.candidate), None)
 
     @cached_property
     def coverage(self) -> str:
@@ -204,15 +245,8 @@ def interval(estimate: Estimate | None, scale: Scale, mark: Mark = "", *, signed
     return Interval(scale.estimate(estimate, signed=signed), mark, estimate.converged)
 
 
-def explain_marks(rows: Sequence[Sequence[Cell]]) -> str:
-    """Explain the marks that a table uses, for its caption."""
-    cells = [cell for row in rows for cell in row if isinstance(cell, Interval)]
-    words = {
-        " The best is bold.": any(cell.mark == "best" for cell in cells),
-        f" {TIED} Not distinguishable from the best.": any(cell.mark == "tied" for cell in cells),
-        f" {UNCONVERGED} Not converged.": not all(cell.converged for cell in cells),
-    }
-    return "".join(text for text, used in words.items() if used)
+def task_heading(task: str) -> Heading:
+    return Heading(3, f"Task: {task}")
 
 
 def splits_of(task: TaskResult) -> list[SplitResult]:

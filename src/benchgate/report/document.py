@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeAlias
 
 from benchgate.report.figures.style import Style
 from benchgate.report.numbers import Printed
-from benchgate.report.paths import figure_path, table_path
+from benchgate.report.paths import figure_path, table_path, url
 from benchgate.report.text import sentence
 
 if TYPE_CHECKING:
@@ -39,7 +39,21 @@ class StyledText:
 @dataclass(frozen=True)
 class Link:
     text: str
-    path: str  # relative to the report, or #anchor
+    path: str  # relative to the report's folder, or #anchor
+
+    def address(self, page: str, suffix: str) -> str:
+        """Write the address for use on a page whose file ends in `suffix`."""
+        return url(self.path, page)
+
+
+@dataclass(frozen=True)
+class PageLink(Link):
+    """A link to another page, in the format that is being read."""
+
+    anchor: str = ""
+
+    def address(self, page: str, suffix: str) -> str:
+        return url(f"{self.path}.{suffix}", page) + (f"#{self.anchor}" if self.anchor else "")
 
 
 Inline: TypeAlias = "str | StyledText | Link | tuple[Inline, ...]"
@@ -99,6 +113,23 @@ class TableBlock:
     caption: str = ""
     name: str | None = None
     excerpt: "TableBlock | None" = None  # what the report shows, if the whole is too long to read
+    note: str = ""  # what the report explains elsewhere, and the caption needs once it stands alone
+    key: str = ""  # explains the marks that no earlier table on the page has
+
+    @property
+    def marks(self) -> list[str]:
+        """Explain each mark that the table uses."""
+        cells = [cell for row in self.rows for cell in row if isinstance(cell, Interval)]
+        words = {
+            "The best is bold.": any(cell.mark == "best" for cell in cells),
+            f"{TIED} Not distinguishable from the best.": any(cell.mark == "tied" for cell in cells),
+            f"{UNCONVERGED} Not converged.": not all(cell.converged for cell in cells),
+        }
+        return [text for text, used in words.items() if used]
+
+    def only_linked(self, words: str) -> "TableBlock":
+        """Keep the table's files, and show a few words in its place."""
+        return replace(self, excerpt=TableBlock([], [], words))
 
     @property
     def numeric_columns(self) -> list[bool]:
@@ -137,23 +168,32 @@ class FigureBlock:
     source: Sequence[str] = ()
     study: str = ""  # the plan's title
     restricted: bool = False
+    said: frozenset[str] = frozenset()  # the sentences that earlier figures on the page have
+
+    @property
+    def sentences(self) -> list[str]:
+        return [sentence(text) for text in self.explanation.split(". ") if text]
 
     @property
     def full_title(self) -> str:
         return f"{RESTRICTED} {self.title}" if self.restricted else self.title
 
     def caption(self, key: Mapping[str, str]) -> str:
-        """Write the caption, with the key to the labels that the figure shows as numbers."""
-        numbers = "; ".join(f"{number} {text}" for text, number in key.items())
-        return " ".join(map(sentence, filter(None, (self.explanation, numbers and f"Key: {numbers}", *self.source))))
+        """Write a caption that stands alone, with the key to the labels that the figure shows as numbers."""
+        return " ".join([*self.sentences, *_key_to_labels(key), *map(sentence, self.source)])
+
+
+def _key_to_labels(key: Mapping[str, str]) -> list[str]:
+    return [sentence("Key: " + "; ".join(f"{number} {text}" for text, number in key.items()))] if key else []
 
 
 @dataclass(frozen=True)
 class Collapsible:
-    """Detail that stays closed until a reader asks for it."""
+    """Detail that stays closed until a reader asks for it. A suite moves it to another page, unless it `stays`."""
 
     summary: str
     blocks: Sequence["Block"]
+    stays: bool = False
 
 
 @dataclass(frozen=True)
@@ -164,13 +204,21 @@ class Banner:
     blocks: Sequence["Block"]
 
 
-Block: TypeAlias = Heading | Paragraph | Bullets | Verbatim | TableBlock | FigureBlock | Collapsible | Banner
+@dataclass(frozen=True)
+class Page:
+    """A page that is written to PATH.md and PATH.html. It shows nothing on the page that holds it."""
+
+    path: str
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = Heading | Paragraph | Bullets | Verbatim | TableBlock | FigureBlock | Collapsible | Banner | Page
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         yield block
-        if isinstance(block, Collapsible | Banner):
+        if isinstance(block, Collapsible | Banner | Page):
             yield from walk(block.blocks)
 
 
@@ -210,34 +258,49 @@ def table_of(
     )
 
 
-def bullets(items: Sequence[Inline], most: int = 6) -> list[Block]:
+def paragraph(*sentences: str) -> list[Block]:
+    """Make a paragraph, if there is anything to say."""
+    return [Paragraph(text)] if (text := " ".join(filter(None, sentences))) else []
+
+
+def bullets(items: Sequence[Inline], most: int = 6, noun: str = "notes") -> list[Block]:
     """Make a list, with its tail collapsed if it is long."""
     if len(items) <= most + 1:
         return [Bullets(items)] if items else []
-    return [Bullets(items[:most]), Collapsible(f"{len(items) - most:,} more", [Bullets(items[most:])])]
+    return [Bullets(items[:most]), Collapsible(f"{len(items) - most:,} more {noun}", [Bullets(items[most:])])]
 
 
-def collapsed_if_long(table: TableBlock, summary: str, most: int = 16) -> Block:
+def collapsed_if_long(table: TableBlock, summary: str, most: int = 12) -> Block:
     return Collapsible(summary, [table]) if len((table.excerpt or table).rows) > most else table
 
 
 def table_caption(table: TableBlock) -> Inline:
     """Write a table's caption, with links to its files."""
+    shown = table.excerpt or table
+    words = " ".join(filter(None, (shown.caption, table.key)))
     if table.name is None:
-        return table.caption
+        return words
     csv, latex = (Link(text, table_path(table.name, suffix)) for text, suffix in (("CSV", "csv"), ("LaTeX", "tex")))
-    if table.excerpt:
-        return (f"{table.excerpt.caption} All {len(table.rows):,} rows: ", csv, " · ", latex)
-    return (f"{table.caption} ", csv, " · ", latex)
+    is_cut = shown.columns == table.columns and len(shown.rows) < len(table.rows)
+    whole = f" All {len(table.rows):,} rows:" if is_cut else ""
+    return (f"{words}{whole} ", csv, " · ", latex)
 
 
 def figure_caption(figure: FigureBlock, key: Mapping[str, str]) -> Inline:
+    """Write a figure's caption for the report, without the source, which is printed on the figure."""
     pdf, png = (Link(suffix.upper(), figure_path(figure.name, suffix)) for suffix in ("pdf", "png"))
-    return (strong(f"{figure.full_title}."), f" {figure.caption(key)} ", pdf, " · ", png)
+    words = [*(text for text in figure.sentences if text not in figure.said), *_key_to_labels(key)]
+    return (strong(f"{figure.full_title}."), " ".join(["", *words, ""]), pdf, " · ", png)
 
 
 def joined(parts: Iterable[Inline], separator: str) -> Inline:
     return tuple(piece for part in parts for piece in (separator, part))[1:]
+
+
+def listing(parts: Sequence[Inline], most: int) -> Inline:
+    """Join parts as `text.series` joins words."""
+    *others, last = parts if len(parts) <= most + 1 else [*parts[:most], f"{len(parts) - most:,} more"]
+    return (joined(others, ", "), " and ", last) if others else last
 
 
 def status(word: str) -> StyledText:

@@ -56,7 +56,8 @@ def _plain_number(text: str) -> str:
 
 def latex_table(table: TableBlock, *, restricted: bool) -> str:
     r"""Write LaTeX for \input. A table too long for a page is a longtable, and one too wide is shrunk to fit."""
-    caption = latex_text(f"{RESTRICTED} Diagnostics only. {table.caption}" if restricted else table.caption)
+    words = (f"{RESTRICTED} Diagnostics only." * restricted, table.caption, table.note, *table.marks)
+    caption = latex_text(" ".join(filter(None, words)))
     widths = [
         max(len(title), *(len(plain_text(row[index])) for row in table.rows))
         for index, title in enumerate(table.columns)

@@ -15,6 +15,7 @@ from benchgate.report.document import (
     Interval,
     Link,
     Number,
+    Page,
     Paragraph,
     StyledText,
     TableBlock,
@@ -22,46 +23,50 @@ from benchgate.report.document import (
     figure_caption,
     table_caption,
 )
-from benchgate.report.paths import figure_path, url
+from benchgate.report.paths import REPORT, figure_path, url
 from benchgate.report.text import markdown_link, markdown_text, one_line
 
 
-def render_markdown(blocks: Iterable[Block], keys: Mapping[str, Mapping[str, str]]) -> str:
-    """Render blocks. `keys` holds, by a figure's name, the key to its shortened labels."""
-    return "\n\n".join(_block(block, keys) for block in blocks) + "\n"
+def render_markdown(blocks: Iterable[Block], keys: Mapping[str, Mapping[str, str]], page: str = REPORT) -> str:
+    """Render a page. `keys` holds, by a figure's name, the key to its shortened labels."""
+    return "\n\n".join(filter(None, (_block(block, keys, page) for block in blocks))) + "\n"
 
 
-def _block(block: Block, keys: Mapping[str, Mapping[str, str]]) -> str:
+def _block(block: Block, keys: Mapping[str, Mapping[str, str]], page: str) -> str:
     match block:
         case Heading(level, text):
             return f"{'#' * level} {markdown_text(text)}"
         case Paragraph(content):
-            return _inline(content).strip()
+            return _inline(content, page).strip()
         case Bullets(items):
-            return "\n".join(f"- {_inline(item).strip()}" for item in items)
+            return "\n".join(f"- {_inline(item, page).strip()}" for item in items)
         case Verbatim(lines):
             text = "\n".join(map(one_line, lines))
             fence = "```" + _longest_backticks(text)
             return f"{fence}text\n{text}\n{fence}"
         case TableBlock():
-            return "\n\n".join(filter(None, (_grid(block.excerpt or block), _inline(table_caption(block)).strip())))
+            caption = _inline(table_caption(block), page).strip()
+            return "\n\n".join(filter(None, (_grid(block.excerpt or block, page), caption)))
         case FigureBlock():
-            image = markdown_link(block.full_title, url(figure_path(block.name, "png")))
-            return f"!{image}\n\n{_inline(figure_caption(block, keys.get(block.name, {})))}"
+            image = markdown_link(block.full_title, url(figure_path(block.name, "png"), page))
+            return f"!{image}\n\n{_inline(figure_caption(block, keys.get(block.name, {})), page)}"
         case Collapsible(summary, blocks):
             title = html.escape(one_line(summary), quote=False)
-            return f"<details>\n<summary>{title}</summary>\n\n{render_markdown(blocks, keys)}\n</details>"
+            return f"<details>\n<summary>{title}</summary>\n\n{render_markdown(blocks, keys, page)}\n</details>"
         case Banner(_, blocks):
-            return render_markdown(blocks, keys).rstrip()
+            return render_markdown(blocks, keys, page).rstrip()
+        case Page():
+            return ""
 
 
-def _grid(table: TableBlock) -> str:
+def _grid(table: TableBlock, page: str) -> str:
     rules = ["--:" if numeric else "---" for numeric in table.numeric_columns]
-    lines = [list(map(markdown_text, table.columns)), rules, *(list(map(_inline, row)) for row in table.rows)]
+    rows = ([_inline(cell, page) for cell in row] for row in table.rows)
+    lines = [list(map(markdown_text, table.columns)), rules, *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if table.rows else ""
 
 
-def _inline(content: Cell) -> str:
+def _inline(content: Cell, page: str) -> str:
     match content:
         case str():
             return markdown_text(content)
@@ -70,8 +75,8 @@ def _inline(content: Cell) -> str:
             return str(printed._replace(value=value + content.signs))
         case Number(text):
             return text
-        case Link(text, path):
-            return markdown_link(text, url(path))
+        case Link(text):
+            return markdown_link(text, content.address(page, "md"))
         case StyledText(text, "code") if not re.search(r"[`|]|^\s|\s$", text):
             return f"`{one_line(text)}`"
         case StyledText(text, "strong" | "bad"):
@@ -79,7 +84,7 @@ def _inline(content: Cell) -> str:
         case StyledText(text):
             return markdown_text(text)
         case tuple():
-            return "".join(map(_inline, _merged(content)))
+            return "".join(_inline(part, page) for part in _merged(content))
 
 
 def _merged(parts: tuple[Cell, ...]) -> list[Cell]:

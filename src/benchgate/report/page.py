@@ -1,18 +1,24 @@
-"""Render the report as one HTML page that holds its own images and style, and runs no script."""
+"""Render a page of the report as HTML that holds its own images and style, and runs no script."""
 
 import base64
 from collections.abc import Mapping, Sequence
+from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from benchgate.report import document
 from benchgate.report.figures.render import RenderedFigure
-from benchgate.report.paths import url
+from benchgate.report.paths import REPORT
 from benchgate.report.text import one_line
 
 
-def render_page(blocks: Sequence[document.Block], figures: Mapping[str, RenderedFigure]) -> str:
+def render_page(blocks: Sequence[document.Block], figures: Mapping[str, RenderedFigure], page: str = REPORT) -> str:
+    return _template().render(blocks=blocks, figures=figures, page=page, document=document)
+
+
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -22,6 +28,6 @@ def render_page(blocks: Sequence[document.Block], figures: Mapping[str, Rendered
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"url": url, "base64": lambda data: base64.b64encode(data).decode()}
+    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode()}
     environment.tests["a"] = isinstance
-    return environment.get_template("page.html").render(blocks=blocks, figures=figures, document=document)
+    return environment.get_template("page.html")

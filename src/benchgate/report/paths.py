@@ -4,8 +4,7 @@ from urllib.parse import quote
 
 from benchgate.core.storage import file_name
 
-MARKDOWN = "eval_report.md"
-HTML = "eval_report.html"
+REPORT = "eval_report"  # a page, which is written as .md and as .html
 METHODS_MARKDOWN = "methods.md"
 METHODS_LATEX = "methods.tex"
 MODEL_CARD = "model_index.yaml"
@@ -24,5 +23,14 @@ def table_path(name: str, suffix: str) -> str:
     return f"tables/{file_name(name)}.{suffix}"
 
 
-def url(path: str) -> str:
-    return path if path.startswith("#") else quote(path)
+def task_page(task: str) -> str:
+    return f"tasks/{file_name(task)}"
+
+
+def details_page(section: str) -> str:
+    return f"details/{section}"
+
+
+def url(path: str, page: str = REPORT) -> str:
+    """Address a file, or an #anchor, from a page."""
+    return path if path.startswith("#") else "../" * page.count("/") + quote(path)

@@ -36,7 +36,7 @@ def classes(context: Context, task: TaskResult, split: SplitResult) -> Iterator[
     excerpt = TableBlock(_COLUMNS, focus, caption) if len(every) > max(_ROWS_SHOWN, len(focus)) else None
     total = counted(len({each.label for scores in split.classes.values() for each in scores}), "class", "classes")
     table = TableBlock(_COLUMNS, every, caption, per_split("classes", task, split), excerpt)
-    yield Collapsible(f"Precision, recall, F1 and support of {total}", [table])
+    yield Collapsible(f"The {total} of {task.task}", [table])
 
 
 def _share(value: float | None) -> Number:

@@ -3,19 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, TypeAlias
 
-from benchgate.report.context import Context, MetricFormat, explain_marks, interval
+from benchgate.report.context import Context, MetricFormat, interval
 from benchgate.report.document import Block, Cell, Collapsible, Number, bullets, table_of
 from benchgate.report.figures.charts import Forest, ForestPoint
 from benchgate.report.figures.style import GREY, Style
 from benchgate.report.numbers import MISSING, p_text
 from benchgate.report.sections.remarks import remarks
-from benchgate.report.text import counted, series
+from benchgate.report.text import series
 from benchgate.stats.estimate import Best, Bounds, Comparison, Estimate, Rank
 
 CORRECTIONS = {"holm": "Holm", "benjamini_hochberg": "Benjamini-Hochberg"}
 HOLLOW = ("difference not significant", Style(GREY, "o", hollow=True))
 _PAIRS_SHOWN = 30
+
+Verdict: TypeAlias = Literal["better", "worse", "not distinguishable", "not compared"]
 
 
 @dataclass(frozen=True)
@@ -58,18 +61,41 @@ class MetricComparison:
             return MISSING
         return str(rank.rank) if rank.lower == rank.upper else f"{rank.rank} ({rank.lower} to {rank.upper})"
 
+    def pair(self, model: str, other: str) -> Comparison | None:
+        """Return the comparison that is `model` minus `other`."""
+        found = (pair for pair in self.comparisons if {pair.a, pair.b} == {model, other})
+        return next((pair if pair.a == model else _reversed(pair) for pair in found), None)
+
+    def verdict(self, model: str, other: str) -> Verdict:
+        if model not in self.ranks or other not in self.ranks:
+            return "not compared"
+        if other in self.ranks[model].tied_with:
+            return "not distinguishable"
+        return "better" if self.ranks[model].rank < self.ranks[other].rank else "worse"
+
+    def value(self, model: str) -> str:
+        estimate, scale = self.estimates.get(model), self.measure.scale
+        return "no value" if estimate is None or estimate.value is None else scale.with_unit(scale.estimate(estimate))
+
     def finding(self) -> str:
-        """Say which model is best, which are tied with it, and how small a difference is detectable."""
+        return f"{self.lead()} {self.precision()}".strip()
+
+    def lead(self) -> str:
+        """Say which model is best, and which are tied with it."""
+        if not self.ranks:
+            return ""
+        marks = self.context.marks(self.all_ranks)
+        best, tied = ([model for model in self.ranks if marks.get(model) == mark] for mark in ("best", "tied"))
+        names = self.context.names
+        lead = f"On {self.measure.label}, {names(best)} {'is best' if len(best) == 1 else 'share first place'}"
+        if tied:
+            return f"{lead}, but cannot be told apart from {names(tied)}{self._allowance(best, tied)}."
+        others = "every other model" if len(self.ranks) > 2 else names(set(self.ranks) - set(best))
+        return f"{lead}, and is told apart from {others}." if len(best) == 1 else f"{lead}."
+
+    def precision(self) -> str:
+        """Say how small a difference is detectable, and what the best model owes to having been picked."""
         words = []
-        if len(self.ranks) > 1:
-            marks = self.context.marks(self.all_ranks)
-            best, tied = ([model for model in self.ranks if marks.get(model) == mark] for mark in ("best", "tied"))
-            names = self.context.names
-            lead = f"On {self.measure.label}, {names(best)} {'is best' if len(best) == 1 else 'share first place'}"
-            others = "every other model" if len(self.ranks) > 2 else names(set(self.ranks) - set(best))
-            apart = f", and is told apart from {others}" if len(best) == 1 else ""
-            why = self._allowance(best, tied)
-            words.append(f"{lead}, but cannot be told apart from {names(tied)}{why}." if tied else f"{lead}{apart}.")
         if sizes := [pair.detectable for pair in self.comparisons if pair.detectable]:
             scale = self.measure.scale
             low, high = (scale.number(size, 2) for size in (min(sizes), max(sizes)))
@@ -165,17 +191,7 @@ def differences(comparisons: Sequence[MetricComparison], name: str, where: str) 
             with_reference += [record] if pair.b == comparison.reference else []
     if not records:
         return
-    joint = (
-        "The first interval is for one pair at a time. The simultaneous one, p and the verdict allow for all pairs. "
-        if "Simultaneous" in records[0]
-        else ""
-    )
-    if joint and context.plan.correction != "holm":
-        joint += "Ranks are told apart by Holm's correction, which is stricter. "
-    caption = (
-        f"Paired differences {where}. {joint}"
-        "Detectable is the smallest true difference that this test set would find four times in five."
-    ) + explain_marks([list(record.values()) for record in records])
+    caption = f"Paired differences {where}."
     excerpt = table_of(with_reference, caption) if len(records) > _PAIRS_SHOWN else None
     said = [
         (f"{comparison.measure.label} against {context.name(pair.b)}", pair.a, pair.difference)
@@ -183,8 +199,19 @@ def differences(comparisons: Sequence[MetricComparison], name: str, where: str) 
         for pair in comparison.pairs
     ]
     notes = remarks(context, said, known=(each for comparison in comparisons for each in comparison.estimates.values()))
-    blocks = [table_of(records, caption, name, excerpt), *bullets(notes), *_ties(comparisons[0])]
-    yield Collapsible(f"Paired differences {where} ({counted(len(comparisons[0].pairs), 'pair')})", blocks)
+    table = replace(table_of(records, caption, name, excerpt), note=explain_differences(context))
+    yield Collapsible(f"Paired differences {where}", [table, *bullets(notes), *_ties(comparisons[0])])
+
+
+def explain_differences(context: Context) -> str:
+    words = []
+    if len(context.plan.models) > 2:
+        words += ["The first interval is for one pair at a time."]
+        words += ["The simultaneous one, p and the verdict allow for all pairs."]
+        words += ["Ranks are told apart by Holm's correction, which is stricter."] * (context.plan.correction != "holm")
+    return " ".join(
+        [*words, "Detectable is the smallest true difference that this test set would find four times in five."]
+    )
 
 
 def _ties(comparison: MetricComparison) -> Iterator[Block]:

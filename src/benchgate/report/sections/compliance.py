@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchgate.report.context import Context
-from benchgate.report.document import Block, Bullets, Cell, Collapsible, Paragraph, bullets, message, status, table_of
+from benchgate.report.document import Block, Bullets, Cell, Collapsible, Paragraph, message, status, strong, table_of
 from benchgate.report.text import series
 
 _FINDINGS_LISTED = 40
@@ -21,21 +21,17 @@ def compliance(context: Context) -> Iterator[Block]:
         for check in checks
     ]
     table = table_of(records, "Compliance checks. One that fails makes the decision restricted.", "compliance")
-    failed = [check for check in checks if check.status == "failed"]
+    applied = [check for check in checks if check.status != "not_applicable"]
+    for word in ("failed", "passed"):  # why one failed is among the reasons for the decision
+        if named := [f"{check.id} ({check.title.lower()})" for check in applied if check.status == word]:
+            yield Paragraph((strong(f"{word.capitalize()}:"), f" {series(named)}."))
     found = [
         (f"{check.id}: ", message(text))
-        for check in checks
+        for check in applied
         for text in _first([*(check.reasons if check.status == "passed" else ()), *check.warnings])
     ]
-    if failed or context.plan.compliance:
-        yield table
-        yield from bullets([(f"{check.id} failed: ", message(text)) for check in failed for text in check.reasons], 12)
-        yield from [Collapsible("What the checks found", [Bullets(found)])] if found else []
-        return
-    passed, idle = ([check.id for check in checks if check.status == word] for word in ("passed", "not_applicable"))
-    rest = f" {series(idle)} {'do' if len(idle) > 1 else 'does'} not apply to this plan." if idle else ""
-    yield Paragraph(f"{series(passed)} passed.{rest}")
-    yield Collapsible("What the checks found", [table, *[Bullets(found)] * bool(found)])
+    idle = "All eight checks, with why the others do not apply:" if len(applied) < len(checks) else "As a table:"
+    yield Collapsible("What the checks found", [*[Bullets(found)] * bool(found), table.only_linked(idle)])
 
 
 def _first(texts: list[str]) -> list[str]:

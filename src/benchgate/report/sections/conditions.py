@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from benchgate.report.context import Context, MetricFormat, explain_marks, interval, per_split
+from benchgate.report.context import Context, MetricFormat, interval, per_split
 from benchgate.report.document import (
     Block,
     Cell,
@@ -42,9 +42,9 @@ def conditions(context: Context, task: TaskResult, split: SplitResult) -> Iterat
     yield from bullets(remarks(context, said, known), most=3)
     if split is task:
         yield _figure(context, task)
-    yield Collapsible("Paired differences between conditions", list(_differences(context, task, split)))
+    yield Collapsible(f"{task.task}: paired differences between conditions", list(_differences(context, task, split)))
     if split.slices:
-        yield Collapsible("Slices under each condition", [_slices(context, task, split)])
+        yield Collapsible(f"{task.task}: slices under each condition", [_slices(context, task, split)])
 
 
 def _against_primary(split: SplitResult, model: str, measure: MetricFormat) -> list[Comparison]:
@@ -88,7 +88,7 @@ def _values(context: Context, task: TaskResult, split: SplitResult) -> TableBloc
     if task.modalities:
         inputs = (f"{name} ({', '.join(columns)})" for name, columns in task.modalities.items())
         caption += f" The inputs are {series(inputs)}."
-    return table_of(records, caption + _marks(records), per_split("conditions", task, split))
+    return table_of(records, caption, per_split("conditions", task, split))
 
 
 def _differences(context: Context, task: TaskResult, split: SplitResult) -> Iterator[Block]:
@@ -114,10 +114,10 @@ def _differences(context: Context, task: TaskResult, split: SplitResult) -> Iter
             for model, pair in pairs
         ]
     caption = (
-        f"Paired differences between conditions on {task.task}, {split.split} split. The simultaneous interval, p and "
-        "the verdict allow for all pairs of one model's conditions."
+        f"Paired differences between conditions on {task.task}, {split.split} split, where the simultaneous interval, "
+        "p and the verdict allow for all pairs of one model's conditions."
     )
-    yield table_of(records, caption + _marks(records), per_split("condition_differences", task, split))
+    yield table_of(records, caption, per_split("condition_differences", task, split))
     known = (one for result in split.conditions.values() for own in result.models.values() for one in own.values())
     yield from bullets(remarks(context, said, known))
 
@@ -132,12 +132,8 @@ def _slices(context: Context, task: TaskResult, split: SplitResult) -> Block:
         for condition, result in split.conditions.items()
         if model in (part := result.slices[place]).models
     ]
-    caption = f"{task.task}: slices of the {split.split} split under each condition.{_marks(records)}"
+    caption = f"{task.task}: slices of the {split.split} split under each condition."
     return table_of(records, caption, per_split("condition_slices", task, split))
-
-
-def _marks(records: list[dict[str, Cell]]) -> str:
-    return explain_marks([list(record.values()) for record in records])
 
 
 def _figure(context: Context, task: TaskResult) -> Block:

@@ -22,6 +22,11 @@ from benchgate.report.paths import per_task
 from benchgate.report.text import sentence, series
 from benchgate.views.contract_result import ContractResult
 
+_STATUSES = (
+    "A diagnostic group serves only audits and slices, and an internal one may be derived inside a model but is never "
+    "supplied."
+)
+
 
 def field_contract(context: Context) -> Iterator[Block]:
     found = context.evaluation.validation.contracts
@@ -30,26 +35,28 @@ def field_contract(context: Context) -> Iterator[Block]:
         return
     yield Paragraph(
         (
-            "A model may be given only its task's input view. What a model saw is ",
+            "A model may be given only its task's input view, the columns that the plan allows. What a model saw is ",
             strong("self-declared"),
             ": the declaration is checked against the contract, and cannot be verified from predictions.",
         )
     )
-    yield from bullets(list(dict.fromkeys(note for contract in contracts for note in _notes(contract))))
+    yield from bullets(list(dict.fromkeys(note for contract in contracts for note in _notes(context, contract))))
     views = [_view(context, contract) for contract in contracts]
     yield collapsed_if_long(table_of(views, "Each task's input view.", "input_views"), "Each task's input view")
-    for dataset in context.plan.datasets:
-        own = [each for each in contracts if each.groups and context.plan.task(each.task).dataset == dataset]
-        if own:
-            yield _statuses(dataset, own)
+    on_dataset: dict[str, list[ContractResult]] = {dataset: [] for dataset in context.plan.datasets}
+    for contract in contracts:
+        on_dataset[context.plan.task(contract.task).dataset] += [contract] * bool(contract.groups)
+    if statuses := [_statuses(dataset, own) for dataset, own in on_dataset.items() if own]:
+        yield Collapsible("The status of each field group", [Paragraph(_STATUSES), *statuses])
     declared = [record for contract in contracts for record in _declarations(context, contract)]
     yield Collapsible(
         "The models' self-declared inputs", [table_of(declared, "Self-declared inputs.", "declared_inputs")]
     )
 
 
-def _notes(contract: ContractResult) -> Iterator[Inline]:
-    yield from ((status("breach"), ": ", message(breach.message)) for breach in contract.breaches)
+def _notes(context: Context, contract: ContractResult) -> Iterator[Inline]:
+    said = (None, context.candidate)  # these breaches are reasons for the decision
+    yield from ((status("breach"), ": ", message(each.message)) for each in contract.breaches if each.model not in said)
     for column, reason in contract.exceptions.items():
         yield f"{contract.task} may see {column} by exception. The plan's reason: {sentence(reason)}"
     yield from map(message, contract.warnings)
@@ -79,11 +86,8 @@ def _statuses(dataset: str, contracts: Sequence[ContractResult]) -> TableBlock:
         ]
         for index, group in enumerate(contracts[0].groups)
     ]
-    caption = (
-        f"The status of every field group of {dataset}. A diagnostic group serves only audits and slices, "
-        "and an internal one may be derived inside a model but is never supplied."
-    )
-    return TableBlock(["Field group", *map(series, tasks_of.values())], rows, caption, per_task("contract", dataset))
+    columns, caption = ["Field group", *map(series, tasks_of.values())], f"The field groups of {dataset}."
+    return TableBlock(columns, rows, caption, per_task("contract", dataset), note=_STATUSES)
 
 
 def _declarations(context: Context, contract: ContractResult) -> list[dict[str, Cell]]:

@@ -12,19 +12,19 @@ from benchgate.report.document import (
     Cell,
     Collapsible,
     Heading,
+    Inline,
     Number,
     Panel,
     Paragraph,
     count,
     message,
-    strong,
     table_of,
 )
 from benchgate.report.figures.charts import Series, draw_lines
 from benchgate.report.figures.style import VERMILION, Style
 from benchgate.report.numbers import MISSING, fixed, percent
 from benchgate.report.sections.remarks import coverage_warnings
-from benchgate.report.text import counted, series
+from benchgate.report.text import series
 from benchgate.stats.estimate import Estimate, TracePoint, describe
 
 _TRACES_DRAWN = 150
@@ -43,50 +43,48 @@ def convergence(context: Context) -> Iterator[Block]:
     if not bounded:
         return
     yield Heading(3, "Convergence and coverage")
-    yield Paragraph((strong("Convergence."), " ", message(_convergence(context, bounded))))
-    yield Paragraph((strong("Coverage."), " ", _coverage(bounded)))
-    yield from _figure(context)
+    yield Paragraph(message(_convergence(context, bounded)))
+    yield Paragraph(_coverage(context, bounded))
     records = [_record(*key, estimates) for key, estimates in bounded.items()]
     caption = (
         "How each metric's intervals were made. The Monte Carlo error is the largest share of an interval's width."
     )
-    yield Collapsible("Method and convergence of each metric", [table_of(records, caption, "convergence")])
+    blocks = [table_of(records, caption, "convergence"), *_figure(context)]
+    yield Collapsible("Each metric's method and convergence", blocks)
 
 
 def _convergence(context: Context, groups: dict[tuple[str, str, str], list[Estimate]]) -> str:
     estimates = [each for group in groups.values() for each in group]
     drawn = [each.replicates for each in estimates if each.replicates]
     if not drawn:
-        return "Every interval has a closed form, so none depends on resampling."
-    rule = (
-        f"An interval has converged when the Monte Carlo error of each bound is below "
-        f"{percent(context.plan.bootstrap.tolerance)} of its width, or one step of a discrete metric."
-    )
+        return "Every metric's interval has a closed form, so none depends on resampling."
+    share = percent(context.plan.bootstrap.tolerance)
+    rule = f"resampling noise in each bound is below {share} of the width, or one step of a discrete metric"
     failed = sum(not each.converged for each in estimates)
     if not failed:
         closed = " The rest have a closed form." if len(drawn) < len(estimates) else ""
-        return f"{rule} The resampled intervals of all metrics did so, with {span_of(drawn)} replicates.{closed}"
+        return f"All resampled intervals converged, with {span_of(drawn)} replicates: {rule}.{closed}"
     where = dict.fromkeys(key[0] for key, group in groups.items() if not all(each.converged for each in group))
     return (
-        f"{rule} {failed:,} of {len(estimates):,} did not, in {series(where, 8)}, and are marked {UNCONVERGED}. "
-        "Allow more replicates under `bootstrap`."
+        f"An interval has converged when {rule}. {failed:,} of {len(estimates):,} did not, in {series(where, 8)}, "
+        f"and are marked {UNCONVERGED}. Allow more replicates under `bootstrap`."
     )
 
 
-def _coverage(groups: dict[tuple[str, str, str], list[Estimate]]) -> str:
-    words = "Converged does not mean well covered: no number of replicates makes up for few clusters or rare classes."
+def _coverage(context: Context, groups: dict[tuple[str, str, str], list[Estimate]]) -> Inline:
+    words: list[Inline] = ["Coverage, how often an interval holds the true value, can still fall short with few data"]
+    if warned := [key[0] for key, group in groups.items() for each in group if coverage_warnings(each)]:
+        words += [": see the warnings on ", context.links(dict.fromkeys(warned)), "."]
+    else:
+        words += [", but no interval here warns of that."]
     if unbounded := dict.fromkeys(
         key[2] for key, group in groups.items() for each in group if "unseen" in each.details
     ):
-        words += (
+        words += [
             f" Errors rarer than about 3 in n items may be unseen, and the intervals of {series(unbounded, 8)} cannot"
             " allow for them, as they have no upper limit."
-        )
-    warned = [key[0] for key, group in groups.items() for each in group if coverage_warnings(each)]
-    if not warned:
-        return f"{words} No interval here carries such a warning."
-    where = series(dict.fromkeys(warned), 8)
-    return f"{words} See the warnings under the tables of {where}, which concern {counted(len(warned), 'estimate')}."
+        ]
+    return tuple(words)
 
 
 def methods_of(estimates: Iterable[Estimate]) -> list[str]:

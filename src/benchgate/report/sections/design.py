@@ -1,7 +1,7 @@
 """What was evaluated: datasets, tasks, splits, models and seeds, and every row that was left out."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from benchgate.report.context import Context, splits_of
 from benchgate.report.document import (
@@ -26,17 +26,34 @@ from benchgate.tasks.base import TaskType
 
 def design(context: Context) -> Iterator[Block]:
     plan = context.plan
-    described = {name: spec.description for name, spec in plan.datasets.items() if spec.description}
-    yield from bullets([(strong(name), f": {sentence(text)}") for name, text in described.items()], most=12)
-    tasks = [_task_row(context, task) for task in context.tasks]
-    caption = "The tasks. Sizes are after exclusions, and the splits that are scored are bold."
-    yield collapsed_if_long(table_of(tasks, caption, "tasks"), f"The {len(tasks)} tasks")
-    yield Paragraph(f"All resampling follows from the seed {plan.seed}.")
-    yield from _default_clusters(context)
-    yield from _left_out(context)
-    models = [_model_row(context, model.id) for model in plan.models]
-    yield collapsed_if_long(table_of(models), f"The {len(models)} models")
-    yield from _unscored_predictions(context)
+    datasets_of: dict[str, list[str]] = defaultdict(list)
+    for name, spec in plan.datasets.items():
+        if spec.description:
+            datasets_of[spec.description].append(name)
+    described = [(strong(series(names, 3)), f": {sentence(text)}") for text, names in datasets_of.items()]
+    yield from bullets(described, noun="datasets")
+    seed = f"All resampling follows from the seed {plan.seed}."
+    yield Paragraph(f"{_extent(context)} {seed}" if context.is_suite else seed)
+    tasks = [task_row(context, task) for task in context.tasks]
+    caption = "The tasks. Sizes are after exclusions, and scored splits are bold."
+    yield collapsed_if_long(table_of(tasks, caption, "tasks"), "Each task's splits")
+    yield from left_out(context, context.tasks)
+    models = table_of([_model_row(context, model.id) for model in plan.models])
+    if set(models.columns) - {"Model", "Role"}:  # which every table of results has, and the decision
+        yield collapsed_if_long(models, f"The {len(models.rows)} models")
+    yield from unscored_predictions(context, context.tasks)
+    if reasons := list(_default_clusters(context)):
+        yield Collapsible("Why groups are resampled", reasons)
+
+
+def _extent(context: Context) -> str:
+    tasks = context.tasks
+    types, splits = (series(dict.fromkeys(each), 4) for each in zip(*((t.type, t.split) for t in tasks), strict=True))
+    sizes = [task.n for task in tasks]
+    each = f"{min(sizes):,}" if min(sizes) == max(sizes) else f"{min(sizes):,} to {max(sizes):,}"
+    return (
+        f"The {len(tasks):,} tasks ({types}) are scored on {splits}, with {each} items each and {sum(sizes):,} in all."
+    )
 
 
 def resampled(split: SplitResult, kind: TaskType) -> str:
@@ -52,7 +69,7 @@ def resampled(split: SplitResult, kind: TaskType) -> str:
     return kind.resampled
 
 
-def _task_row(context: Context, task: TaskResult) -> dict[str, Cell]:
+def task_row(context: Context, task: TaskResult) -> dict[str, Cell]:
     declared = context.plan.task(task.task)
     sizes = [
         strong(f"{split} {size:,}") if split in declared.scored_splits else f"{split} {size:,}"
@@ -85,9 +102,9 @@ def _default_clusters(context: Context) -> Iterator[Block]:
         yield Paragraph((f"{words} that the table names. A task's ", code("cluster"), " overrides this."))
 
 
-def _left_out(context: Context) -> Iterator[Block]:
+def left_out(context: Context, tasks: Sequence[TaskResult]) -> Iterator[Block]:
     tasks_of: dict[str, list[str]] = defaultdict(list)
-    for task in context.tasks:
+    for task in tasks:
         if window := context.plan.task(task.task).window:
             ends = f"{window.start or 'the start'} up to {window.end or 'the end'}"
             tasks_of[f"the evaluation window runs from {ends}."].append(task.task)
@@ -97,7 +114,7 @@ def _left_out(context: Context) -> Iterator[Block]:
                 tasks_of[f"{total} excluded and not scored ({where}). Reason: {sentence(entry.reason)}"].append(
                     task.task
                 )
-    yield from bullets([f"{series(tasks, 6)}: {words}" for words, tasks in tasks_of.items()])
+    yield from bullets([f"{series(names, 6)}: {words}" for words, names in tasks_of.items()])
 
 
 def _model_row(context: Context, model_id: str) -> dict[str, Cell]:
@@ -114,11 +131,11 @@ def _model_row(context: Context, model_id: str) -> dict[str, Cell]:
     }
 
 
-def _unscored_predictions(context: Context) -> Iterator[Block]:
+def unscored_predictions(context: Context, tasks: Sequence[TaskResult]) -> Iterator[Block]:
     notes: list[Inline] = []
     records: list[dict[str, Cell]] = []
     total = 0
-    for task in context.tasks:
+    for task in tasks:
         if unanswered := [f"{rows:,} by {context.name(model)}" for model, rows in task.unanswered.items() if rows]:
             notes.append(f"{task.task}: items with no prediction count as wrong: {series(unanswered, 6)}.")
         models_of: dict[tuple[str, int], list[str]] = defaultdict(list)
@@ -139,7 +156,7 @@ def _unscored_predictions(context: Context) -> Iterator[Block]:
     yield from bullets(notes)
     if records:
         yield Collapsible(f"Predictions that were ignored: {total:,}", [table_of(records)])
-    if warnings := list(dict.fromkeys(warning for task in context.tasks for warning in task.warnings)):
+    if warnings := list(dict.fromkeys(warning for task in tasks for warning in task.warnings)):
         yield Paragraph("Noticed while reading the files:")
         yield from bullets([message(_with_mark(context, warning)) for warning in warnings], most=3)
 

@@ -3,21 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from benchgate.report.context import Context, explain_marks, interval
+from benchgate.report.context import Context, interval
 from benchgate.report.document import (
     Block,
+    Bullets,
     Cell,
+    Collapsible,
     Number,
     Paragraph,
-    bullets,
     collapsed_if_long,
     message,
     status,
     table_of,
 )
 from benchgate.report.numbers import MISSING, Scale, beside_limits, coverage_tag, exact
-from benchgate.report.text import sentence
+from benchgate.report.sections.advice import quoted_gates
 from benchgate.scoring.results import GateResult, Scorecard
+
+_GATES_OPEN = 12
 
 
 def gates(context: Context) -> Iterator[Block]:
@@ -27,19 +30,21 @@ def gates(context: Context) -> Iterator[Block]:
     if card.gates:
         records = [_record(context, gate) for gate in card.gates]
         caption = f"The gates of {context.name(context.candidate)}. Observed is the number that the gate tests."
-        caption += explain_marks([list(record.values()) for record in records])
-        yield collapsed_if_long(table_of(records, caption, "gates"), "Every gate", most=50)
-        failed_first = sorted(card.gates, key=lambda gate: gate.status == "passed")
-        yield from bullets([gate.finding for gate in failed_first if gate.finding and not _is_withheld(context, gate)])
-        notes = [(gate.name, note) for gate in card.gates for note in (gate.reason, *gate.warnings) if note]
-        yield from bullets([(f"{name}: ", message(sentence(note))) for name, note in notes])
+        table = table_of(records, caption, "gates")
+        if len(records) > _GATES_OPEN:
+            yield Paragraph(f"{sum(gate.status == 'passed' for gate in card.gates):,} of {len(records):,} gates pass.")
+        yield collapsed_if_long(table, "Every gate", _GATES_OPEN)
+        quoted = quoted_gates(context)
+        rest = [gate for gate in card.gates if gate not in quoted and not is_withheld(context, gate)]
+        if findings := [gate.finding for gate in sorted(rest, key=lambda g: g.status == "passed") if gate.finding]:
+            yield Collapsible(f"What the {'other ' * bool(quoted)}gates show", [Bullets(findings)])
     else:
         yield Paragraph("The plan declares no gates.")
     if len(plan.models) > 1 and not context.restricted:
         yield _decisions(context)
 
 
-def _is_withheld(context: Context, gate: GateResult) -> bool:
+def is_withheld(context: Context, gate: GateResult) -> bool:
     return context.restricted and gate.metric in ("Q", "ood_avg")
 
 
@@ -52,7 +57,7 @@ def _record(context: Context, gate: GateResult) -> dict[str, Cell]:
     observed = MISSING
     if gate.observed is not None and gate.estimate:
         observed = beside_limits(scale.scaled(gate.observed), scale.decimals_of(gate.estimate), (low, high))
-    withheld = _is_withheld(context, gate)
+    withheld = is_withheld(context, gate)
     return {
         "Gate": gate.name,
         "Status": status(gate.status),
@@ -89,7 +94,11 @@ def _decisions(context: Context) -> Block:
         for model, card in cards.items()
     ]
     caption = "The decision that each model would get as the candidate. Only the candidate's counts."
-    return collapsed_if_long(table_of(records, caption, "decisions"), "Every model's decision")
+    shown = [
+        record | {"Why not": "See the decision"} if model == context.candidate and record["Why not"] else record
+        for model, record in zip(cards, records, strict=True)
+    ]
+    return Collapsible("Every model's decision", [table_of(records, caption, "decisions", table_of(shown, caption))])
 
 
 def _quality(context: Context, card: Scorecard, scale: Scale) -> Cell:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from benchgate.leakage.findings import Check, LeakageResult
-from benchgate.report.context import Context, explain_marks, interval, per_split, splits_of
+from benchgate.report.context import Context, interval, per_split, splits_of
 from benchgate.report.document import (
     Block,
     Cell,
@@ -27,6 +27,7 @@ from benchgate.scoring.results import SplitResult, TaskResult, WithoutLeaks
 _KINDS = {"lexical_unit": "lexical unit", "near_duplicate": "near-duplicate text"}
 _WORST_FIRST = ("leak", "waived", "warning", "expected", "clean", "not_checked")
 _PAIRS_NAMED = 2
+_UNDECLARED = "Not declared in the plan"
 
 
 def leakage(context: Context) -> Iterator[Block]:
@@ -34,8 +35,16 @@ def leakage(context: Context) -> Iterator[Block]:
     yield Paragraph(_overview([check for result in results for check in result.checks if not check.against]))
     records = [record for result in results for record in _records(result, across_tasks=False)]
     caption = "Leakage checks. Each compares an earlier split with a later one, whose affected rows are counted."
-    yield collapsed_if_long(table_of(records, caption, "leakage"), "Every check", most=40)
-    yield from bullets([note for result in results for note in _findings(result)], most=12)
+    table = table_of(records, caption, "leakage")
+    datasets_of: dict[Inline, list[str]] = defaultdict(list)
+    for result in results:
+        for note in _findings(result):
+            datasets_of[note].append(result.dataset)
+    yield from bullets([(f"{series(names, 3)}: ", note) for note, names in datasets_of.items()])
+    if all(record["Note"] == _UNDECLARED for record in records):
+        yield table.only_linked("The plan declares none of these checks:")
+    else:
+        yield collapsed_if_long(table, "Every check", most=12 if "Rows" in table.columns else 0)
     yield from _across_tasks(results)
     yield from _without_leaks(context)
 
@@ -43,8 +52,7 @@ def leakage(context: Context) -> Iterator[Block]:
 def _overview(checks: Sequence[Check]) -> Inline:
     made = [check for check in checks if check.status != "not_checked"]
     if leaks := [check for check in made if check.status == "leak"]:
-        where = "The offending rows are in results/leakage/DATASET.rows.csv."
-        return (strong(f"{counted(len(leaks), 'leak')} in {counted(len(made), 'check')}."), f" {where}")
+        return strong(f"{counted(len(leaks), 'leak')} in {counted(len(made), 'check')}.")
     if all(check.kind == "id" or check.status == "expected" for check in made):
         return (strong("Leakage was not checked,"), " so this report does not show that the splits are clean.")
     if any(check.status == "waived" for check in made):
@@ -52,7 +60,8 @@ def _overview(checks: Sequence[Check]) -> Inline:
     warned = sum(check.status == "warning" for check in made)
     warnings = f", and {counted(warned, 'warning')}" if warned else ""
     unknown = " What was not checked is not known to be clean." if len(made) < len(checks) else ""
-    return f"{counted(len(made), 'check')} found no leak{warnings}.{unknown}"
+    kinds = series(dict.fromkeys(map(_kind, made)))
+    return f"{counted(len(made), 'check')} for overlap between splits ({kinds}) found no leak{warnings}.{unknown}"
 
 
 def _kind(check: Check) -> str:
@@ -85,7 +94,7 @@ def _record(dataset: str, checks: Sequence[Check], names_column: bool) -> dict[s
     keyless = max(check.empty_rows for check in checks)
     note: Inline = f"{counted(keyless, 'row')} with no value could not be checked" if keyless else ""
     if first.status == "not_checked":
-        note = message(first.summary.rstrip(".")) if first.columns or first.kind == "id" else "Not declared in the plan"
+        note = message(first.summary.rstrip(".")) if first.columns or first.kind == "id" else _UNDECLARED
     kinds = ", ".join(dict.fromkeys(map(_kind, checks)))
     return {
         "Dataset": dataset,
@@ -99,18 +108,17 @@ def _record(dataset: str, checks: Sequence[Check], names_column: bool) -> dict[s
 
 def _findings(result: LeakageResult) -> Iterator[Inline]:
     """List waivers and warnings. Leaks are left out, as each is among the reasons for the decision."""
-    where = f"{result.dataset}: "
     waived = (check for check in result.checks if check.status == "waived")
     for what, reason in dict.fromkeys((f"{_kind(each)} in {series(each.columns)}", each.reason) for each in waived):
-        yield (where, strong("waived"), f", {what}. The plan's reason: {sentence(reason or '')}")
+        yield (strong("waived"), f", {what}. The plan's reason: {sentence(reason or '')}")
     if result.expected_overlap:
         columns = series(result.expected_overlap)
-        yield f"{where}the splits share {columns} by design. No claim is made that results generalise over {columns}."
+        yield f"the splits share {columns} by design. No claim is made that results generalise over {columns}."
     warned = sorted((each for each in result.checks if each.status == "warning" and not each.against), key=_size)
     for largest in {(check.kind, check.columns): check for check in warned}.values():
-        yield (where, message(largest.summary))
+        yield message(largest.summary)
     said = {check.summary for check in warned}
-    yield from ((where, message(note)) for note in (*result.warnings, *result.notes) if note not in said)
+    yield from (message(note) for note in (*result.warnings, *result.notes) if note not in said)
 
 
 def _size(check: Check) -> int:
@@ -141,14 +149,20 @@ def _without_leaks(context: Context) -> Iterator[Block]:
     whole = [f"{task.task} ({split.split})" for task, split, rest in leaking if rest and not rest.models]
     if whole:
         yield Paragraph(f"Every scored row leaks in {series(whole, 12)}, so there is no score without them.")
-    for task, split, rest in leaking:
-        if rest and rest.models:
-            yield from _with_and_without_leaks(context, task, split, rest)
+    partly = {task.task: task for task, _, rest in leaking if rest and rest.models}
+    if not context.is_suite:
+        yield from (block for task in partly.values() for block in with_and_without_leaks(context, task))
+    elif partly:
+        yield Paragraph(("Both scores are on the pages of ", context.links(partly, 12), "."))
 
 
-def _with_and_without_leaks(
-    context: Context, task: TaskResult, split: SplitResult, rest: WithoutLeaks
-) -> Iterator[Block]:
+def with_and_without_leaks(context: Context, task: TaskResult) -> Iterator[Block]:
+    for split in splits_of(task):
+        if split.without_leaks and split.without_leaks.models:
+            yield from _compared(context, task, split, split.without_leaks)
+
+
+def _compared(context: Context, task: TaskResult, split: SplitResult, rest: WithoutLeaks) -> Iterator[Block]:
     measures, models = context.measures[task.task], list(split.models)
     records: list[dict[str, Cell]] = []
     for measure in measures:
@@ -165,8 +179,7 @@ def _with_and_without_leaks(
     caption = (
         f"{task.task}: {rest.leaked:,} of the {split.n:,} scored items in {split.split} leak, and {rest.n:,} do not."
     )
-    signs = explain_marks([list(record.values()) for record in records])
-    yield collapsed_if_long(table_of(records, caption + signs, per_split("leaks", task, split)), caption)
+    yield collapsed_if_long(table_of(records, caption, per_split("leaks", task, split)), f"{task.task}: both scores")
     panels = [
         Forest(
             measure.title(),

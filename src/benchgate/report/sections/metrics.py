@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 
-from benchgate.report.context import Context, explain_marks, interval
+from benchgate.report.context import Context, interval, task_heading
 from benchgate.report.document import (
     Block,
     Cell,
     Collapsible,
     Heading,
+    Inline,
     Interval,
     Number,
     Paragraph,
     TableBlock,
     bullets,
-    collapsed_if_long,
     message,
+    paragraph,
+    status,
+    strong,
 )
 from benchgate.report.figures.charts import forest_panels
 from benchgate.report.numbers import MISSING, Printed, exact, fixed
@@ -23,110 +26,166 @@ from benchgate.report.sections.comparisons import (
     HOLLOW,
     MetricComparison,
     differences,
+    explain_differences,
     has_hollow,
     panel_names,
 )
 from benchgate.report.sections.convergence import convergence
-from benchgate.report.sections.remarks import remarks
-from benchgate.report.sections.task import compare_metrics, task_section
+from benchgate.report.sections.remarks import remarks, shared_warnings, task_estimates
+from benchgate.report.sections.task import compare_metrics, explain_directions, task_section
 from benchgate.report.text import sentence, series
 
-_COLUMNS_WITH_INTERVALS = 4
+TASKS_NAMED = 3  # on the first screen
+
+_MODELS_WITH_INTERVALS = 3
+_MODELS_SHOWN = 8
 _COLUMNS_SHOWN = 12
-_TASKS_OPEN = 12
+_FOLDED_FROM = 60  # tasks
+_ABSENT = Interval(Printed(MISSING))
 
 
 def metrics(context: Context) -> Iterator[Block]:
-    yield Paragraph(_how_to_read(context))
+    yield from how_to_read(context)
     if len(context.tasks) > 1:
         yield Heading(3, "All tasks")
-        yield from _primary_metrics(context)
+        table = _primary_metrics(context)
+        is_long = len(context.tasks) >= _FOLDED_FROM
+        yield Collapsible(f"The table of {len(context.tasks):,} tasks", [table], stays=True) if is_long else table
         yield from _ood_avg(context)
-    if len(context.tasks) > _TASKS_OPEN:
+    if context.is_suite:
         yield Heading(3, "Each task")
-        yield from (Collapsible(task.task, list(task_section(context, task))) for task in context.tasks)
+        yield Paragraph("A task's name in the table leads to its own page, with every metric, difference and figure.")
+        yield from _losses(context)
     else:
+        said = shared_warnings(context)
         for task in context.tasks:
-            yield from (Heading(3, f"Task: {task.task}"), *task_section(context, task))
+            yield from (task_heading(task.task), *task_section(context, task, said))
     if len(context.tasks) == 1:
-        yield from _primary_metrics(context)
+        yield _primary_metrics(context).only_linked("The primary metric alone, for a paper:")
     yield from convergence(context)
 
 
-def _how_to_read(context: Context) -> str:
-    mode = "in mixed coverage modes, each named with its metric" if context.mixed else f"({context.coverage})"
-    words = f"Brackets hold intervals {mode}. They cover the sampling of the test set."
-    if context.restricted:
-        return f"{words} All these numbers are diagnostics, and models are in the plan's order."
-    if len(context.plan.models) == 1:
-        return words
-    return (
-        f"{words} Two models are told apart when their paired difference is significant after "
-        f"{CORRECTIONS[context.plan.correction]} adjustment, which can be so even where their intervals overlap. "
-        "A rank comes with the places that the data cannot rule out."
-    )
+def _losses(context: Context) -> Iterator[Block]:
+    """Pick out of a long table the tasks that most need a look."""
+    candidate, rival = context.candidate, context.rival or context.candidate
+    verdicts = {task.task: compare_metrics(context, task, task)[0].verdict(candidate, rival) for task in context.tasks}
+    if len(worse := [task for task, verdict in verdicts.items() if verdict == "worse"]) > TASKS_NAMED:
+        yield Paragraph((f"The candidate is worse than {context.name(rival)} on ", context.links(worse, 40), "."))
 
 
-def _primary_metrics(context: Context) -> Iterator[Block]:
-    """Tabulate tasks against models, with the longer list down the page."""
+def how_to_read(context: Context, coverage: str | None = None) -> Iterator[Block]:
+    """Explain the intervals of the report, or those of one task's `coverage`."""
+    named = context.mixed and not coverage
+    mode = ", in the mode named with each metric," if named else f" ({coverage or context.coverage})"
+    words = f"Intervals{mode} cover the sampling of the test set."
+    yield Paragraph(words + " Models are in the plan's order." * (context.restricted and len(context.plan.models) > 1))
+    if len(context.plan.models) > 1:
+        words = (
+            "Two models are told apart when their paired difference is significant after "
+            f"{CORRECTIONS[context.plan.correction]} adjustment for the number of pairs on that task and metric, which "
+            "can be so even where their intervals overlap."
+        )
+        words += " A rank comes with the places that the data cannot rule out." * (not context.restricted)
+        yield Collapsible(
+            "How to read the comparisons", [Paragraph(words), Paragraph(explain_differences(context))], stays=True
+        )
+
+
+def _primary_metrics(context: Context) -> TableBlock:
+    """Tabulate tasks against models. The files have the longer list down the page."""
     models = context.ordered((model.id for model in context.plan.models), context.evaluation.gap.ranks)
     comparisons = {task.task: compare_metrics(context, task, task)[0] for task in context.tasks}
     tasks = [f"{task}: {comparison.measure.title()}" for task, comparison in comparisons.items()]
     names = [context.name(model) for model in models]
-    absent = interval(None, next(iter(comparisons.values())).measure.scale)
-    grid = [[comparison.cells.get(model, absent) for model in models] for comparison in comparisons.values()]
+    grid = [[comparison.cells.get(model, _ABSENT) for model in models] for comparison in comparisons.values()]
     corner, down, across = "Task", tasks, names
     if len(models) > len(tasks):
         corner, down, across, grid = "Model", names, tasks, [list(cells) for cells in zip(*grid, strict=True)]
     rows: list[list[Cell]] = [[label, *cells] for label, cells in zip(down, grid, strict=True)]
-    caption = f"Each task's primary metric.{explain_marks(rows)}"
-    excerpt = None
-    if len(tasks) == 1:
-        excerpt = TableBlock([], [], "The primary metric alone is in a table for a paper.")
-    elif len(across) > _COLUMNS_SHOWN:
-        excerpt = TableBlock([], [], "Each task's primary metric is in one table, too wide to show here.")
-    elif len(across) > _COLUMNS_WITH_INTERVALS:
-        values = [[_without_bounds(cell) for cell in row] for row in rows]
-        excerpt = TableBlock([corner, *across], values, f"{caption} The files add the intervals.")
-    table = TableBlock([corner, *across], rows, caption, "results", excerpt)
-    yield table if len(tasks) == 1 else collapsed_if_long(table, "Each task's primary metric", 50)
+    excerpt = _across_tasks(context, models, comparisons)
+    return TableBlock([corner, *across], rows, "Each task's primary metric.", "results", excerpt)
+
+
+def _across_tasks(context: Context, models: list[str], comparisons: dict[str, MetricComparison]) -> TableBlock:
+    """Give each task a row, with the models' values and the candidate's difference from its rival."""
+    candidate, rival = context.candidate, None if context.restricted else context.rival
+    shown = (
+        models if len(models) <= _MODELS_SHOWN else [model for model in models if model in (candidate, context.rival)]
+    )
+    bounded = shown if len(shown) <= _MODELS_WITH_INTERVALS else [candidate]
+    titles = {each.measure.title() for each in comparisons.values()}
+    names_best = len(shown) < len(models) and not context.restricted
+    lines: list[tuple[Inline, MetricComparison]] = [
+        ((context.link(task), f": {each.measure.title()}" * (len(titles) > 1)), each)
+        for task, each in comparisons.items()
+    ]
+    overall = overall_comparison(context)
+    if not context.restricted and any(each.value is not None for each in overall.estimates.values()):
+        lines.insert(0, (strong(overall.measure.title()), overall))
+    rows: list[list[Cell]] = []
+    for label, each in lines:
+        cells = [each.cells.get(model, _ABSENT) for model in shown]
+        row: list[Cell] = [label]
+        row += [cell if model in bounded else _without_bounds(cell) for model, cell in zip(shown, cells, strict=True)]
+        row += [context.names((model for model, rank in each.ranks.items() if rank.rank == 1), 1)] * names_best
+        if rival:
+            pair = each.pair(candidate, rival)
+            scale = each.measure.scale.fitted([pair.adjusted] if pair else [])
+            row += [
+                interval(pair.adjusted if pair else None, scale, signed=True),
+                status(each.verdict(candidate, rival)),
+            ]
+        rows.append(row)
+    columns = ["Task", *map(context.name, shown), *["Best"] * names_best]
+    columns += [f"{context.name(candidate)} − {context.name(rival)}", "The candidate is"] if rival else []
+    caption = "Each task's primary metric." if len(titles) > 1 else f"{titles.pop()} on each task."
+    caption += explain_directions([each.measure for each in comparisons.values()])
+    if rival and context.is_suite:
+        caption += " Each task is tested on its own, so among this many a few may differ by chance."
+    if bounded != models:
+        caption += " The files have every model's interval."
+    return TableBlock(columns, rows, caption)
 
 
 def _without_bounds(cell: Cell) -> Cell:
     return Interval(Printed(cell.printed.value), cell.mark, cell.converged) if isinstance(cell, Interval) else cell
 
 
-def _ood_avg(context: Context) -> Iterator[Block]:
+def overall_comparison(context: Context) -> MetricComparison:
     overall = context.evaluation.gap
     estimates = {model: result.ood_avg for model, result in overall.models.items()}
+    measure = context.aggregate("OOD-avg", estimates.values())
+    return MetricComparison(context, measure, estimates, overall.comparisons, overall.ranks, overall.best)
+
+
+def _ood_avg(context: Context) -> Iterator[Block]:
+    if context.restricted:
+        return
+    comparison = overall_comparison(context)
+    estimates = comparison.estimates
     if all(estimate.value is None for estimate in estimates.values()):
         reason = estimates[context.candidate].reason
-        yield Paragraph(message(sentence(f"There is no OOD-avg, and so no overall rank: {reason}")))
+        words = f"There is no OOD-avg (out-of-distribution average), and so no overall rank: {reason}"
+        yield Paragraph(message(sentence(words)))
         return
-    if context.restricted:
-        yield Paragraph("OOD-avg and the overall ranks are withheld, as this evaluation is restricted.")
-        return
-    measure = context.aggregate("OOD-avg", estimates.values())
-    comparison = MetricComparison(context, measure, estimates, overall.comparisons, overall.ranks, overall.best)
-    definition = "OOD-avg is the mean of the primary metrics, each scaled from 0 to 1 between its anchors."
-    yield Paragraph(f"{definition} {comparison.finding()}")
     ranked = bool(comparison.ranks)
     rows: list[list[Cell]] = [
         [context.name(model), comparison.cells[model], *[comparison.rank_cell(model)] * ranked]
         for model in comparison.models
     ]
-    columns = ["Model", measure.title(), *["Rank"] * ranked]
-    yield collapsed_if_long(
-        TableBlock(columns, rows, f"OOD-avg.{explain_marks(rows)}", "ood_avg"), "OOD-avg as a table"
-    )
-    yield from bullets(remarks(context, [("OOD-avg", model, each) for model, each in estimates.items()]), most=3)
-    yield from bullets(
-        [sentence(f"{context.name(model)}: {text}") for model, own in overall.models.items() for text in own.clipped], 3
-    )
-    if ranked:
-        yield _overall_figure(context, comparison)
-    yield from differences([comparison], "ood_avg_differences", "in OOD-avg")
-    yield Collapsible("Anchors and scaled scores", [_scaled_scores(context, comparison.models)])
+    columns = ["Model", comparison.measure.title(), *["Rank"] * ranked]
+    table = TableBlock(columns, rows, "Each model's OOD-avg.", "ood_avg")
+    said = [("OOD-avg", model, each) for model, each in estimates.items()]
+    clipped = [
+        sentence(f"{context.name(model)}: {text}")
+        for model, own in context.evaluation.gap.models.items()
+        for text in own.clipped
+    ]
+    yield from bullets([*remarks(context, said, task_estimates(context)), *clipped], 3, "warnings")
+    figures = [_overall_figure(context, comparison)] if ranked else []
+    blocks = [*paragraph(comparison.finding()), table, *figures, _scaled_scores(context, comparison.models)]
+    blocks += differences([comparison], "ood_avg_differences", "in OOD-avg")
+    yield Collapsible("Overall ranks, by OOD-avg", blocks)
 
 
 def _overall_figure(context: Context, comparison: MetricComparison) -> Block:

@@ -6,6 +6,7 @@ from benchgate.plan import Source
 from benchgate.report import paths
 from benchgate.report.context import Context
 from benchgate.report.document import (
+    RESTRICTED,
     Block,
     Bullets,
     Cell,
@@ -20,9 +21,10 @@ from benchgate.report.document import (
     table_of,
 )
 from benchgate.report.methods import methods_paragraph
-from benchgate.report.text import counted, sentence
+from benchgate.report.text import counted, sentence, series
 
 _SHORT_HASH = 16
+_TEMPLATE = "Model Card Template v1.0, Chapter 8: Benchmarks & Comparative Scoring"
 
 
 def provenance(context: Context) -> Iterator[Block]:
@@ -30,27 +32,31 @@ def provenance(context: Context) -> Iterator[Block]:
     facts: list[Inline] = [
         (f"Plan: {manifest.plan['file']}, version {plan.version}, SHA-256 ", _short(manifest.plan["sha256"])),
         (f"Code: benchgate {manifest.versions['benchgate']}, SHA-256 ", _short(manifest.code)),
-        f"Seed: {manifest.seed}",
     ]
     yield Bullets([*facts, *([f"See: {'; '.join(plan.see)}"] if plan.see else [])])
-    yield Paragraph(
-        "results/manifest.json has these hashes in full, with the libraries' versions, the time and the host."
-    )
+    yield Paragraph(_credit(context))
     rows: list[list[Cell]] = [[path, _short(digest)] for path, digest in manifest.inputs.items()]
-    yield Collapsible(f"Hashes of the {counted(len(rows), 'input file')}", [TableBlock(["File", "SHA-256"], rows)])
+    caption = "results/manifest.json has all hashes in full, with the libraries' versions, the time and the host."
+    hashes = TableBlock(["File", "SHA-256"], rows, caption)
+    yield Collapsible(f"Hashes of the {counted(len(rows), 'input file')}", [hashes])
     yield from _comparability(context)
     yield Heading(3, "Methods")
-    yield Paragraph(methods_paragraph(context))
-    yield Paragraph(
-        (
-            "To reuse: this paragraph as ",
-            Link("Markdown", paths.METHODS_MARKDOWN),
-            " or ",
-            Link("LaTeX", paths.METHODS_LATEX),
-            ", and ",
-            Link("metadata for a model card", paths.MODEL_CARD),
-            ".",
-        )
+    markdown, latex = Link("Markdown", paths.METHODS_MARKDOWN), Link("LaTeX", paths.METHODS_LATEX)
+    card = Link("metadata for a model card", paths.MODEL_CARD)
+    yield Paragraph(("To reuse: a methods paragraph as ", markdown, " or ", latex, ", and ", card, "."))
+    yield Collapsible("The methods paragraph", [Paragraph(methods_paragraph(context))])
+
+
+def _credit(context: Context) -> str:
+    own = {
+        "those checks": True,
+        "the path metrics": any(task.path for task in context.tasks),
+        "the out-of-distribution average": len(context.tasks) > 1,
+        "the sim-to-real gap": any(task.real for task in context.tasks),
+    }
+    return (
+        f"The overall score Q, the compliance checks G1 to G8 and the tag {RESTRICTED} follow “{_TEMPLATE}”. "
+        f"The definitions of {series(words for words, used in own.items() if used)} are benchgate's own."
     )
 
 

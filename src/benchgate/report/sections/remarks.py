@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from benchgate.report.context import Context
+from benchgate.report.context import Context, splits_of
 from benchgate.report.document import Inline, message
 from benchgate.report.text import counted, sentence, series
 from benchgate.stats.estimate import Estimate
@@ -17,21 +17,45 @@ def coverage_warnings(estimate: Estimate) -> list[str]:
     return [warning for warning in estimate.warnings if not warning.startswith(_NOT_CONVERGED)]
 
 
+def gist(text: str) -> str:
+    """Blank out a message's numbers and names, so that like messages are equal."""
+    return _PARTICULARS.sub("0", text)
+
+
+def task_estimates(context: Context) -> Iterator[Estimate]:
+    for task in context.tasks:
+        yield from (each for split in splits_of(task) for own in split.models.values() for each in own.values())
+
+
+def shared_warnings(context: Context) -> dict[str, list[str]]:
+    """Find the warnings that several tasks have, or a task and a gate, each with those tasks."""
+    tasks_of: dict[str, dict[str, None]] = defaultdict(dict)
+    for task in context.tasks:
+        for estimate in (each for own in task.models.values() for each in own.values()):
+            for text in coverage_warnings(estimate):
+                tasks_of[text][task.task] = None
+    gated = {text for gate in context.evaluation.scorecard.gates for text in gate.warnings}
+    return {text: list(tasks) for text, tasks in tasks_of.items() if len(tasks) > 1 or text in gated}
+
+
 def remarks(
-    context: Context, estimates: Iterable[tuple[str, str, Estimate]], known: Iterable[Estimate] = ()
+    context: Context,
+    estimates: Iterable[tuple[str, str, Estimate]],
+    known: Iterable[Estimate] = (),
+    said: Collection[str] = (),
 ) -> list[Inline]:
-    """List the warnings of (subject, model, estimate) triples, but for those that the `known` estimates also have.
+    """List the warnings of (subject, model, estimate) triples, but for those `said` or that `known` estimates have.
 
     Warnings that differ only in their numbers and names count as one.
     """
-    said = {text for estimate in known for text in _warnings_of(estimate)}
+    said = {*said, *(text for estimate in known for text in _warnings_of(estimate))}
     alike: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
     models_of: dict[str, set[str]] = defaultdict(set)
     for subject, model, estimate in estimates:
         models_of[subject].add(model)
         for text in _warnings_of(estimate):
             if text not in said:
-                alike[_PARTICULARS.sub("0", text)].append((subject, model, text))
+                alike[gist(text)].append((subject, model, text))
     found: list[Inline] = []
     for cases in alike.values():
         subjects, models, texts = (dict.fromkeys(column) for column in zip(*cases, strict=True))

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchgate.report.context import Context, explain_marks, interval
+from benchgate.report.context import Context, interval
 from benchgate.report.document import (
     Block,
     Cell,
+    Collapsible,
     Number,
     Paragraph,
     Verbatim,
@@ -33,8 +34,10 @@ def score(context: Context) -> Iterator[Block]:
     if plan.baseline is None:
         return
     yield Paragraph(
-        f"Each weighted metric m is set against that of {context.name(plan.baseline.id)} and mapped to a q between "
-        f"0 and 1. The baseline itself gets {fixed(baseline_quality(plan), 3)}. Signed errors enter by absolute value."
+        f"Each metric m is set against that of {context.name(plan.baseline.id)}: z is its loss in units of a scale σ, "
+        "q maps z to a score from 0 to 1, and Q is the mean of the q, with weights w. "
+        + "The plan gives no weights, so tasks count equally. " * (not plan.weights)
+        + "Signed errors enter by absolute value." * any(plan.metrics[name][1].info.signed for name in card.weights)
     )
     yield Verbatim(
         [
@@ -44,29 +47,28 @@ def score(context: Context) -> Iterator[Block]:
         ]
     )
     records = [_record(context, name, weight) for name, weight in card.weights.items()]
-    source = "The weights are the plan's." if plan.weights else "The plan gives no weights, so tasks count equally."
-    caption = f"The score mapping of {context.name(context.candidate)}. {source} A gain above zero is an improvement."
-    caption += explain_marks([list(record.values()) for record in records])
-    yield collapsed_if_long(table_of(records, caption, "score"), "Weights and mapping of every metric", most=30)
+    caption = f"The score mapping of {context.name(context.candidate)}. A gain above zero is an improvement"
+    caption += ", and its interval is for this pair alone." if len(plan.models) > 2 else "."
+    yield collapsed_if_long(table_of(records, caption, "score"), "Each metric's weight and q")
     if context.restricted:
-        yield Paragraph("Q is withheld, as this evaluation is restricted.")
         return
     overall = card.method.estimate
     if overall is None or overall.value is None:
         yield Paragraph(message(sentence(f"Q is undefined: {overall.reason if overall else 'no result'}")))
         return
     printed = Scale().fitted([overall]).estimate(overall)
-    yield Paragraph((strong(f"Q = {printed}"), f" ({context.coverage}). {_rule(context)}"))
-    yield _figure(context)
+    yield Paragraph((strong(f"Q = {printed}"), f" ({context.coverage})" * context.mixed, f". {_rule(context)}"))
     yield from _stability(context)
+    yield Collapsible("The parts of Q", [_figure(context)])
 
 
 def _rule(context: Context) -> str:
     plan = context.plan
     if plan.min_gain is None:
         return "The plan leaves it out of the decision, which rests on the gates."
-    because = f", the baseline's Q plus the minimum gain of {exact(plan.min_gain)}" if plan.min_gain else ""
-    return f"To pass, its value must reach {fixed(baseline_quality(plan) + plan.min_gain, 3)}{because}."
+    base, gain = baseline_quality(plan), plan.min_gain
+    because = f"the baseline's {fixed(base, 3)} plus the minimum gain of {exact(gain)}" if gain else "the baseline's"
+    return f"It must reach {fixed(base + gain, 3)}, {because}."
 
 
 def _record(context: Context, name: str, weight: float) -> dict[str, Cell]:
@@ -105,12 +107,18 @@ def _q_bounds(context: Context, metric: MappedEstimate) -> list[float]:
     return [float(q) for q in q_of(context.plan, -np.array([gain.lower, gain.upper]) / metric.scale)]
 
 
-def _figure(context: Context) -> Block:
+def parts_of_gain(context: Context) -> dict[str, float]:
+    """Split the gain in Q among the weighted metrics."""
     card, base = context.evaluation.scorecard, baseline_quality(context.plan)
     total = sum(card.weights.values())
-    parts = {
+    return {
         name: weight / total * ((card.metrics[name].q or 0.0) - base) for name, weight in card.weights.items() if weight
     }
+
+
+def _figure(context: Context) -> Block:
+    card, base = context.evaluation.scorecard, baseline_quality(context.plan)
+    parts = parts_of_gain(context)
     largest = set(sorted(parts, key=lambda name: -abs(parts[name]))[:_PARTS_DRAWN])
     names = [name for name in parts if name in largest]
     labels, values, bars = [], [], []
@@ -149,5 +157,4 @@ def _stability(context: Context) -> Iterator[Block]:
     yield Paragraph(
         (strong("Stability check: review."), f" A rise in Q hides a loss, which needs a bias review. {state}")
     )
-    reviews = [sentence(f"Review of {name}: {reason}") for name, reason in stability.reviewed.items()]
-    yield from bullets([*map(message, stability.reasons), *reviews])
+    yield from bullets([message(reason) for reason in stability.reasons], noun="losses")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from benchgate.report.context import Context, MetricFormat, explain_marks, interval, per_split
+from benchgate.report.context import Context, MetricFormat, interval, per_split
 from benchgate.report.document import Block, Cell, Collapsible, Paragraph, TableBlock, bullets, count
 from benchgate.report.figures.charts import Forest, ForestPoint, forest_panels
 from benchgate.report.numbers import Scale
@@ -18,6 +18,9 @@ _ROWS_SHOWN = 60
 def slices(context: Context, task: TaskResult, split: SplitResult) -> Iterator[Block]:
     if not split.slices:
         return
+    if len(split.slices) == 1 and split.slices[0].n == split.n:  # its table would repeat the split's
+        yield _table(context, task, split).only_linked(f"Every item of {split.split} has {_name(split.slices[0])}.")
+        return
     measures = context.measures[task.task]
     said = [
         (f"{measure.label} where {_name(part)}", model, estimates[measure.key])
@@ -27,7 +30,7 @@ def slices(context: Context, task: TaskResult, split: SplitResult) -> Iterator[B
     ]
     known = (estimate for estimates in split.models.values() for estimate in estimates.values())
     blocks = [_table(context, task, split), *bullets(remarks(context, said, known))]
-    yield Collapsible(f"{counted(len(split.slices), 'slice')}, for every model and metric", blocks)
+    yield Collapsible(f"The {counted(len(split.slices), 'slice')} of {task.task}", blocks)
 
 
 def _name(part: Slice) -> str:
@@ -75,7 +78,7 @@ def _table(context: Context, task: TaskResult, split: SplitResult) -> TableBlock
 
     columns = ["Model", "Slice", "Items", *(measure.title() for measure in measures), "Worst slice for"]
     every = rows(list(split.models))
-    caption = f"{task.task}: slices of the {split.split} split.{explain_marks(every)}"
+    caption = f"{task.task}: slices of the {split.split} split."
     excerpt = TableBlock(columns, rows(context.focus(split.models)), caption) if len(every) > _ROWS_SHOWN else None
     return TableBlock(columns, every, caption, per_split("slices", task, split), excerpt)
 

@@ -1,136 +1,90 @@
-"""The top of the report: the decision, its reasons, and the candidate's main numbers."""
+"""The first screen: the decision and why, which model is better, what to do, and one figure of every task."""
 
 from collections.abc import Iterator
 
-from benchgate.report.context import Context, explain_marks, interval
+from benchgate.report.context import Context
 from benchgate.report.document import (
     RESTRICTED,
     Banner,
     Block,
     Bullets,
-    Cell,
-    Collapsible,
     Heading,
     Inline,
     Paragraph,
-    TableBlock,
-    bullets,
-    collapsed_if_long,
     message,
-    status,
     strong,
     tone_of,
 )
-from benchgate.report.numbers import estimate_text, fixed
-from benchgate.report.text import counted, sentence
-from benchgate.scoring.results import TaskResult
+from benchgate.report.figures.overview import overview
+from benchgate.report.sections.advice import advice
+from benchgate.report.sections.standings import OOD_AVG, standings
+from benchgate.report.text import counted, series
 
-_REASONS_SHOWN = 12
+GAP = "sim-to-real gap (the score lost from synthetic to real data)"
+
+_REASONS_SHOWN = 5
 _RESTRICTED = (
-    f"{RESTRICTED} This evaluation cannot be trusted, for the reasons below. "
-    "Its numbers are diagnostics only: do not quote them as results. No score or ranking is given."
+    f"{RESTRICTED} means that this evaluation cannot be trusted, for the reasons below. "
+    "Its numbers are diagnostics only: do not quote them as results. No overall score (Q) or ranking is given."
 )
 
 
 def summary(context: Context) -> Iterator[Block]:
     card, title = context.evaluation.scorecard, context.plan.title or "Evaluation report"
     yield Heading(1, f"{RESTRICTED} {title}" if context.restricted else title)
-    blocks: list[Block] = [Heading(2, f"Decision: {card.decision}"), Paragraph(_subject(context))]
-    if context.restricted:
-        blocks.append(Paragraph(_RESTRICTED))
-    blocks += _reasons(context)
-    if headline := _headline(context):
-        blocks.append(Paragraph(headline))
+    first, rest = reasons(context)
+    listed = [*map(message, first), *[f"And {len(rest):,} more, under the figure."] * bool(rest)]
+    rule = _RESTRICTED if context.restricted else _rule(context)
+    blocks = [Heading(2, f"Decision: {card.decision}"), Paragraph((_subject(context), f" {rule}")), Bullets(listed)]
     yield Banner(tone_of(card.decision), blocks)
-    # The headline has said whether the gain's interval includes 0, and a restricted report has no Q to warn about.
-    warnings = [] if context.restricted else [text for text in card.warnings if "gain in Q includes 0" not in text]
-    if notes := [*warnings, *_notes(context)]:
-        yield Paragraph(strong("Bear in mind"))
-        yield from bullets([message(note) for note in notes])
-    if not context.restricted:
-        yield collapsed_if_long(_at_a_glance(context), "Each task's primary metric")
+    if found := list(standings(context)):
+        level = context.coverage.partition(", ")[0] + " unless marked" * context.mixed
+        question = "Which model is better" if len(context.plan.models) > 1 else "Results"
+        yield from (Paragraph((strong(question), f" (in brackets, intervals at {level})")), Bullets(found))
+    if steps := advice(context):
+        yield from (Paragraph(strong("What to do")), Bullets(steps))
+    yield overview(context)
 
 
-def _subject(context: Context) -> Inline:
-    plan = context.plan
-    words: list[Inline] = ["Candidate ", strong(context.name(context.candidate))]
-    if plan.baseline:
-        version = f" (version {plan.baseline.version})" if plan.baseline.version else ""
-        words += [", against the baseline ", strong(context.name(plan.baseline.id)), version]
-    size = f"{counted(len(plan.tasks), 'task')}, {counted(len(plan.models), 'model')}"
-    return (*words, f". Plan version {plan.version}: {size}.")
-
-
-def _reasons(context: Context) -> list[Block]:
-    """List the decision's reasons. A leak that shows in several pairs of splits is listed once, by its largest."""
+def reasons(context: Context) -> tuple[list[str], list[str]]:
+    """Part the decision's reasons into the first few and the rest. Of a leak's pairs of splits, the largest leads."""
     repeats: set[str] = set()
     for result in context.evaluation.leakage.values():
         leaks = sorted(result.leaks, key=lambda leak: (leak.rows, leak.splits[0] == "train"))
         largest = {(leak.kind, leak.columns, leak.split_column): leak for leak in leaks}
         repeats |= {leak.summary for leak in leaks} - {leak.summary for leak in largest.values()}
-    reasons = context.evaluation.scorecard.reasons
-    shown = [reason for reason in reasons if not reason.endswith(tuple(repeats))][:_REASONS_SHOWN]
-    rest = [message(reason) for reason in reasons if reason not in shown]
-    return [
-        Bullets([message(reason) for reason in shown]),
-        *[Collapsible(f"{len(rest):,} more", [Bullets(rest)])] * bool(rest),
-    ]
+    every, endings = context.evaluation.scorecard.reasons, tuple(repeats)
+    first = [reason for reason in every if not reason.endswith(endings)][:_REASONS_SHOWN]
+    return first, [reason for reason in every if reason not in first]
 
 
-def _headline(context: Context) -> str:
-    card = context.evaluation.scorecard
-    gain, base = card.gain, card.baseline.Q if card.baseline else None
-    if (
-        context.restricted
-        or gain is None
-        or gain.value is None
-        or base is None
-        or context.baseline == context.candidate
-    ):
-        return ""
-    words = (
-        f"The gain in the overall score Q is {estimate_text(gain, signed=True)}, from the baseline's {fixed(base, 3)}."
-    )
-    if gain.lower is not None and gain.upper is not None and gain.lower <= 0 <= gain.upper:
-        words += " Its interval includes 0: these data do not tell the candidate from the baseline."
-    return f"{words} Coverage: {context.coverage}." if context.mixed else words
+def _subject(context: Context) -> Inline:
+    plan = context.plan
+    words: list[Inline] = ["The candidate is ", strong(context.name(context.candidate))]
+    if plan.baseline:
+        version = f" (version {plan.baseline.version})" if plan.baseline.version else ""
+        words += [", and the baseline ", strong(context.name(plan.baseline.id)), version]
+    size = f"{counted(len(plan.tasks), 'task')}, {counted(len(plan.models), 'model')}"
+    return (*words, f". Plan version {plan.version}: {size}.")
 
 
-def _notes(context: Context) -> Iterator[str]:
-    """List findings that do not affect the decision but that a reader should see."""
-    evaluation = context.evaluation
-    own = evaluation.gap.models[context.candidate]
-    if own.status in ("exceeds", "inconclusive") and own.gap.lower is not None and not context.restricted:
-        threshold = f"the threshold of {evaluation.gap.threshold:g}"
-        verdict = f"exceeds {threshold}" if own.status == "exceeds" else f"is inconclusive against {threshold}"
-        yield f"The sim-to-real gap of {estimate_text(own.gap)} points {verdict}."
-    checks = {name: result.checks for name, result in evaluation.leakage.items()}
-    if waived := {(name, c.kind, c.columns) for name in checks for c in checks[name] if c.status == "waived"}:
-        yield f"The plan waives {counted(len(waived), 'leakage check')}. The reasons are under Leakage."
-    for name, reason in evaluation.scorecard.stability.reviewed.items():
-        yield sentence(f"{name} is worse than the baseline's. The plan records this review: {reason}")
-    if others := [model for model in evaluation.validation.breaches if model != context.candidate]:
-        yield f"Not ranked, for a breach of the field contract: {context.names(others)}."
-
-
-def _at_a_glance(context: Context) -> TableBlock:
-    models = context.focus(model.id for model in context.plan.models)
-    rows: list[list[Cell]] = []
-    for task in context.tasks:
-        measure = context.measures[task.task][0]
-        cells = [interval(task.models.get(model, {}).get(measure.key), measure.scale) for model in models]
-        verdict = [_candidate_against(context, task, models[1])] if len(models) > 1 else []
-        rows.append([task.task, measure.title(), *cells, *verdict])
-    columns = ["Task", "Primary metric", *map(context.name, models), *["The candidate is"] * (len(models) - 1)]
-    mode = "in the mode that each metric names" if context.mixed else f"({context.coverage})"
-    return TableBlock(columns, rows, f"Brackets hold intervals {mode}.{explain_marks(rows)}")
-
-
-def _candidate_against(context: Context, task: TaskResult, rival: str) -> Cell:
-    ranks = context.ranks(task.ranks[context.measures[task.task][0].key])
-    if context.candidate not in ranks or rival not in ranks:
-        return "not compared"
-    own, other = ranks[context.candidate], ranks[rival]
-    if rival in own.tied_with:
-        return status("not distinguishable")
-    return status("better" if own.rank < other.rank else "worse")
+def _rule(context: Context) -> str:
+    """Say what it takes to pass, and spell out the terms that the reasons use."""
+    card, plan = context.evaluation.scorecard, context.plan
+    failed = {gate.metric.rpartition(".")[2] for gate in card.gates if gate.status != "passed"}
+    needs = []
+    if card.gates:
+        limits = "limits that the plan sets" if len(card.gates) > 1 else "a limit that the plan sets"
+        needs.append(f"meet {counted(len(card.gates), 'gate')} ({limits})")
+    if plan.baseline and plan.min_gain is not None:
+        needs.append(
+            f"{'beat' if plan.min_gain > 0 else 'match'} the baseline on Q, a weighted overall score from 0 to 1"
+        )
+        failed.discard("Q")
+    terms = {
+        "Q": "Q is a weighted overall score from 0 to 1.",
+        "ood_avg": f"ood_avg is the {OOD_AVG}.",
+        "gap": f"gap is the {GAP}.",
+    }
+    words = [f"To pass, the candidate must {series(needs)}."] if needs else []
+    return " ".join([*words, *(text for term, text in terms.items() if term in failed)])

@@ -1,9 +1,18 @@
 """One task's results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from benchgate.report.context import Context, explain_marks, per_split, splits_of
-from benchgate.report.document import Block, Cell, Collapsible, Paragraph, TableBlock, bullets, collapsed_if_long
+from benchgate.report.context import Context, MetricFormat, per_split
+from benchgate.report.document import (
+    Block,
+    Cell,
+    Collapsible,
+    FigureBlock,
+    TableBlock,
+    bullets,
+    collapsed_if_long,
+    paragraph,
+)
 from benchgate.report.figures.charts import Forest, forest_panels
 from benchgate.report.sections.classes import classes, confusion_figure
 from benchgate.report.sections.comparisons import HOLLOW, MetricComparison, differences, has_hollow, panel_names
@@ -19,32 +28,57 @@ from benchgate.tasks.base import load
 _ROWS_IN_A_FIGURE = 45
 _MODELS_FOR_ALL_METRICS = 25  # past this, the primary metric alone fills a page
 _PANELS_IN_A_LINE = 3
+_TASKS_IN_FULL = 2
+_FOLDED = (TableBlock, FigureBlock, Collapsible)
 
 
-def task_section(context: Context, task: TaskResult) -> Iterator[Block]:
+def task_section(context: Context, task: TaskResult, said: Collection[str] = ()) -> Iterator[Block]:
+    """Report a task, without the warnings that its page has `said` elsewhere."""
     comparisons = compare_metrics(context, task, task)
-    yield from _results(context, task, task, comparisons)
-    yield _figure(context, task, comparisons)
-    yield from conditions(context, task, task)
-    yield from details(context, task, task)
-    yield from error_budget(context, task)
-    yield from worst_slice(context, task, task)
-    yield from slices_figure(context, task)
-    yield from confusion_figure(context, task)
-    if section := context.plan.task(task.task).kind.report:
-        yield from load(section)(context, task)
-    yield from _detail(context, task, task, comparisons)
-    for real in splits_of(task)[1:]:
-        comparisons = compare_metrics(context, task, real)
-        blocks = [
-            *_results(context, task, real, comparisons),
-            *conditions(context, task, real),
-            *details(context, task, real),
-            *worst_slice(context, task, real),
-        ]
-        yield Collapsible(
-            f"Results on the real captures ({real.n:,} items)", [*blocks, *_detail(context, task, real, comparisons)]
-        )
+    worst = list(worst_slice(context, task, task))
+    section = context.plan.task(task.task).kind.report
+    blocks = [
+        *_results(context, task, task, comparisons, said),
+        _figure(context, task, comparisons),
+        *conditions(context, task, task),
+        *details(context, task, task),
+        *error_budget(context, task),
+        *worst,
+        *slices_figure(context, task),
+        *confusion_figure(context, task),
+        *(load(section)(context, task) if section else ()),
+    ]
+    blocks += _detail(context, task, task, comparisons)
+    if task.real:
+        blocks.append(_real_split(context, task, task.real, said))
+    if len(context.tasks) <= _TASKS_IN_FULL or context.is_suite:
+        yield from (*paragraph(comparisons[0].finding()), *blocks)
+        return
+    # The table of all tasks has the main numbers, so only the findings stay in the open.
+    lead = comparisons[0].lead()
+    yield from paragraph(lead, _own_values(context, comparisons[bool(lead) :], "also scores" if lead else "scores"))
+    folded = [block for block in blocks if isinstance(block, _FOLDED) or block in worst]
+    yield from (block for block in blocks if block not in folded)
+    yield Collapsible(f"Tables and figures of {task.task}", [*paragraph(comparisons[0].precision()), *folded])
+
+
+def _real_split(context: Context, task: TaskResult, real: SplitResult, said: Collection[str]) -> Block:
+    comparisons = compare_metrics(context, task, real)
+    blocks = [
+        *paragraph(comparisons[0].finding()),
+        *_results(context, task, real, comparisons, said),
+        *conditions(context, task, real),
+        *details(context, task, real),
+        *worst_slice(context, task, real),
+        *_detail(context, task, real, comparisons),
+    ]
+    return Collapsible(f"Results on the real captures ({real.n:,} items)", blocks)
+
+
+def _own_values(context: Context, comparisons: Sequence[MetricComparison], verb: str) -> str:
+    model = context.candidate
+    values = [f"{each.measure.label} {each.value(model)}" for each in comparisons if model in each.estimates]
+    return f"{context.name(model)} {verb} {series(values, 3)}." if values else ""
 
 
 def compare_metrics(context: Context, task: TaskResult, split: SplitResult) -> list[MetricComparison]:
@@ -62,11 +96,13 @@ def compare_metrics(context: Context, task: TaskResult, split: SplitResult) -> l
 
 
 def _results(
-    context: Context, task: TaskResult, split: SplitResult, comparisons: Sequence[MetricComparison]
+    context: Context,
+    task: TaskResult,
+    split: SplitResult,
+    comparisons: Sequence[MetricComparison],
+    said: Collection[str],
 ) -> Iterator[Block]:
     primary = comparisons[0]
-    if finding := primary.finding():
-        yield Paragraph(finding)
     ranked = bool(primary.ranks)
     rows: list[list[Cell]] = [
         [
@@ -80,22 +116,27 @@ def _results(
     columns = ["Model", *(comparison.measure.title() for comparison in comparisons), *[rank_title] * ranked]
     kind = context.plan.task(task.task).kind
     items = counted(split.n, kind.item, kind.items)
-    caption = f"{task.task}: {items} of the {split.split} split. Intervals ({context.coverages[task.task]}) resample "
-    caption += f"{resampled(split, kind)}.{_definitions(context, task)}{explain_marks(rows)}"
-    yield collapsed_if_long(
-        TableBlock(columns, rows, caption, per_split("metrics", task, split)), "The table of results", 50
+    caption = f"{task.task}: {items} of the {split.split} split; intervals resample {resampled(split, kind)}."
+    name, note = per_split("metrics", task, split), f"Coverage: {context.coverages[task.task]}."
+    table = TableBlock(columns, rows, caption + _definitions(context, task), name, note=note)
+    yield collapsed_if_long(table, f"{task.task}: the table of results", 50)
+    estimates = [(each.measure.label, model, one) for each in comparisons for model, one in each.estimates.items()]
+    yield from bullets(remarks(context, estimates, said=said), 3, "warnings")
+
+
+def explain_directions(measures: Sequence[MetricFormat]) -> str:
+    """Name the metrics for which higher is not better, for a caption."""
+    return "".join(
+        f" For {series(dict.fromkeys(each.label for each in measures if each.direction == direction))}, {direction}."
+        for direction in dict.fromkeys(measure.direction for measure in measures)
+        if not direction.startswith("higher")
     )
-    said = [(each.measure.label, model, one) for each in comparisons for model, one in each.estimates.items()]
-    yield from bullets(remarks(context, said), most=3)
 
 
 def _definitions(context: Context, task: TaskResult) -> str:
     """State the metrics' directions, options and folds, for a caption."""
     declared, measures = context.plan.task(task.task), context.measures[task.task]
-    words = ""
-    for direction in dict.fromkeys(measure.direction for measure in measures):
-        if not direction.startswith("higher"):
-            words += f" For {series(each.label for each in measures if each.direction == direction)}, {direction}."
+    words = explain_directions(measures)
     for spec, measure in zip(declared.metrics, measures, strict=True):
         settings = [
             f"{option} = {', '.join(map(str, value)) if isinstance(value, tuple | list) else value}"

@@ -14,6 +14,7 @@ from benchgate.scoring.samples import SampleKey, TaskSamples, absent
 from benchgate.stats.estimate import Estimate
 
 _SATURATED = 0.01
+_NAMED = 6
 
 
 def build_scorecard(plan: Plan, samples: TaskSamples, validation: Validation, model: str) -> Scorecard:
@@ -172,6 +173,7 @@ def _warnings(
         if metric.scale and metric.q is not None and not _SATURATED < metric.q < 1 - _SATURATED
     ]
     if saturated:
-        yield f"q saturates for {', '.join(saturated)}, whose σ is a standard error. Declare `scales` for them."
+        names = ", ".join(saturated) if len(saturated) <= _NAMED else f"{len(saturated):,} metrics"
+        yield f"q saturates for {names}, whose σ is a standard error. Declare `scales` for them."
     elif plan.min_gain and any(metric.scale for metric in by_error.values()):
         yield "`min_gain` is set while σ is a standard error, which shrinks as the test set grows. Declare `scales`."
