@@ -64,7 +64,7 @@ def test_every_caption_gives_split_coverage_version_and_references(name, request
 
 def test_the_figures_of_a_usual_study(usual):
     per_task = {f"{kind}-topic" for kind in ("intervals", "slices", "confusion", "gap")}
-    assert set(usual.figures) == {"ranks", "convergence", "q_parts", "intervals-delay", *per_task}
+    assert set(usual.figures) == {"overview", "ranks", "convergence", "q_parts", "intervals-delay", *per_task}
 
 
 def test_a_forest_plot_draws_on_a_users_axes_and_its_names_are_no_mathtext():

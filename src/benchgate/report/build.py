@@ -35,7 +35,7 @@ from benchgate.report.sections.metrics import metrics
 from benchgate.report.sections.provenance import provenance
 from benchgate.report.sections.reservations import reservations
 from benchgate.report.sections.score import score
-from benchgate.report.sections.summary import summary
+from benchgate.report.sections.summary import decision_heading, summary
 from benchgate.report.sections.task_page import task_page
 from benchgate.report.text import latex_text, markdown_text
 from benchgate.scoring.results import Evaluation
@@ -72,7 +72,7 @@ def compose(context: Context) -> list[Block]:
             heading = Heading(2, title)
             body += [heading, *place_detail(context, heading, blocks)]
             links.append(Link(title, f"#{heading.anchor}"))
-    top = place_detail(context, Heading(2, "Decision"), list(reservations(context)))
+    top = place_detail(context, decision_heading(context), list(reservations(context)))
     pages = [task_page(context, task) for task in context.tasks if context.is_suite]
     return lay_out([*summary(context), *top, Paragraph(joined(links, " · ")), *body, *pages])
 

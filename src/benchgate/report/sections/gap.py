@@ -33,7 +33,8 @@ def gap(context: Context) -> Iterator[Block]:
         return
     overall = context.evaluation.gap
     yield Paragraph(
-        "The gap is 100 × (synthetic − real), with both scores scaled from 0 to 1 between the task's worst and best."
+        "The gap is 100 × (synthetic − real), with both scores scaled from 0 to 1 between the task's worst and best. "
+        f"It should stay below a threshold of {exact(overall.threshold)} points."
     )
     models = context.ordered(overall.models, overall.ranks)
     verdicts: list[tuple[str, str, GapVerdict]] = [
@@ -56,7 +57,7 @@ def gap(context: Context) -> Iterator[Block]:
     said = ((task, model, each.gap) for task, model, each in verdicts)
     yield from bullets(remarks(context, said, task_estimates(context)), 3, "warnings")
     rule = (
-        f"A gap is stable when its interval's half-width is below the threshold of {exact(overall.threshold)} points. "
+        "A gap is stable when its interval's half-width is below the threshold. "
         "It exceeds the threshold if its whole interval does, and is within it if it is stable and wholly below."
     )
     blocks = [Paragraph(rule), table_of(records, "The sim-to-real gap and its scaled scores.", "gap")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchgate.report.context import Context, interval, task_heading
+from benchgate.report.context import Context, MetricFormat, interval, task_heading
 from benchgate.report.document import (
     Block,
     Cell,
@@ -32,7 +32,7 @@ from benchgate.report.sections.comparisons import (
 )
 from benchgate.report.sections.convergence import convergence
 from benchgate.report.sections.remarks import remarks, shared_warnings, task_estimates
-from benchgate.report.sections.task import compare_metrics, explain_directions, task_section
+from benchgate.report.sections.task import compare_metrics, task_section
 from benchgate.report.text import sentence, series
 
 TASKS_NAMED = 3  # on the first screen
@@ -113,10 +113,10 @@ def _across_tasks(context: Context, models: list[str], comparisons: dict[str, Me
         models if len(models) <= _MODELS_SHOWN else [model for model in models if model in (candidate, context.rival)]
     )
     bounded = shown if len(shown) <= _MODELS_WITH_INTERVALS else [candidate]
-    titles = {each.measure.title() for each in comparisons.values()}
+    titles = {_with_direction(each.measure) for each in comparisons.values()}
     names_best = len(shown) < len(models) and not context.restricted
     lines: list[tuple[Inline, MetricComparison]] = [
-        ((context.link(task), f": {each.measure.title()}" * (len(titles) > 1)), each)
+        ((context.link(task), f": {_with_direction(each.measure)}" * (len(titles) > 1)), each)
         for task, each in comparisons.items()
     ]
     overall = overall_comparison(context)
@@ -138,13 +138,16 @@ def _across_tasks(context: Context, models: list[str], comparisons: dict[str, Me
         rows.append(row)
     columns = ["Task", *map(context.name, shown), *["Best"] * names_best]
     columns += [f"{context.name(candidate)} − {context.name(rival)}", "The candidate is"] if rival else []
-    caption = "Each task's primary metric." if len(titles) > 1 else f"{titles.pop()} on each task."
-    caption += explain_directions([each.measure for each in comparisons.values()])
+    caption = "Each task's primary metric." if len(titles) > 1 else f"The metric is {titles.pop()}."
     if rival and context.is_suite:
         caption += " Each task is tested on its own, so among this many a few may differ by chance."
     if bounded != models:
         caption += " The files have every model's interval."
     return TableBlock(columns, rows, caption)
+
+
+def _with_direction(measure: MetricFormat) -> str:
+    return measure.title() + ("" if measure.direction.startswith("higher") else f", {measure.direction}")
 
 
 def _without_bounds(cell: Cell) -> Cell:

@@ -35,7 +35,7 @@ def summary(context: Context) -> Iterator[Block]:
     first, rest = reasons(context)
     listed = [*map(message, first), *[f"And {len(rest):,} more, under the figure."] * bool(rest)]
     rule = _RESTRICTED if context.restricted else _rule(context)
-    blocks = [Heading(2, f"Decision: {card.decision}"), Paragraph((_subject(context), f" {rule}")), Bullets(listed)]
+    blocks = [decision_heading(context), Paragraph((_subject(context), f" {rule}")), Bullets(listed)]
     yield Banner(tone_of(card.decision), blocks)
     if found := list(standings(context)):
         level = context.coverage.partition(", ")[0] + " unless marked" * context.mixed
@@ -44,6 +44,10 @@ def summary(context: Context) -> Iterator[Block]:
     if steps := advice(context):
         yield from (Paragraph(strong("What to do")), Bullets(steps))
     yield overview(context)
+
+
+def decision_heading(context: Context) -> Heading:
+    return Heading(2, f"Decision: {context.evaluation.scorecard.decision}")
 
 
 def reasons(context: Context) -> tuple[list[str], list[str]]:

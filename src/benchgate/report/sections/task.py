@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from benchgate.report.context import Context, MetricFormat, per_split
+from benchgate.report.context import Context, per_split
 from benchgate.report.document import (
     Block,
     Cell,
@@ -124,19 +124,13 @@ def _results(
     yield from bullets(remarks(context, estimates, said=said), 3, "warnings")
 
 
-def explain_directions(measures: Sequence[MetricFormat]) -> str:
-    """Name the metrics for which higher is not better, for a caption."""
-    return "".join(
-        f" For {series(dict.fromkeys(each.label for each in measures if each.direction == direction))}, {direction}."
-        for direction in dict.fromkeys(measure.direction for measure in measures)
-        if not direction.startswith("higher")
-    )
-
-
 def _definitions(context: Context, task: TaskResult) -> str:
     """State the metrics' directions, options and folds, for a caption."""
     declared, measures = context.plan.task(task.task), context.measures[task.task]
-    words = explain_directions(measures)
+    words = ""
+    for direction in dict.fromkeys(measure.direction for measure in measures):
+        if not direction.startswith("higher"):
+            words += f" For {series(each.label for each in measures if each.direction == direction)}, {direction}."
     for spec, measure in zip(declared.metrics, measures, strict=True):
         settings = [
             f"{option} = {', '.join(map(str, value)) if isinstance(value, tuple | list) else value}"
