@@ -59,7 +59,7 @@ def test_the_first_screen_has_the_decision_the_better_model_and_the_remedy(defau
     assert "cannot be told apart from simple on 2: radical and co2" in top
     digits = default.evaluation.tasks["digits"].models
     assert f"digits (Macro-F1 {digits['kernel']['macro_f1'].value - digits['simple']['macro_f1'].value:+.3f} [" in top
-    assert "Test on more items. For digits.macro_f1" in top
+    assert "Test on more data. For digits.macro_f1" in top
     assert "Improve the model. For co2.mae" in top
     assert all(gate.finding in top for gate in card.gates if gate.status == "failed")
 

@@ -13,7 +13,7 @@ from benchgate.scoring.results import GateResult
 _GATES_QUOTED = 2  # for each remedy
 
 _IMPROVE = ("Improve the model.", "the estimate itself misses the limit")
-_ENLARGE = ("Test on more items.", "the estimate meets the limit, but its interval does not")
+_ENLARGE = ("Test on more data.", "the estimate meets the limit, but its interval does not")
 _NARROW = ("Improve the model, or narrow the interval.", "only the interval misses the limit")
 _MEND = ("Mend the gate or its data.", "there is no number to test, and so no pass")
 
