@@ -1,4 +1,7 @@
-"""Time `benchgate board export` on boards of synthetic rows, and compare its rank ranges with those of single pairs."""
+"""Time `benchgate board export`, `show` and `submit` as a board of synthetic rows grows. Exits 1 on a miss.
+
+It also compares the rank ranges of a large board with those from single pairs.
+"""
 
 import argparse
 import resource
@@ -20,7 +23,14 @@ from benchgate.stats import rank_ranges
 ITEMS = 1_000
 COMPARED = 60
 TARGET_S = 10
+GROWTH = 4  # so many times the rows may take at most so many times as long
 PLAN = "datasets: {data: {file: gold.csv}}\ntasks: [{id: topic, target: label, metrics: [accuracy]}]\n"
+
+
+def write_bundle(folder, labels, rng):
+    answers = np.where(rng.random(ITEMS) < rng.uniform(0.5, 0.9), labels, (labels + 1) % 3)
+    lines = "".join(f"i{item},c{answer}\n" for item, answer in enumerate(answers))
+    (folder / "bundle" / "topic.csv").write_text(f"id,prediction\n{lines}")
 
 
 def add_rows(folder, labels, count, rng):
@@ -28,16 +38,21 @@ def add_rows(folder, labels, count, rng):
     with writing(folder / "board") as ledger, mock.patch.object(AntiOverfit, "check"), mock.patch("os.fsync"):
         archive = Archive(folder / "board", ledger.release())
         for row in range(count):
-            answers = np.where(rng.random(ITEMS) < rng.uniform(0.5, 0.9), labels, (labels + 1) % 3)
-            lines = "".join(f"i{item},c{answer}\n" for item, answer in enumerate(answers))
-            (folder / "bundle" / "topic.csv").write_text(f"id,prediction\n{lines}")
+            write_bundle(folder, labels, rng)
             attempt = Attempt(ledger, f"model {row}", f"team {row % 100}", system_clock())
             attempt.post(Candidate(archive, folder / "bundle", keep_in=attempt.folder))
 
 
-def export_seconds(folder):
+def time_commands(folder, labels, rng):
+    write_bundle(folder, labels, rng)
+    name = f"newcomer {rng.integers(10**6)}"
+    commands = {"export": [], "show": [], "submit": ["bundle", "--model", name, "--submitter", name]}
+    return {command: cpu_seconds(folder, command, "board", *arguments) for command, arguments in commands.items()}
+
+
+def cpu_seconds(folder, *arguments):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [sys.executable, "-m", "benchgate", "board", "export", "board"]
+    command = [sys.executable, "-m", "benchgate", "board", *arguments]
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
@@ -63,11 +78,16 @@ def main():
         print(
             f"{COMPARED} rows: {(wider > 0).sum()} ends of ranges are wider, {(wider < 0).sum()} narrower", flush=True
         )
-        add_rows(folder, labels, rows - COMPARED, rng)
-        seconds = export_seconds(folder)
+        add_rows(folder, labels, rows // GROWTH - COMPARED, rng)
+        few = time_commands(folder, labels, rng)
+        add_rows(folder, labels, rows - rows // GROWTH - 1, rng)
+        many = time_commands(folder, labels, rng)
         size = (folder / "leaderboard" / "index.html").stat().st_size
-    print(f"{rows:,} rows: the export takes {seconds:.1f} s of CPU, and the page has {size / 1e6:.1f} MB")
-    return seconds < TARGET_S
+    for command, seconds in many.items():
+        ratio = f"{seconds / few[command]:.1f} times as much as with {rows // GROWTH:,} (at most {GROWTH})"
+        print(f"{rows:,} rows: `{command}` takes {seconds:.1f} s of CPU, {ratio}")
+    print(f"The page has {size / 1e6:.1f} MB")
+    return many["export"] < TARGET_S and all(many[command] <= GROWTH * few[command] for command in many)
 
 
 if __name__ == "__main__":

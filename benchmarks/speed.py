@@ -108,11 +108,8 @@ def peers(options):
         estimate = call()
         timed = [(estimate.interval, call)]
         if estimate.replicates < REPLICATES:
-            # A closed form needs no replicates. `compare` always draws them, so it shows the resampling's own speed.
-            gold, (prediction,) = synthetic(metric, rows)
-            timed.append(
-                ("with replicates", partial(benchgate.compare, gold, {"a": prediction}, metric, replicates=REPLICATES))
-            )
+            # A closed form needs no replicates, so a named method shows the resampling's own speed.
+            timed.append(("bca", scoring(metric, rows, interval="bca")))
         theirs = [peer_time(peer, metric, rows, replicates, estimate) for peer in PEERS]
         over_usual, over_fastest = FLOORS[metric] if rows == ROWS else (0, 0)
         times = least_times(*(call for _, call in timed), repeats=5 if rows <= ROWS else 1)
@@ -121,14 +118,17 @@ def peers(options):
             row(metric, interval, *map(duration, [ours, *theirs]), *ratios)
 
 
-def models(options):
-    """Ten models include their 45 paired comparisons. One model also goes through `compare`, which always resamples."""
-    table("Metric", "One model", "Ten models", "Ratio (at most 4)")
-    for metric in options.metrics or ("macro_f1", "auc", "mae"):
-        gold, (prediction,) = synthetic(metric, options.rows)
-        single = partial(benchgate.compare, gold, {"a": prediction}, metric, replicates=REPLICATES)
-        one, ten = least_times(single, scoring(metric, options.rows, 10))
-        row(metric, duration(one), duration(ten), judged(ten / one, most=4))
+def million(options):
+    """The yardstick is rapidstats' bootstrap of a plain mean, whatever our metric."""
+    rows = 10 * options.rows
+    mae = scoring("mae", rows)
+    theirs = peer_time("rapidstats", "mae", rows, options.peer_replicates or REPLICATES, mae())
+    gold, (prediction,) = synthetic("macro_f1", rows, classes=10)
+    macro_f1 = partial(benchgate.score, gold, prediction, "macro_f1", replicates=REPLICATES)
+    table(f"{rows:,} rows", "benchgate", "rapidstats, a mean", "Times less", "At least")
+    targets = {"macro_f1, 10 classes": 50, "mae": 10}
+    for (title, least), ours in zip(targets.items(), least_times(macro_f1, mae, repeats=3), strict=True):
+        row(title, duration(ours), duration(theirs), judged(theirs / ours, least=least), str(least))
 
 
 def growth(options):
@@ -196,7 +196,7 @@ def _both_directions(size, kind):
     return partial(Prepared([answers], items, threads=2).statistic, MetricSpec(name="mean_r@10"))
 
 
-PARTS = {part.__name__: part for part in (peers, models, growth, threads, memory, embeddings)}
+PARTS = {part.__name__: part for part in (peers, million, growth, threads, memory, embeddings)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -13,12 +13,12 @@ GALLERY = 10
 METRICS = ("macro_f1", "auc", "spearman", "mae", "accuracy", "r@1")
 
 
-def synthetic(metric, rows, models=1):
+def synthetic(metric, rows, models=1, classes=CLASSES):
     """Gold, and each model's predictions."""
     rng = np.random.default_rng(0)
     if metric in ("macro_f1", "accuracy"):
-        gold = rng.integers(0, CLASSES, rows)
-        return gold, [np.where(rng.random(rows) < 0.7, gold, rng.integers(0, CLASSES, rows)) for _ in range(models)]
+        gold = rng.integers(0, classes, rows)
+        return gold, [np.where(rng.random(rows) < 0.7, gold, rng.integers(0, classes, rows)) for _ in range(models)]
     if metric == "r@1":
         gold = rng.integers(0, GALLERY, rows)
         return gold, [rng.normal(size=(rows, GALLERY)) + 2 * np.eye(GALLERY)[gold] for _ in range(models)]
