@@ -1,8 +1,10 @@
 import io
 from itertools import combinations
+from unittest import mock
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -17,9 +19,10 @@ from benchgate.report.figures.charts import (
     draw_forest,
     forest_panels,
 )
-from benchgate.report.figures.labels import FAMILIES, family_of
-from benchgate.report.figures.render import render
-from benchgate.report.figures.style import CANDIDATE, DPI
+from benchgate.report.figures.labels import family_of
+from benchgate.report.figures.render import render, render_all
+from benchgate.report.figures.sheet import shape_of
+from benchgate.report.figures.style import CANDIDATE, DPI, FAMILIES, OTHER
 from support.report_studies import LaidOut
 
 STUDIES = ["usual", "leaky", "breached", "hostile", "arrival"]
@@ -96,7 +99,14 @@ def test_an_axis_has_distinct_ticks_that_say_their_value(values):
 def test_a_confusion_matrix_has_gold_in_rows():
     ax = Figure().subplots()
     draw_confusion(ax, Confusion(["a", "b"], [[7, 3], [0, 9]]), "model")
-    assert {text.get_text(): text.get_position() for text in ax.texts} == {"7": (0, 0), "3": (1, 0), "9": (1, 1)}
+    with mock.patch.object(RendererAgg, "draw_text") as draw_text:
+        ax.figure.savefig(io.BytesIO())
+    places = {text: (x, ax.figure.bbox.height - y) for (_, x, y, text, *_), _ in draw_text.call_args_list}
+    assert [ax.transData.inverted().transform(places[text]).round().tolist() for text in "739"] == [
+        [0, 0],
+        [1, 0],
+        [1, 1],
+    ]
     assert ax.collections[0].get_array().tolist() == [[70, 30], [None, 100]]
     assert (ax.get_ylabel(), ax.yaxis_inverted()) == ("Gold", True)
 
@@ -143,3 +153,33 @@ def test_other_scripts_are_drawn_in_a_font_that_has_them_and_colours_stay_exact(
     assert not rendered.key
     assert image.width == 6.5 * DPI
     assert {(255, 255, 255), (0, 114, 178)} <= {colour for _, colour in image.getcolors()}
+
+
+def alike_figures():
+    """Figures of two shapes that differ in all else: scale, ticks, order of names, fonts, keys and kinds of mark."""
+    names = ["plain", "H ⍓", f"a {UNASSIGNED}"]
+    points = [
+        [ForestPoint(0, CANDIDATE, -3e7, -9e8, 1e3), ForestPoint(1, OTHER, None)],
+        [ForestPoint(2, OTHER, 0.5, bar=True)],
+        [ForestPoint(1, CANDIDATE, None)],
+        [ForestPoint(1, CANDIDATE, 0.99991, 0.9999, 0.99995)],
+    ]
+    forests = [
+        forest_panels(np.roll(names, index).tolist(), [Forest("x", own), Forest("Rank", [], ranks=3)])
+        for index, own in enumerate(points)
+    ]
+    counts = [[[7, 3], [0, 9]], [[12345678, 1], [1, 0.5]], [[1, 0], [0, 1]]]
+    matrices = [confusion_panels([("model", Confusion(["a", "b"], own))]) for own in counts]
+    titles = ["Zebra", "long " * 40, "ЖЖЖ", "ρ", "q", "⍓", "w"]
+    return [
+        FigureBlock("name", title, [panels], legend=[("model", CANDIDATE)], source=["Split: test"])
+        for title, panels in zip(titles, forests + matrices, strict=True)
+    ]
+
+
+def test_a_figure_does_not_depend_on_those_drawn_before_it_on_the_same_axes():
+    blocks = alike_figures()
+    assert len(set(map(shape_of, blocks))) == 2
+    alone = [render(block) for block in blocks]
+    assert render_all(blocks) == alone
+    assert render_all(blocks[::-1]) == alone[::-1]

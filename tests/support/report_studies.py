@@ -13,7 +13,8 @@ from benchgate.plan import load_plan
 from benchgate.report.build import compose
 from benchgate.report.context import Context
 from benchgate.report.document import FigureBlock, TableBlock, plain_text, walk
-from benchgate.report.figures.render import lay_out, report_style
+from benchgate.report.figures.render import report_style
+from benchgate.report.figures.sheet import Sheet
 from benchgate.report.markdown import render_markdown
 from benchgate.scoring.evaluation import evaluate
 
@@ -104,7 +105,7 @@ class Read:
 
 
 class LaidOut:
-    """A figure, with each text that it draws and that text's box in pixels."""
+    """A figure, with each text that it draws and that text's box in points."""
 
     def __init__(self, block):
         self.texts = []
@@ -114,8 +115,9 @@ class LaidOut:
                 self.texts.append((text.get_text(), text.get_window_extent(renderer)))
 
         with report_style(), mock.patch.object(Text, "draw", record):
-            self.figure, self.key = lay_out(block)
-            self.figure.draw_without_rendering()
+            sheet = Sheet(block)
+            self.figure, self.key = sheet.figure, sheet.show(block)
+            sheet.canvas.export({})
 
 
 def markdown_html(text):

@@ -13,9 +13,9 @@ import benchgate
 from benchgate import InputError
 from benchgate.plan import load_plan
 from benchgate.report.context import Context
-from benchgate.report.figures.render import lay_out, report_style
 from benchgate.scoring.evaluation import evaluate
 from benchgate.tasks.classification.report import curve_figures
+from support.report_studies import LaidOut
 
 RNG = np.random.default_rng(0)
 LOG_ODDS = RNG.normal(0, 1.5, 2000)
@@ -147,9 +147,8 @@ def test_certain_probabilities_are_named():
 def test_the_curves_are_scikit_learns_and_are_drawn(tmp_path):
     risks = expit(LOG_ODDS).round(2)
     evaluation = evaluated(tmp_path, ILL, {"prob_1": risks}, metrics=["ece"])
-    with report_style():
-        blocks = curve_figures(Context(evaluation), evaluation.tasks["task"])
-        (roc, precision), (calibration, _) = (lay_out(block)[0].axes for block in blocks)
+    blocks = curve_figures(Context(evaluation), evaluation.tasks["task"])
+    (roc, precision), (calibration, _) = (LaidOut(block).figure.axes for block in blocks)
     alarms, hits, _ = sk.roc_curve(ILL, risks, drop_intermediate=False)
     np.testing.assert_allclose(roc.lines[1].get_data(), (alarms, hits))
     x, y = precision.lines[1].get_data()
@@ -183,8 +182,7 @@ def test_the_curves_of_several_classes_have_the_mean_areas(tmp_path):
     gold = rng.choice(3, 900, p=[0.6, 0.3, 0.1])
     risks = softmax(rng.normal(size=(900, 3)) + np.eye(3)[gold], axis=1)
     evaluation = evaluated(tmp_path, gold, {f"prob_{at}": risks[:, at] for at in range(3)}, metrics=["auc"])
-    with report_style():
-        (block,) = curve_figures(Context(evaluation), evaluation.tasks["task"])
-        (alarms, hits), (recall, precision) = (ax.lines[1].get_data() for ax in lay_out(block)[0].axes)
+    (block,) = curve_figures(Context(evaluation), evaluation.tasks["task"])
+    (alarms, hits), (recall, precision) = (ax.lines[1].get_data() for ax in LaidOut(block).figure.axes)
     assert np.trapezoid(hits, alarms) == pytest.approx(sk.roc_auc_score(gold, risks, multi_class="ovr"), abs=2e-3)
     assert np.diff(recall) @ precision[1:] == pytest.approx(sk.average_precision_score(gold, risks), abs=5e-3)

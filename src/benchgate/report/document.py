@@ -1,7 +1,7 @@
 """The report as data. A plain string is always text, so no user's text can become markup in any output."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeAlias
 
@@ -146,14 +146,15 @@ class Panel:
     draw: Callable[["Axes"], object]
     width: float = 1.0  # relative to the other panels in its row
     height: float = 112.0  # in points
+    frame: Hashable = None  # if given, panels with an equal one differ only in their data, and share Axes and layout
 
     @classmethod
     def of(cls, chart: Callable[Concatenate["Axes", P], object], *args: P.args, **kwargs: P.kwargs) -> "Panel":
         """Make the panel that `chart(ax, *args, **kwargs)` draws."""
         return cls(lambda ax: chart(ax, *args, **kwargs))
 
-    def sized(self, *, height: float, width: float = 1.0) -> "Panel":
-        return replace(self, width=width, height=height)
+    def sized(self, *, height: float, width: float = 1.0, frame: Hashable = None) -> "Panel":
+        return replace(self, width=width, height=height, frame=frame)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from benchgate.metrics.classes import NO_ANSWER, Confusion
@@ -19,6 +23,7 @@ from benchgate.stats.estimate import Comparison, Estimate
 _SHADES = LinearSegmentedColormap.from_list("shares", ["#f0f7fa", BLUE])
 _SMALLEST_COUNT = 4.5  # points
 _DIGIT_WIDTH = 0.64  # ems
+_KEY = "Share of row (%)"
 _UNIT_RANGE = (-0.02, 1.02)
 
 
@@ -170,8 +175,8 @@ def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bo
         dots = [each for each in forest.points if each.style == style and each.value is not None and not each.bar]
         ends = np.array([(each.lower, each.upper, None) for each in dots], float).ravel()  # NaN breaks the line
         heights, width = [each.y for each in dots], 0.325 * forest.dot
-        ax.plot(ends, np.repeat(heights, 3), color=style.colour, lw=width, solid_capstyle="butt")
-        ax.plot([each.value for each in dots], heights, **style.dots(forest.dot, markeredgewidth=0.7 * width))
+        ax.add_line(Line2D(ends, np.repeat(heights, 3), color=style.colour, linewidth=width, solid_capstyle="butt"))
+        ax.add_line(Line2D(np.array([each.value for each in dots]), heights, **style.dots(forest.dot)))
     if forest.limits:
         x, y = np.array([(x, row + side) for row, x in forest.limits for side in (-0.5, 0.5, np.nan)]).T
         ax.plot(x, y, color=LIMIT.colour, lw=1.0, solid_capstyle="butt")
@@ -182,7 +187,7 @@ def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bo
         ticks = MaxNLocator(6, steps=[1, 2, 5, 10], integer=True).tick_values(1, forest.ranks)
         ax.set_xticks([1, *(tick for tick in ticks if 1 < tick <= forest.ranks)])
     ax.set_ylim(len(rows) - 0.35, -0.65)
-    ax.tick_params(axis="y", length=0, pad=7, labelsize="medium")
+    ax.tick_params(axis="y", left=False, length=0, pad=7, labelsize="medium")
     _label_rows(ax, rows if label_rows and any(rows) else [])
     ax.spines["left"].set_visible(False)
     ax.set_xlabel(forest.xlabel, parse_math=False)
@@ -200,10 +205,38 @@ def forest_panels(rows: Sequence[str], forests: Sequence[Forest]) -> list[Panel]
     pitch = 9.0 + 4 * lanes if len(rows) <= 20 else 7.5 + 2 * lanes
     return [
         Panel.of(draw_forest, forest, rows, label_rows=not index).sized(
-            width=1.0 if not forest.ranks else 0.5 if forest.ranks <= 5 else 0.85, height=pitch * len(rows) + 4
+            width=1.0 if not forest.ranks else 0.5 if forest.ranks <= 5 else 0.85,
+            height=pitch * len(rows) + 4,
+            frame=(frozenset(rows), forest.xlabel, forest.ranks),
         )
         for index, forest in enumerate(forests)
     ]
+
+
+class _Counts(Artist):
+    """The numbers in a matrix's cells. As Text artists, they would cost more than the rest of the figure."""
+
+    zorder = 3
+
+    def __init__(self, counts: np.ndarray, is_dark: np.ndarray, size: float) -> None:
+        super().__init__()
+        self._counts, self._is_dark, self._font = counts, is_dark, FontProperties(size=size)
+        self.set_in_layout(False)
+
+    def draw(self, renderer: RendererBase) -> None:
+        rows, columns = self._counts.nonzero()
+        centres = self.get_transform().transform(np.column_stack([columns, rows]))
+        gc, em = renderer.new_gc(), float(renderer.points_to_pixels(self._font.get_size_in_points()))
+        for count, is_dark, (x, y) in zip(
+            self._counts[rows, columns], self._is_dark[rows, columns], centres, strict=True
+        ):
+            text = f"{count:.0f}" if count >= 1 else f"{count:.1f}"  # a mean over runs need not be whole
+            width, baseline = renderer.get_text_width_height_descent(text, self._font, False)[0], y - 0.36 * em
+            if renderer.flipy():
+                baseline = renderer.get_canvas_width_height()[1] - baseline
+            gc.set_foreground("white" if is_dark else INK)
+            renderer.draw_text(gc, x - width / 2, baseline, text, self._font, 0)
+        gc.restore()
 
 
 def draw_confusion(
@@ -229,23 +262,23 @@ def draw_confusion(
     edges = (np.arange(len(classes) + 1) - 0.5 for classes in (columns, rows))
     mesh = ax.pcolormesh(*edges, shares, cmap=_SHADES, vmin=0, vmax=100)
     size = min(SMALL, cell / 2, (cell - 1.5) / (_DIGIT_WIDTH * len(f"{counts.max():.0f}")))
-    for row, column in np.argwhere(counts) if size >= _SMALLEST_COUNT else ():
-        count, colour = counts[row, column], "white" if shares[row, column] > 62 else INK
-        text = f"{count:.0f}" if count >= 1 else f"{count:.1f}"  # a mean over runs need not be whole
-        ax.text(column, row, text, ha="center", va="center_baseline", size=size, color=colour, in_layout=False)
+    if size >= _SMALLEST_COUNT:
+        ax.add_artist(_Counts(counts, shares.filled(0) > 62, size))
     size = min(SMALL, 0.8 * cell)
     upright = max(map(len, columns)) * _DIGIT_WIDTH * size > cell - 2
-    ax.tick_params(length=0, labelsize=size)
+    ax.tick_params(left=False, bottom=False, length=0, labelsize=size)
     ax.set_xticks(range(len(columns)), columns, rotation=90 * upright, parse_math=False)
     _label_rows(ax, rows if label_rows else [])
     ax.set(aspect="equal", ylim=(len(rows) - 0.5, -0.5), xlabel="Predicted", ylabel="Gold")
     ax.set_title(title, parse_math=False)
     ax.spines[:].set(visible=True, color=GREY, linewidth=0.5)
-    if colorbar:
+    if colorbar and not any(inset.get_label() == _KEY for inset in ax.child_axes):  # a reused Axes has its own
         width, height = 6 / (cell * len(columns)), min(1.0, 120 / (cell * len(rows)))
-        bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1 + 1.5 * width, 1 - height, width, height)))
+        inset = ax.inset_axes((1 + 1.5 * width, 1 - height, width, height), label=_KEY)
+        bar = ax.figure.colorbar(mesh, cax=inset, boundaries=np.linspace(0, 100, 11))
         bar.set_ticks([0, 50, 100])
-        bar.set_label("Share of row (%)", size=SMALL)
+        bar.set_label(_KEY, size=SMALL)
+        bar.ax.xaxis.set_visible(False)
         bar.ax.spines[:].set_visible(False)
         if bar.solids:
             bar.solids.set(rasterized=False, edgecolor="face")  # a bitmap would cost the PDF a second rendering
@@ -261,7 +294,7 @@ def confusion_panels(matrices: Sequence[tuple[str, Confusion]]) -> list[Panel]:
     return [
         Panel.of(
             draw_confusion, matrix, title, beside=beside, cell=cell, label_rows=not i, colorbar=i == len(beside) - 1
-        ).sized(height=height)
+        ).sized(height=height, frame=(title, *map(tuple, (rows, columns))))
         for i, (title, matrix) in enumerate(matrices)
     ]
 

@@ -14,20 +14,19 @@ from matplotlib.font_manager import FontEntry, FontProperties, fontManager, get_
 from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 from matplotlib.ticker import AutoLocator, FixedFormatter, FixedLocator, MaxNLocator
-from matplotlib.transforms import offset_copy
 
-from benchgate.report.figures.style import DPI, SMALL, WIDTH
+from benchgate.report.figures.canvas import measure
+from benchgate.report.figures.style import FAMILIES, SMALL, WIDTH
 from benchgate.report.numbers import fixed
 from benchgate.report.text import one_line
 
-# Both come with the installation, so ordinary figures are the same on every machine.
-FAMILIES = ["benchgate Latin", "DejaVu Sans"]
 fontManager.ttflist.append(FontEntry(str(Path(__file__).parent / "font" / "DejaVuSans-Latin.ttf"), name=FAMILIES[0]))
 
 # Fonts for formulas put their signs in other characters' places, and the last resort draws every character as a box.
 _UNFIT_FAMILIES = re.compile(r"^(cm|STIX|\.?Last|DejaVu .* Display)|Emoji")
 _SUFFIX = re.compile(r" (\[[ -Z^-~]{1,12}\]|\([ -'*-~]{1,20}\))$")  # a tag, a unit or a count, which a cut must spare
 _ROW_LABEL_ROOM, _CLASS_LABEL_ROOM = 150.0, 80.0
+_OVERHANG = 4.0
 
 
 @dataclass
@@ -36,9 +35,9 @@ class LabelFitter:
 
     key: dict[str, str] = field(default_factory=dict)
 
-    def fit_row(self, row: list[Axes], widths: list[float], height: float) -> None:
-        """Fit the text of Axes that stand side by side, and choose ticks that do not touch."""
-        margins = 0.0
+    def fit_row(self, row: list[Axes], widths: list[float], height: float) -> list[Axes]:
+        """Fit the text of Axes that stand side by side. Return those whose x axis got its numbers here."""
+        margins, numbered = 0.0, []
         for ax in row:
             self._fit_ticks(ax.xaxis, _CLASS_LABEL_ROOM)
             room = _ROW_LABEL_ROOM if ax.get_aspect() == "auto" else _CLASS_LABEL_ROOM
@@ -47,10 +46,11 @@ class LabelFitter:
             self.fit(ax.yaxis.label, height + 24)
         for ax, width in zip(row, widths, strict=True):
             room = (WIDTH - margins) * width / sum(widths)
-            if _choose_ticks(ax.xaxis, room):  # one line of numbers, so matplotlib need not measure them at every pass
-                ax.xaxis.set_label_coords(0.5, 0, offset_copy(ax.transAxes, ax.get_figure(), y=-15, units="points"))  # type: ignore[arg-type]
+            if _choose_ticks(ax.xaxis, room):
+                numbered.append(ax)
             self.fit(ax.xaxis.label, room + 6, lines=2)
             self.fit(ax.title, room - 20)
+        return numbered
 
     def _fit_ticks(self, axis: Axis, room: float) -> float:
         if not isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator):
@@ -66,10 +66,9 @@ class LabelFitter:
         if not (text := one_line(label.get_text())):
             return 0.0
         needed = {family_of(character) or FAMILIES[0] for character in text}
-        if needed - {FAMILIES[0]}:  # each further family slows every measurement
-            label.set_fontfamily([*FAMILIES, *sorted(needed - set(FAMILIES))])
-        if needed - set(FAMILIES):
-            label.set_path_effects([Normal()])  # as outlines, since not every font can be embedded in a PDF
+        others = sorted(needed - set(FAMILIES))
+        label.set_fontfamily(FAMILIES[:1] if needed == {FAMILIES[0]} else [*FAMILIES, *others])  # each one costs time
+        label.set_path_effects([Normal()] if others else [])  # as outlines, since not every font can be embedded
         first, *words = text.split(separator) if _length(label, text) > room else [text]
         wrapped = [first]
         for word in words:
@@ -101,10 +100,9 @@ def _runs(text: str) -> list[tuple[bool, str]]:
 
 
 def _length(label: Text, text: str) -> float:
-    """Measure `text` in the label's font, in points. The label is left holding it."""
-    label.set_text("".join(run if drawable else "⟨00⟩" for drawable, run in _runs(text[: int(WIDTH)])))
-    box = label.get_window_extent()
-    return float(box.height if label.get_rotation() == 90 else box.width) * 72 / DPI
+    """Measure `text` in the label's font, in points."""
+    drawn = "".join(run if drawable else "⟨00⟩" for drawable, run in _runs(text[: int(WIDTH)]))
+    return measure(drawn, label.get_fontproperties().copy(), False)[0]
 
 
 def _choose_ticks(axis: Axis, length: float) -> bool:
@@ -122,7 +120,12 @@ def _choose_ticks(axis: Axis, length: float) -> bool:
         needed = 16 if axis is axis.axes.yaxis else 8 + 0.6 * SMALL * max(map(len, ticks.values()), default=0)
         if step / (high - low) * length >= needed:
             break
-    axis.set_ticks(list(ticks), list(ticks.values()))
+    if ticks and axis is axis.axes.xaxis:  # the outermost numbers may reach into the padding, but no further
+        reach = (0.32 * SMALL * max(map(len, ticks.values())) - _OVERHANG) * (high - low) / length
+        ends = min(low, min(ticks) - reach), max(high, max(ticks) + reach)
+        axis.axes.set_xlim(ends[::-1] if axis.get_inverted() else ends)
+    axis.set_major_locator(FixedLocator(list(ticks)))
+    axis.set_major_formatter(FixedFormatter(list(ticks.values())))
     return True
 
 

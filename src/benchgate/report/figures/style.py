@@ -6,6 +6,7 @@ from typing import Any
 DPI = 300
 WIDTH = 468.0  # 6.5 inches, the width of a paper's text
 TEXT, SMALL, TINY = 8.0, 7.0, 5.5
+FAMILIES = ["benchgate Latin", "DejaVu Sans"]  # both are installed with us, so ordinary figures are alike everywhere
 
 INK, GREY = "#1e1e1e", "#696969"
 BLUE, ORANGE, GREEN, VERMILION, PURPLE = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7"
@@ -25,10 +26,15 @@ RC_PARAMS: dict[Any, Any] = {
     "axes.labelpad": 3,
     "axes.titlepad": 4,
     "axes.titley": 1.0,
+    **dict.fromkeys(("legend.borderpad", "legend.borderaxespad"), 0),
+    "legend.columnspacing": 1.7,
+    "legend.handlelength": 0.8,
+    "legend.handletextpad": 0.5,
+    "font.family": FAMILIES[0],
     "grid.color": "#e4e4e4",
     "grid.linewidth": 0.5,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-    "text.hinting": "no_hinting",  # so that the PNG's layout also holds for the PDF
+    "text.hinting": "no_hinting",
     "text.parse_math": False,
 }
 
@@ -47,7 +53,7 @@ class Style:
             "marker": self.marker,
             "markersize": size * _MARKER_SIZES.get(self.marker, 1.0),
             "markerfacecolor": "white" if self.hollow else self.colour,
-            "markeredgewidth": 0.9,
+            "markeredgewidth": min(0.9, size / 4),
             "snap": False,
             **changes,
         }
