@@ -13,6 +13,7 @@ METRICS = expand("results/tasks/{task}/metrics.json", task=bench.tasks)
 REPLICATES = expand("results/tasks/{task}/replicates.bin", task=bench.tasks)
 
 
+include: "rules/corpus.smk"
 include: "rules/splits.smk"
 include: "rules/metrics.smk"
 include: "rules/gap.smk"

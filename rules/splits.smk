@@ -3,6 +3,7 @@ rule check_splits:
     input:
         # The gold files of this dataset and of those beside it.
         files=bench.files("check_splits"),
+        searches=bench.corpus_results("check_splits"),
     output:
         findings="results/leakage/{dataset}.json",
         rows="results/leakage/{dataset}.rows.csv",
@@ -19,7 +20,7 @@ rule check_splits:
     params:
         script=bench.script("scripts/check_splits.py"),
     shell:
-        "exec {params.script:q} >{log:q} 2>&1"
+        "exec {params.script:q} --results {input.searches:q} >{log:q} 2>&1"
 
 
 rule check_contracts:

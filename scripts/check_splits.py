@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from benchgate.scoring.audit import Inputs
+from benchgate.workflow.corpus import read_searches
 from benchgate.workflow.step import Step, perform
 from benchgate.workflow.stored import write_findings
 
 
 def check_splits(step: Step) -> list[Path]:
-    return write_findings(step.layout, Inputs(step.plan).leakage(step.subject))
+    inputs = Inputs(step.plan, read_searches(step.job, step.layout))
+    return write_findings(step.layout, inputs.leakage(step.subject))
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ def check(plan_file: PlanFile, out: OutFolder = Path()) -> None:
     from benchgate.core.storage import write_json
     from benchgate.plan import load_plan
     from benchgate.scoring.audit import Inputs, audit
+    from benchgate.workflow.corpus import search_here
     from benchgate.workflow.layout import Layout
     from benchgate.workflow.state import locks, outputs
     from benchgate.workflow.state.run import Run
@@ -34,6 +35,7 @@ def check(plan_file: PlanFile, out: OutFolder = Path()) -> None:
     plan, layout = load_plan(plan_file), Layout(out)
     run, inputs = Run(plan, layout), Inputs(plan)
     with locks.locked(layout):
+        search_here(run, inputs)
         with progress_bar("Checking"), tracking_reads(run.digests):
             checked = audit(inputs)
         if warning := outputs.other_plans_warning(run):
@@ -41,7 +43,8 @@ def check(plan_file: PlanFile, out: OutFolder = Path()) -> None:
         outputs.remove_outdated(run)
         for job in run.jobs_for("check_splits"):
             if not run.is_current(job):
-                run.perform(job, partial(write_findings, layout, checked.findings[job.subject]))
+                write = partial(write_findings, layout, checked.findings[job.subject])
+                run.perform(job, write, job.corpus_results(layout))
         # A full run's file has the same findings, and those that need predictions too.
         if not run.is_current(run.job("validate")):
             write_json(layout.validation, checked.validation)

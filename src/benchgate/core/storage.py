@@ -94,6 +94,16 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def file_stamp(path: Path) -> str:
+    """Return what changes whenever a file does, without reading it. It is empty if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ""
+    # Unlike the modification time, the change time cannot be set back.
+    return f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def file_name(identifier: str) -> str:
     """Escape an id as one path component. Distinct ids get distinct names, and ordinary ids stay as they are."""
     name = _UNSAFE_IN_NAME.sub(lambda match: f"%{ord(match.group()):02X}", identifier)

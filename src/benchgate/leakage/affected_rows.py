@@ -37,13 +37,13 @@ def affected_rows(
     """Yield an entry for each row and key, in the order of ids."""
     source = related[check.against.dataset] if check.against else dataset
     sources = overlap.earlier.rows - (len(dataset.table) if check.against else 0)
-    by_id = np.argsort(_ranks(source, sources), kind="stable")
+    by_id = np.argsort(ranks_of(source, sources), kind="stable")
     codes, firsts = np.unique(overlap.earlier.codes[by_id], return_index=True)
     partners = sources[by_id[firsts]][np.searchsorted(codes, overlap.matches)]
 
     later = overlap.later
     keys = to_numpy(pc.rank(take(later.names, later.codes), tiebreaker="dense"))
-    order = np.lexsort((keys, later.rows, _ranks(dataset, later.rows)))
+    order = np.lexsort((keys, later.rows, ranks_of(dataset, later.rows)))
     # Pooled columns can give a row the same key twice.
     order = order[(np.diff(later.rows[order], prepend=-1) != 0) | (np.diff(later.codes[order], prepend=-1) != 0)]
     for start in range(0, len(order), _ROWS_AT_ONCE):
@@ -51,10 +51,10 @@ def affected_rows(
         yield from map(
             AffectedRow,
             later.rows[part].tolist(),
-            _names(dataset, later.rows[part]),
+            names_of(dataset, later.rows[part]),
             later.texts(later.codes[part]),
             partners[part].tolist(),
-            _names(source, partners[part]),
+            names_of(source, partners[part]),
             overlap.earlier.texts(overlap.matches[part]),
             [None] * len(part) if overlap.similarity is None else overlap.similarity[part].tolist(),
         )
@@ -78,13 +78,13 @@ def csv_cells(check: Check, row: AffectedRow) -> Iterator[str]:
     return map(csv_text, cells)
 
 
-def _ranks(dataset: Dataset, rows: Rows) -> Rows:
+def ranks_of(dataset: Dataset, rows: Rows) -> Rows:
     if not dataset.id_column:
         return rows
     return to_numpy(pc.rank(take(dataset.ids, rows), tiebreaker="dense")).astype(np.int64)
 
 
-def _names(dataset: Dataset, rows: Rows) -> Sequence[str]:
+def names_of(dataset: Dataset, rows: Rows) -> Sequence[str]:
     """Return the rows' ids, or their places where the files have no ids."""
     if not dataset.id_column:
         return [dataset.table.place(row) for row in rows.tolist()]

@@ -1,7 +1,7 @@
 """Run a dataset's leakage checks on every pair of splits, and give each a status and a summary."""
 
 import csv
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,12 +13,15 @@ from benchgate.arrays import Rows
 from benchgate.core.errors import listed, quoted
 from benchgate.core.storage import atomic_path
 from benchgate.datasets.dataset import Dataset
-from benchgate.leakage.affected_rows import CSV_HEADER, affected_rows, csv_cells
+from benchgate.leakage.affected_rows import CSV_HEADER, AffectedRow, affected_rows, csv_cells
+from benchgate.leakage.corpus.check import Contained, contained_items, corpus_warnings
+from benchgate.leakage.corpus.results import Search
 from benchgate.leakage.detectors import Detector, detectors_of
 from benchgate.leakage.findings import Check, LeakageResult, OtherSplitting, Status
 from benchgate.leakage.keys import Keys, flags_at, pooled, read_keys
 from benchgate.leakage.overlap import Overlap, shared_keys
 from benchgate.leakage.splitting import SplitPair, Splitting, splittings_of
+from benchgate.plan.corpus import Corpus
 from benchgate.plan.dataset import split_name
 from benchgate.plan.leakage import Leakage, LeakKind, Waiver
 from benchgate.plan.task import Task
@@ -58,6 +61,7 @@ class _Outcome:
     overlap: Overlap | None = None  # kept only where there are affected rows
     leaked: Rows | None = None
     warning: str = ""
+    in_corpus: Sequence[AffectedRow] = ()
 
 
 @dataclass(frozen=True)
@@ -75,18 +79,21 @@ class LeakageFindings:
         with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
             file.write(CSV_HEADER + "\r\n")
             for found in self._found:
-                if found.overlap:
-                    rows = affected_rows(found.check, found.overlap, dataset, self._datasets)
-                    csv.writer(file).writerows(csv_cells(found.check, row) for row in rows)
+                rows = found.overlap and affected_rows(found.check, found.overlap, dataset, self._datasets)
+                csv.writer(file).writerows(csv_cells(found.check, row) for row in rows or found.in_corpus)
 
 
 def check_dataset(
-    dataset: Dataset, tasks: Sequence[Task], related: Sequence[tuple[Dataset, Sequence[Task]]] = ()
+    dataset: Dataset,
+    tasks: Sequence[Task],
+    related: Sequence[tuple[Dataset, Sequence[Task]]] = (),
+    search: Callable[[Corpus], Search] | None = None,
 ) -> LeakageFindings:
     """Check a dataset's splits. `related` holds other datasets that declare some of its units, with their tasks.
 
     Of a task this reads only id, split_column, split, real_split, path, and exclude with target. The leaked rows of
-    one task depend on nothing but the dataset and the tasks whose split column is the same column.
+    one task depend on nothing but the dataset and the tasks whose split column is the same column. `search` gives what
+    was found in a corpus, which by default is scanned here.
     """
     leakage, splittings = dataset.spec.leakage, splittings_of(dataset, tasks)
     found: list[_Outcome] = []
@@ -94,6 +101,12 @@ def check_dataset(
     for detector in detectors_of(dataset, tasks):
         found += [outcome for splitting in splittings for outcome in _check_pairs(detector, splitting, leakage)]
         warnings += detector.warnings
+    if leakage.corpus:
+        searches = {
+            corpus: search(corpus) if search else search_for([(dataset, tasks)], corpus) for corpus in leakage.corpus
+        }
+        found += [_waived_or_not(each, leakage) for each in contained_items(dataset, splittings, searches)]
+        warnings += corpus_warnings(searches)
     columns = [splitting.column for splitting in splittings]
     found.sort(key=lambda one: (columns.index(one.check.split_column), get_args(LeakKind).index(one.check.kind)))
     found += _check_across_tasks(dataset, splittings, dataset, splittings)
@@ -116,6 +129,20 @@ def check_dataset(
         rows = np.flatnonzero(flags_at(np.concatenate([np.zeros(0, np.int64), *parts]), len(dataset.table)))
         leaked |= dict.fromkeys([task.split_column for task in splitting.tasks] or [None], rows)
     return LeakageFindings(result, leaked, found, {other.name: other for other, _ in related} | {dataset.name: dataset})
+
+
+def search_for(datasets: Sequence[tuple[Dataset, Sequence[Task]]], corpus: Corpus) -> Search:
+    """Scan a corpus once for several datasets, each with its tasks."""
+    from benchgate.leakage.corpus.search import ItemIndex  # numba is slow to import
+
+    return ItemIndex.of(datasets).search(corpus)
+
+
+def _waived_or_not(found: Contained, leakage: Leakage) -> _Outcome:
+    check, rows = found.check, np.array([row.row for row in found.rows], np.int64)
+    if waiver := next((waiver for waiver in leakage.waivers if found.rows and _waives(waiver, check)), None):
+        check = replace(check, status="waived", summary=check.summary + _ENDINGS["waived"], reason=waiver.reason)
+    return _Outcome(check, leaked=rows, warning=found.warning, in_corpus=found.rows)
 
 
 def _check_pairs(detector: Detector, splitting: Splitting, leakage: Leakage) -> Iterator[_Outcome]:

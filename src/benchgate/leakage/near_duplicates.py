@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from benchgate.arrays import Floats, Rows
 from benchgate.leakage.keys import Keys, flags_at
 from benchgate.leakage.overlap import Overlap, shared_keys
+from benchgate.leakage.prompts import prompts_of, without_prompts
 from benchgate.leakage.splitting import SplitPair
 from benchgate.plan.leakage import NearDuplicates
 from benchgate.tables.arrow import to_numpy
@@ -117,10 +118,16 @@ class NearDuplicateFinder:
         self._texts = texts.sorted()
         self._threshold = settings.threshold
         self._first_bar = (settings.threshold - _SIGNATURE_SLACK) * HASHES
-        self._grams = NGrams.of(self._texts.names, settings.ngram)
-        self._signatures = self._grams.signatures()
+        self._ngram = settings.ngram
+        self._prompts: tuple[str, ...] | None = None
+
+    def _leave_out(self, prompts: tuple[str, ...]) -> None:
+        if prompts != self._prompts:
+            self._prompts, self._grams = prompts, NGrams.of(without_prompts(self._texts.names, prompts), self._ngram)
+            self._signatures = self._grams.signatures()
 
     def __call__(self, pair: SplitPair) -> Overlap:
+        self._leave_out(prompts_of(self._texts.names, np.flatnonzero(self._texts.among(pair.later).present)))
         exact = shared_keys(self._texts, pair)
         earlier, later = self._texts.among(pair.earlier), self._texts.among(pair.later & ~exact.later.keyed)
         sides = np.flatnonzero(earlier.present), np.flatnonzero(later.present)

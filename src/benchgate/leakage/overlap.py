@@ -31,8 +31,11 @@ class Overlap:
         codes, counts = np.unique(self.later.codes, return_counts=True)
         alphabetical = sort_order(take(self.later.names, codes))
         chosen = alphabetical[np.argsort(-counts[alphabetical], kind="stable")[:EXAMPLES_SHOWN]]
-        names = self.later.texts(codes[chosen])
-        return tuple(name if len(name) <= _LONGEST_EXAMPLE else name[:_LONGEST_EXAMPLE] + "…" for name in names)
+        return tuple(map(shortened, self.later.texts(codes[chosen])))
+
+
+def shortened(example: str) -> str:
+    return example if len(example) <= _LONGEST_EXAMPLE else example[:_LONGEST_EXAMPLE] + "…"
 
 
 # Compares two splits. The column is read once, when the finder is made.

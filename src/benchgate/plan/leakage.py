@@ -8,8 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchgate.core.errors import listed, quoted, suggestion
 from benchgate.core.section import Section, Text, Texts, as_list, shorthand_for
+from benchgate.plan.corpus import Corpus
 
-LeakKind: TypeAlias = Literal["time", "entity", "lexical_unit", "text", "near_duplicate", "id"]
+LeakKind: TypeAlias = Literal["time", "entity", "lexical_unit", "text", "near_duplicate", "contained", "id"]
 # Each entry is one check: a column, or several columns that pool their keys.
 KeyColumns: TypeAlias = Annotated[
     tuple[Annotated[Texts, Field(min_length=1)], ...],
@@ -147,6 +148,11 @@ class Leakage(Section):
     """As `entity`, but compared after `normalize`."""
     text: KeyColumns = ()
     """Columns to search for duplicates and near-duplicates."""
+    corpus: Annotated[
+        tuple[Annotated[Corpus, BeforeValidator(shorthand_for("path"), json_schema_input_type=str | Corpus)], ...],
+        BeforeValidator(as_list, json_schema_input_type=str | Corpus | list[str | Corpus]),
+    ] = ()
+    """Training documents, which are searched for the `text` of the scored splits."""
     separator: Separator | dict[Text, Separator] | None = None
     """What joins several keys in one cell: for all entity and lexical-unit columns, or column by column."""
     ignore: Annotated[Texts, BeforeValidator(_numbers_as_text, json_schema_input_type=str | list[str])] = ()
@@ -210,6 +216,8 @@ class Leakage(Section):
                     f"`separator` names {quoted(column)}, which is no entity or lexical unit. "
                     + suggestion(column, self._key_columns())
                 )
+        if self.corpus and not self.text:
+            raise ValueError("`corpus` needs the columns to search it for. Add `text: [COLUMN]`.")
         if self.near_duplicates.status == "leak" and not self.text:
             raise ValueError("`near_duplicates` needs columns to search. Add `text: [COLUMN]`.")
         return self

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, SerializeAsAny, Valida
 from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.core.section import Id, Positive, Section, Text, Texts, as_list, shorthand_for
 from benchgate.core.source import File, Source
+from benchgate.plan.corpus import Corpus
 from benchgate.plan.dataset import DatasetSpec
 from benchgate.plan.metric import MetricSpec
 from benchgate.plan.model import Baseline, Model
@@ -128,6 +129,15 @@ class Plan(Section):
 
     def tasks_on(self, dataset: str) -> tuple[Task, ...]:
         return tuple(task for task in self.tasks if task.dataset == dataset)
+
+    @property
+    def corpora(self) -> dict[Corpus, list[str]]:
+        """The training corpora, each with the datasets that name it."""
+        found: dict[Corpus, list[str]] = {}
+        for name, spec in self.datasets.items():
+            for corpus in dict.fromkeys(spec.leakage.corpus):
+                found.setdefault(corpus, []).append(name)
+        return found
 
     def datasets_beside(self, dataset: str) -> tuple[str, ...]:
         """List the other datasets that declare some of this one's entities or lexical units."""

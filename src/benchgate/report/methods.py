@@ -63,7 +63,7 @@ def _leakage(context: Context) -> Iterator[str]:
         for check in result.checks:
             by_design = bool(set(check.columns) & set(result.expected_overlap))
             if check.status != "not_checked" and check.kind != "id" and not by_design and not check.against:
-                datasets_of[check.kind.replace("_", "-")][name] = None
+                datasets_of[check.kind.replace("_", "-").replace("contained", "training-corpus")][name] = None
     statuses = {check.status for result in results.values() for check in result.checks}
     kinds = series(
         kind if len(names) == len(results) else f"{kind} ({series(names, 3)})" for kind, names in datasets_of.items()

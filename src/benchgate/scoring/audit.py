@@ -1,6 +1,6 @@
 """Run the checks that need no predictions: the data against the plan, the splits, and the field contract."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -10,8 +10,10 @@ from benchgate.datasets.folds import has_own_folds
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.reader import reader_of
 from benchgate.datasets.selection import load_gold
-from benchgate.leakage.checks import LeakageFindings, check_dataset
+from benchgate.leakage.checks import LeakageFindings, check_dataset, search_for
+from benchgate.leakage.corpus.results import Search
 from benchgate.plan import Plan, Task
+from benchgate.plan.corpus import Corpus
 from benchgate.scoring.compliance.checks import inspect_task
 from benchgate.scoring.compliance.validation import validate
 from benchgate.scoring.design import design_of
@@ -30,6 +32,7 @@ class Inputs:
     """A plan's gold data, each part read once and only when asked for."""
 
     plan: Plan
+    searches: dict[Corpus, Search] = field(default_factory=dict)  # a corpus that is not here is scanned when needed
     _datasets: dict[str, Dataset] = field(default_factory=dict)
     _gold: dict[str, TaskGold] = field(default_factory=dict)
 
@@ -45,7 +48,16 @@ class Inputs:
 
     def leakage(self, name: str) -> LeakageFindings:
         related = [(self.dataset(other), self.plan.tasks_on(other)) for other in self.plan.datasets_beside(name)]
-        return check_dataset(self.dataset(name), self.plan.tasks_on(name), related=related)
+        return check_dataset(self.dataset(name), self.plan.tasks_on(name), related, self._search)
+
+    def sought_in(self, corpus: Corpus) -> list[tuple[Dataset, Sequence[Task]]]:
+        """List the datasets that name a corpus, each with its tasks."""
+        return [(self.dataset(name), self.plan.tasks_on(name)) for name in self.plan.corpora[corpus]]
+
+    def _search(self, corpus: Corpus) -> Search:
+        if corpus not in self.searches:
+            self.searches[corpus] = search_for(self.sought_in(corpus), corpus)
+        return self.searches[corpus]
 
     def contracts(self) -> dict[str, ContractResult]:
         return {task.id: check_contract(self.plan, task, self.gold(task)) for task in self.plan.contracted_tasks}

@@ -24,7 +24,7 @@ PARQUET = b"PAR1"
 _GZIP = b"\x1f\x8b"
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or a skippable one as pzstd writes first
 _LONGEST_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # of `zstd --long=31`
-_PACKED_ENDINGS = (".gz", ".gzip", ".zst", ".zstd")
+PACKED_ENDINGS = (".gz", ".gzip", ".zst", ".zstd")
 _MOST_ROWS = 2**16
 
 
@@ -55,7 +55,7 @@ def unpacking(file: BinaryIO, name: str) -> BinaryIO:
         return cast(BinaryIO, gzip.GzipFile(fileobj=file))
     if _ZSTD.match(start):
         return cast(BinaryIO, zstd.ZstdFile(file, options=_LONGEST_WINDOW))
-    if len(start) < len(PARQUET) and name.lower().endswith(_PACKED_ENDINGS):
+    if len(start) < len(PARQUET) and name.lower().endswith(PACKED_ENDINGS):
         raise EOFError("it has no whole header")
     return file
 

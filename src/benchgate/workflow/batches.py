@@ -107,9 +107,7 @@ def _record(run: Run, name: str) -> Path:
 
 def _is_plain(job: Job) -> bool:
     """A plugin's code may take any time, keep state or end the process, and a corpus has jobs of its own."""
-    return not job.plan.plugins and not any(
-        getattr(spec.leakage, "corpus", None) for spec in job.plan.datasets.values()
-    )
+    return not job.plan.plugins and not any(spec.leakage.corpus for spec in job.plan.datasets.values())
 
 
 def _sizes(run: Run) -> dict[Job, float]:

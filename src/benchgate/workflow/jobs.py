@@ -4,7 +4,7 @@ A job can read nothing else of the plan, and of the user's files only those that
 when it must run again. Which results it gets from earlier jobs is in its rule.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,7 +13,10 @@ from benchgate.core.errors import quoted
 from benchgate.core.source import Source
 from benchgate.core.storage import file_name
 from benchgate.plan import Plan, Task
+from benchgate.plan.corpus import Corpus
 from benchgate.tasks.registry import is_built_in
+from benchgate.workflow.corpus_batches import batches_of, corpus_name
+from benchgate.workflow.layout import Layout
 from benchgate.workflow.sections import only, sources_in, without
 
 # A task's keys are withheld by name and handed over by default, since a type of task may add keys of its own.
@@ -32,6 +35,9 @@ class Job:
     _select: Callable[[Plan], Iterable[Path]] = field(repr=False)
     task_results: int = 0  # how many it holds in memory
     follows_links: bool = False  # whether it may also read the files that its tables' cells name
+    corpora: tuple[Corpus, ...] = ()  # whose index it makes or reads
+    shards: tuple[Source, ...] = ()  # of a corpus. They may hold terabytes, so they are known by stamps, not hashes
+    scans: tuple[str, ...] = ()  # the scan_corpus jobs whose results it reads
 
     @cached_property
     def name(self) -> str:
@@ -49,12 +55,18 @@ class Job:
     def files(self) -> tuple[Path, ...]:
         return tuple(dict.fromkeys(self._select(self.plan)))
 
+    def corpus_results(self, layout: Layout) -> list[Path]:
+        """List the indexes and scans that a scan or a split check is handed."""
+        return [*map(layout.corpus_index, map(corpus_name, self.corpora)), *map(layout.corpus_scans, self.scans)]
+
 
 def jobs_of(plan: Plan) -> list[Job]:
     """List the jobs, each after those that it needs. Each narrows the plan only when asked."""
     tasks = len(plan.tasks)
+    batches = {corpus: batches_of(corpus) for corpus in plan.corpora}
     return [
-        *(Job("check_splits", name, partial(_for_splits, plan, name), _data) for name in plan.datasets),
+        *(job for corpus in batches for job in _searching(plan, corpus, batches[corpus])),
+        *(_checking(plan, name, batches) for name in plan.datasets),
         *(Job("score_task", task.id, partial(_for_scores, plan, task), _all_files) for task in plan.tasks),
         Job("check_contracts", "", partial(_for_contracts, plan), _data),
         Job("measure_gap", "", partial(_for_gap, plan), _plugins, tasks),
@@ -70,8 +82,25 @@ def jobs_of(plan: Plan) -> list[Job]:
     ]
 
 
+def _searching(plan: Plan, corpus: Corpus, batches: Mapping[str, tuple[Source, ...]]) -> Iterator[Job]:
+    narrow = partial(_for_rows, plan, *plan.corpora[corpus])
+    yield Job("index_items", corpus_name(corpus), narrow, _data, corpora=(corpus,))
+    for name, shards in batches.items():
+        yield Job("scan_corpus", name, partial(only, plan), lambda plan: (), corpora=(corpus,), shards=shards)
+
+
+def _checking(plan: Plan, dataset: str, batches: Mapping[Corpus, Iterable[str]]) -> Job:
+    corpora = tuple(dict.fromkeys(plan.datasets[dataset].leakage.corpus))
+    scans = tuple(name for corpus in corpora for name in batches[corpus])
+    return Job("check_splits", dataset, partial(_for_splits, plan, dataset), _data, corpora=corpora, scans=scans)
+
+
 def _for_splits(plan: Plan, dataset: str) -> Plan:
-    part = _with_datasets(plan, dataset, *plan.datasets_beside(dataset))
+    return _for_rows(plan, dataset, *plan.datasets_beside(dataset))
+
+
+def _for_rows(plan: Plan, *datasets: str) -> Plan:
+    part = _with_datasets(plan, *datasets)
     if not all(is_built_in(task.kind) for task in part.tasks):
         return part  # a plugin's reader may use any key to tell items apart
     # The type may have been implied by the metrics.

@@ -36,6 +36,17 @@ class Layout:
     def leaked(self, name: str) -> Path:
         return self.state / "leaked" / f"{name}.npz"
 
+    def corpus_index(self, name: str) -> Path:
+        return self.state / "corpus" / f"{name}.npz"
+
+    def corpus_scans(self, name: str) -> Path:
+        return self.state / "corpus" / f"{name}.json"
+
+    @property
+    def kept_scans(self) -> Path:
+        """Each shard's own result, which outlasts the job and the batch that made it."""
+        return self.state / "corpus" / "shards"
+
     def metrics(self, name: str) -> Path:
         return self.results / "tasks" / name / "metrics.json"
 

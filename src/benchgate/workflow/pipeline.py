@@ -112,6 +112,9 @@ class Pipeline:
             rule, lambda job: [*self._user_files(job), self._trigger(self._is_main and self._run.is_current(job))]
         )
 
+    def corpus_results(self, rule: str) -> Callable[[Any], list[str]]:
+        return self._per_job(rule, lambda job: [*map(str, job.corpus_results(Layout()))])
+
     def script(self, path: str) -> Callable[[Any], list[str]]:
         """Build the command for a script. A rule's `script:` directive would take twice as long to start."""
         run = self._run
@@ -161,7 +164,8 @@ class Pipeline:
         return {str(path) for job in jobs for path in Layout().outputs(job.rule, job.name)}
 
     def _user_files(self, job: Job) -> list[Any]:
-        files = [path for path in job.files if "{" not in str(path)]  # Snakemake would take braces for wildcards
+        paths = (*job.files, *(shard.location for shard in job.shards))
+        files = [path for path in paths if "{" not in str(path)]  # Snakemake would take braces for wildcards
         if self._is_module:
             # The importing workflow may have rules that make them, and names them from its working directory.
             return [_unprefixed(path) for path in files]

@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
+from benchgate.workflow.corpus_batches import size_of
 from benchgate.workflow.jobs import Job
 
 _MEGABYTE = 2**20
@@ -18,6 +19,7 @@ _BASE_MEMORY_MB = 1000
 _MEMORY_PER_MEGABYTE = 20
 _BASE_MINUTES = 5
 _MEGABYTES_PER_MINUTE = 10
+_SCANNED_MEGABYTES_PER_MINUTE = 200  # as packed, and from a slow disk
 _READS_NO_TABLES = ("validate", "record_manifest")
 
 
@@ -32,7 +34,8 @@ def memory_mb(job: Job, attempt: int) -> int:
 
 
 def minutes(job: Job, attempt: int) -> int:
-    return math.ceil(_BASE_MINUTES + _megabytes(job) / _MEGABYTES_PER_MINUTE) * _raised(attempt)
+    scanning = sum(map(size_of, job.shards)) / _MEGABYTE / _SCANNED_MEGABYTES_PER_MINUTE
+    return math.ceil(_BASE_MINUTES + _megabytes(job) / _MEGABYTES_PER_MINUTE + scanning) * _raised(attempt)
 
 
 def _raised(attempt: int) -> int:

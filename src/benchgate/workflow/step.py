@@ -33,6 +33,8 @@ class Step:
     threads: int
     digest: Callable[[Path], str]  # of a file, as the earlier jobs read it
     identity: str  # the plan's, as receipts hold it
+    job: Job
+    code: str  # the fingerprint of the code
 
 
 _Work: TypeAlias = Callable[[Step], Iterable[Path]]
@@ -92,7 +94,9 @@ def perform_batch(works: Mapping[str, _Work]) -> None:
 def _do(run: Run, job: Job, work: _Work, results: Sequence[Path], threads: int) -> None:
     run.require_current(results)
     if not restore_if_unchanged(run, job):
-        step = Step(job.plan, run.layout, job.subject, job.name, threads, run.digests.__getitem__, run.identity)
+        step = Step(
+            job.plan, run.layout, job.subject, job.name, threads, run.digests.__getitem__, run.identity, job, run.code
+        )
         run.perform(job, lambda: work(step), results)
 
 

@@ -59,6 +59,8 @@ class Freezer:
         self._originals: dict[str, str] = {}
         self.content: dict[str, Any] = plan.model_dump(mode="json", by_alias=True, exclude_unset=True, include=_KEPT)
         self.content["gap_threshold"] = plan.gap_threshold
+        for entry in self.content["datasets"].values():
+            entry.get("leakage", {}).pop("corpus", None)  # too large to copy. The audit searches it where it lies
         self.content["plugins"] = self._copy_plugins()
         if plan.view_secret:
             self.content["view_secret"] = self._copy(plan.view_secret)
@@ -99,7 +101,8 @@ class Freezer:
         write_text(self.folder / PLAN_FILE, json.dumps(self.content, indent=1, ensure_ascii=False) + "\n")
         self.files = {name: file_sha256(self.folder / name) for name in (PLAN_FILE, *self._originals)}
         with pinned(self.folder, self.files), self._original_names():
-            inputs = Inputs(plan_from(json.loads(read_input(self.folder / PLAN_FILE)), self.folder / PLAN_FILE))
+            frozen = plan_from(json.loads(read_input(self.folder / PLAN_FILE)), self.folder / PLAN_FILE)
+            inputs = Inputs(self._with_corpora(frozen))
             _require_rankable(inputs.plan)
             _require_fixed_folds(inputs)
             audited = audit(inputs)
@@ -127,6 +130,13 @@ class Freezer:
         terms = terms.model_copy(update=facts)
         write_json(self.folder / TERMS_FILE, terms.model_dump(mode="json"))
         return Release(self.folder, terms, file_sha256(self.folder / TERMS_FILE))
+
+    def _with_corpora(self, frozen: Plan) -> Plan:
+        datasets = dict(frozen.datasets)
+        for name, spec in frozen.datasets.items():
+            leakage = spec.leakage.model_copy(update={"corpus": self.plan.datasets[name].leakage.corpus})
+            datasets[name] = spec.model_copy(update={"leakage": leakage})
+        return frozen.model_copy(update={"datasets": datasets})
 
     def _copy_plugins(self) -> list[dict[str, Any]]:
         """Keep the files of a package together, as they import each other."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -88,7 +88,8 @@ def _shared_scenes(dataset: Dataset, tasks: Sequence[Task], pooled: Sequence[str
     if not reals:
         return
     unpaired = [task.model_copy(update={"real_split": None}) for task in tasks]
-    for leak, real, spare in product(check_dataset(dataset, unpaired).result.leaks, reals, pooled):
+    spec = dataset.spec.model_copy(update={"leakage": dataset.spec.leakage.model_copy(update={"corpus": ()})})
+    for leak, real, spare in product(check_dataset(replace(dataset, spec=spec), unpaired).result.leaks, reals, pooled):
         if set(leak.splits) == {holdout, real} and spare != holdout:
             reason = "scenes of an earlier holdout, which its real split may show"
             yield {"kind": leak.kind, "columns": list(leak.columns), "splits": [spare, real], "reason": reason}

@@ -24,7 +24,7 @@ from benchgate.report.figures.style import FIRST, SECOND
 from benchgate.report.text import counted, sentence, series
 from benchgate.scoring.results import SplitResult, TaskResult, WithoutLeaks
 
-_KINDS = {"lexical_unit": "lexical unit", "near_duplicate": "near-duplicate text"}
+_KINDS = {"lexical_unit": "lexical unit", "near_duplicate": "near-duplicate text", "contained": "contained text"}
 _WORST_FIRST = ("leak", "waived", "warning", "expected", "clean", "not_checked")
 _PAIRS_NAMED = 2
 _UNDECLARED = "Not declared in the plan"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchgate.core.reads import UNREADABLE
-from benchgate.core.storage import file_sha256, write_text
+from benchgate.core.storage import file_sha256, file_stamp, write_text
 
 # A file written just now may be written again within the same tick of the file system's clock.
 _SETTLING_NS = 2_000_000_000
@@ -35,16 +35,10 @@ class Digests(dict[Path, str]):
         write_text(self._cache, json.dumps(self._settled))
 
     def _hash(self, path: Path) -> str:
-        key, stamp = str(path.absolute()), _stamp(path)
+        key, stamp = str(path.absolute()), file_stamp(path)
         is_settled = time.time_ns() - path.stat().st_ctime_ns > _SETTLING_NS
         cached = self._cached.get(key)
         digest = cached[1] if cached and cached[0] == stamp else file_sha256(path)
-        if is_settled and _stamp(path) == stamp:
+        if is_settled and file_stamp(path) == stamp:
             self._settled[key] = [stamp, digest]
         return digest
-
-
-def _stamp(path: Path) -> str:
-    status = path.stat()
-    # Unlike the modification time, the change time cannot be set back.
-    return f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchgate.core.errors import InputError
 from benchgate.core.reads import tracking_reads
-from benchgate.core.storage import file_sha256, remove_files
+from benchgate.core.storage import file_sha256, file_stamp, remove_files
 from benchgate.core.versions import code_sha256, library_versions
 from benchgate.plan import Plan
 from benchgate.workflow.jobs import Job, jobs_of
@@ -57,7 +57,8 @@ class Run:
             code = self.code if job.rule in _DESCRIBES_ALL_CODE else self.code.partition("-")[0]
             # A shard's name counts too: its folders may hold a column's value.
             files = [(self._seen_from_plan(path), self.digests[path]) for path in job.files]
-            self._fingerprints[job] = _hashed([job.rule, job.subject, code, content_of(job.plan), files])
+            files += [(shard.path, file_stamp(shard.location)) for shard in job.shards]
+            self._fingerprints[job] = _hashed([job.rule, job.subject, code, content_of(job.plan), files, job.scans])
         return self._fingerprints[job]
 
     def receipt_path(self, job: Job) -> Path:
