@@ -7,6 +7,7 @@ import pytest
 import yaml
 from pydantic import BaseModel
 
+from benchgate.stats.estimate import _DESCRIPTIONS
 from benchgate.tasks.registry import task_types
 from support.manual.commands import all_options, check, commands_in, options_in, snakemake_options
 from support.manual.files import files_of, pets
@@ -15,6 +16,7 @@ from support.manual.reader import NOT_READ, NOT_RUN, Reader
 from support.scenario import ROOT
 
 OTHER_TOOLS_OPTIONS = {"--log_samples", "--instance_ids"}
+MANUAL = "".join(page.path.read_text(encoding="utf-8") for page in PAGES)
 each_page = pytest.mark.parametrize("page", PAGES, ids=str)
 
 
@@ -70,13 +72,19 @@ def test_every_key_of_the_plan_is_in_the_manual():
         return [model, *(section for child in model.__subclasses__() for section in sections(child))]
 
     task_types()  # loads their keys
-    manual = "".join(page.path.read_text(encoding="utf-8") for page in PAGES)
     ours = [
         model for model in sections(BaseModel) if model.__module__.startswith(("benchgate.plan", "benchgate.tasks"))
     ]
     keys = {field.alias or name for model in ours for name, field in model.model_fields.items()}
     assert len(keys) > 100
-    assert {key for key in keys if not re.search(rf"`{key}\b|\b{key}:|\b{key}[`,}}]", manual)} == set()
+    assert {key for key in keys if not re.search(rf"`{key}\b|\b{key}:|\b{key}[`,}}]", MANUAL)} == set()
+
+
+def test_every_metric_and_interval_is_in_the_manual():
+    metrics = [metric for kind in task_types().values() for metric in kind.metrics]
+    names = {name for metric in metrics for name in (metric.name, *metric.options)}
+    names |= {name.removeprefix("widened_") for name in _DESCRIPTIONS}
+    assert {name for name in names if not re.search(rf"`{name}`|\b{name}:", MANUAL)} == set()
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,14 @@
 
 import configparser
 import doctest
+import io
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -56,7 +57,7 @@ class Reader(ExitStack):
         super().__init__()
         self.monkeypatch = monkeypatch
         self.names = {"__name__": "manual"}  # of the Python session
-        self.printed = ""  # by the last block of commands
+        self.printed = ""  # by the last block of commands or code
         self.stand_ins = {"/srv/code-env": sys.prefix}
         monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -139,7 +140,9 @@ class Reader(ExitStack):
             doctest.DocTestRunner(verbose=False).run(test, out=faults.append, clear_globs=False)
             assert not faults, "".join(faults)
         else:
-            exec(compile(text, "<block>", "exec"), self.names)
+            with redirect_stdout(io.StringIO()) as printed:
+                exec(compile(text, "<block>", "exec"), self.names)
+            self.printed = printed.getvalue()
 
     def plan(self, text):
         """A whole plan is saved. A part of one is tried in the saved plan, which stays as it was."""

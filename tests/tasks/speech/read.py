@@ -26,7 +26,7 @@ class TranscriptReader(Reader):
 
     def read_predictions(self, join, split, rows, gold):
         column = checked_answer_column(join, split, rows)
-        return column and Transcripts(gold=gold, predicted=self._texts(join.table, column, rows))
+        return column and Transcripts(gold=gold, predicted=self._texts(join.table, column, rows[rows >= 0]))
 
     def _texts(self, table, column, rows):
         fillers = read_input(self.task.fillers.location).decode().split() if self.task.fillers else ()
