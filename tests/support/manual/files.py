@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import venv
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from benchgate.board import create_board
 from support.harness_logs import DATE, lm_samples, write_lines
 from support.scenario import ROOT
 
@@ -79,14 +81,13 @@ def leaderboard():
 
 
 def page():
-    from benchgate.board import create_board
-
     pets()
     create_board(Path("my-board"), Path("bench_plan.yaml"))
 
 
 def sandbox():
     pets()
+    venv.create("code-env", symlinks=True)
     task = {"id": "topic", "target": "label", "metrics": ["accuracy"], "inputs": {"allowed": ["text"]}}
     plan(task, datasets={"pets": {"file": "gold.csv", "fields": {"text": ["text"]}}})
 

@@ -58,7 +58,7 @@ class Reader(ExitStack):
         self.monkeypatch = monkeypatch
         self.names = {"__name__": "manual"}  # of the Python session
         self.printed = ""  # by the last block of commands or code
-        self.stand_ins = {"/srv/code-env": sys.prefix}
+        self.stand_ins = {"/srv/code-env": "code-env"}
         monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
 
