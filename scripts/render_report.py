@@ -10,7 +10,8 @@ from benchgate.workflow.stored import read_evaluation
 
 def render_report(step: Step) -> list[Path]:
     staging = staging_folder(step.layout)
-    staged = write_report(read_evaluation(step.plan, step.layout), staging, threads=step.threads)
+    evaluation = read_evaluation(step.plan, step.layout)
+    staged = write_report(evaluation, staging, threads=step.threads, kept=step.layout.kept_figures)
     return publish_report(step.layout, step.identity, staging, staged)
 
 

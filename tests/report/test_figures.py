@@ -21,7 +21,7 @@ from benchgate.report.figures.charts import (
 )
 from benchgate.report.figures.labels import family_of
 from benchgate.report.figures.render import render, render_all
-from benchgate.report.figures.sheet import shape_of
+from benchgate.report.figures.sheet import Sheet, shape_of
 from benchgate.report.figures.style import CANDIDATE, DPI, FAMILIES, OTHER
 from support.report_studies import LaidOut
 
@@ -183,3 +183,15 @@ def test_a_figure_does_not_depend_on_those_drawn_before_it_on_the_same_axes():
     alone = [render(block) for block in blocks]
     assert render_all(blocks) == alone
     assert render_all(blocks[::-1]) == alone[::-1]
+
+
+def test_only_a_changed_figure_is_drawn_again(tmp_path):
+    blocks, kept = [forest_figure([UNASSIGNED], [value]) for value in (1.0, 2.0, 3.0)], tmp_path / "figures.zip"
+    foreign = FigureBlock("name", "title", [[Panel.of(lambda ax: ax.imshow([[1, 2]]))]])
+    expected = render_all([*blocks, foreign])
+    render_all([*blocks[:2], foreign], kept=kept)
+    with mock.patch.object(Sheet, "show", autospec=True, side_effect=Sheet.show) as show:
+        assert render_all([*blocks, foreign], kept=kept) == expected
+    assert [call.args[1] for call in show.call_args_list] == [blocks[2], foreign]
+    kept.write_bytes(kept.read_bytes().replace(b"PNG", b"GNP"))
+    assert render_all(blocks[:1], kept=kept) == expected[:1]

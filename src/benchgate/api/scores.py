@@ -37,6 +37,7 @@ from benchgate.tasks.registry import for_shape, types_offering
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 _Result = TypeVar("_Result")
 
@@ -59,6 +60,21 @@ class Comparisons:
     def to_frame(self, rows: Literal["models", "pairs"] = "models") -> "pd.DataFrame":
         """Return a pandas data frame with a row for each model, or for each pair of models."""
         return display.as_frame(self, rows)
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        show: Literal["estimates", "differences", "ranks"] = "estimates",
+        reference: str | None = None,
+    ) -> "Axes":
+        """Draw a row for each model, best first, on `ax` or a new figure, and return the Axes.
+
+        Differences are from the model `reference`, or else from the best.
+        """
+        from benchgate.api.plots import plot_comparisons
+
+        return plot_comparisons(self, ax, show, reference)
 
     def __repr__(self) -> str:
         return display.as_text(self)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from pydantic import ValidationError
@@ -18,6 +18,9 @@ from benchgate.plan.messages import explain
 from benchgate.tables import arrow, names
 from benchgate.tables.table import Table
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _NAME = "the table"
 
 
@@ -26,6 +29,12 @@ class SplitReport(LeakageResult):
     """Prints as a list of findings, and is true if nothing leaks."""
 
     leaked_rows: Rows = field(compare=False)  # positions in the table, from 0
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the share of rows that each check finds, on `ax` or a new figure, and return the Axes."""
+        from benchgate.api.plots import plot_checks
+
+        return plot_checks(self.checks, ax)
 
     def __bool__(self) -> bool:
         return self.passed

@@ -53,11 +53,14 @@ _SECTIONS = {
 }
 
 
-def write_report(evaluation: Evaluation, folder: Path, *, threads: int = 1) -> list[Path]:
-    """Write the report and return its files. eval_report.md comes last, after all that it links to."""
+def write_report(evaluation: Evaluation, folder: Path, *, threads: int = 1, kept: Path | None = None) -> list[Path]:
+    """Write the report and return its files. eval_report.md comes last, after all that it links to.
+
+    `kept` is a file that holds the figures from one run to the next.
+    """
     context = Context(evaluation)
     written = []
-    for name, content in _outputs(context, compose(context), threads):
+    for name, content in _outputs(context, compose(context), threads, kept):
         write_bytes(folder / name, content if isinstance(content, bytes) else content.encode(errors="backslashreplace"))
         written.append(folder / name)
     return written
@@ -77,9 +80,11 @@ def compose(context: Context) -> list[Block]:
     return lay_out([*summary(context), *top, Paragraph(joined(links, " · ")), *body, *pages])
 
 
-def _outputs(context: Context, blocks: list[Block], threads: int) -> Iterator[tuple[str, bytes | str]]:
+def _outputs(
+    context: Context, blocks: list[Block], threads: int, kept: Path | None
+) -> Iterator[tuple[str, bytes | str]]:
     figures = [block for block in walk(blocks) if isinstance(block, FigureBlock)]
-    rendered = dict(zip((figure.name for figure in figures), render_all(figures, threads), strict=True))
+    rendered = dict(zip((figure.name for figure in figures), render_all(figures, threads, kept), strict=True))
     for name, files in rendered.items():
         yield paths.figure_path(name, "pdf"), files.pdf
         yield paths.figure_path(name, "png"), files.png

@@ -140,6 +140,18 @@ class TableBlock:
 
 
 @dataclass(frozen=True)
+class Chart:
+    """A function that draws, with its data."""
+
+    function: Callable[..., object]
+    args: tuple[object, ...]
+    kwargs: Mapping[str, object]
+
+    def __call__(self, ax: "Axes") -> object:
+        return self.function(ax, *self.args, **self.kwargs)
+
+
+@dataclass(frozen=True)
 class Panel:
     """One Axes of a figure, and the function that draws on it."""
 
@@ -151,7 +163,7 @@ class Panel:
     @classmethod
     def of(cls, chart: Callable[Concatenate["Axes", P], object], *args: P.args, **kwargs: P.kwargs) -> "Panel":
         """Make the panel that `chart(ax, *args, **kwargs)` draws."""
-        return cls(lambda ax: chart(ax, *args, **kwargs))
+        return cls(Chart(chart, args, kwargs))
 
     def sized(self, *, height: float, width: float = 1.0, frame: Hashable = None) -> "Panel":
         return replace(self, width=width, height=height, frame=frame)

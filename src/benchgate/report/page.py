@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from benchgate.report import document
-from benchgate.report.figures.render import RenderedFigure
+from benchgate.report.figures.cache import RenderedFigure
 from benchgate.report.paths import REPORT
 from benchgate.report.text import one_line
 

@@ -1,7 +1,12 @@
 """Define the results of resampling: estimates, comparisons and ranks."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from benchgate.tasks.base import load
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _WITH_WILSON = "_wilson_hull"
 _DESCRIPTIONS = {
@@ -50,6 +55,11 @@ class Estimate:
     reason: str | None = None
     mc_error: float | None = None  # the larger Monte Carlo error of the two bounds
     details: dict[str, Any] = field(default_factory=dict)  # figures that only some estimates have: runs, folds, ties
+
+    def plot(self, ax: "Axes | None" = None, *, label: str = "") -> "Axes":
+        """Draw the value and its interval as a further row of `ax`, or of a new figure, and return the Axes."""
+        drawn: Axes = load("benchgate.api.plots:plot_estimate")(self, ax, label)  # by name, as it is of a higher layer
+        return drawn
 
 
 @dataclass(frozen=True)

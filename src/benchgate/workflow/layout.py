@@ -102,6 +102,10 @@ class Layout:
         return self.reports / "previous"
 
     @property
+    def kept_figures(self) -> Path:
+        return self.state / "figures.zip"
+
+    @property
     def trigger(self) -> Path:
         return self.state / "trigger.txt"
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
@@ -158,17 +159,17 @@ class Forest:
     dot: float = 4.0  # the size of a dot, in points
 
 
-def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bool = True) -> None:
+def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bool = True, bands: bool = True) -> None:
     """Draw estimates as dots with their intervals, with the first row at the top."""
-    across = ax.get_yaxis_transform()
-    if any(rows[1:]) and (len(rows) > 5 or any(point.lane for point in forest.points)):  # bands lead the eye along
-        bands = [[(0, y - 0.5), (1, y - 0.5), (1, y + 0.5), (0, y + 0.5)] for y in range(0, len(rows), 2)]
-        ax.add_collection(PolyCollection(bands, transform=across, color="#f4f4f4", lw=0, zorder=0), autolim=False)
+    across, ink = ax.get_yaxis_transform(), rcParams["text.color"]  # which shows on a user's dark Axes too
+    if bands and any(rows[1:]) and (len(rows) > 5 or any(point.lane for point in forest.points)):  # to lead the eye
+        boxes = [[(0, y - 0.5), (1, y - 0.5), (1, y + 0.5), (0, y + 0.5)] for y in range(0, len(rows), 2)]
+        ax.add_collection(PolyCollection(boxes, transform=across, color=ink, alpha=0.05, lw=0, zorder=0), autolim=False)
     if forest.reference is not None:
-        ax.axvline(forest.reference, color=INK, linewidth=0.6, dashes=(4, 3))
+        ax.axvline(forest.reference, color=ink, linewidth=0.6, dashes=(4, 3))
     for point in forest.points:
         if point.value is None:
-            ax.text(0.5, point.y, "undefined", transform=across, ha="center", va="center", size=SMALL - 1, color=GREY)
+            ax.text(0.5, point.y, "undefined", transform=across, ha="center", va="center", size="small", color=GREY)
         elif point.bar:
             ax.barh(point.y, point.value, 0.6, color=point.style.colour)[0].sticky_edges.x.clear()
     for style in dict.fromkeys(point.style for point in forest.points):

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import NamedTuple
+from pathlib import Path
 
 import matplotlib.style
 import numpy as np
@@ -15,6 +15,7 @@ from matplotlib.colors import to_rgb
 from PIL import Image
 
 from benchgate.report.document import FigureBlock
+from benchgate.report.figures.cache import RenderedFigure, fingerprint, read_figures, write_figures
 from benchgate.report.figures.sheet import Sheet, shape_of
 from benchgate.report.figures.style import DPI, RC_PARAMS, TINTS
 from benchgate.report.text import one_line
@@ -23,13 +24,20 @@ _FIGURES_PER_WORKER = 4  # fewer do not repay starting one
 _inherited: list[FigureBlock] = []  # a worker's figures, which need not be picklable as it is forked
 
 
-class RenderedFigure(NamedTuple):
-    pdf: bytes
-    png: bytes
-    key: dict[str, str]  # text that could not be drawn, and the number in its place
+def render_all(blocks: Sequence[FigureBlock], threads: int = 1, kept: Path | None = None) -> list[RenderedFigure]:
+    """Render figures, except those that are unchanged since they were stored in the file `kept`."""
+    if kept is None:
+        return _render_shared(blocks, threads)
+    names, known = [fingerprint(block) for block in blocks], read_figures(kept)
+    drawn = iter(
+        _render_shared([block for block, name in zip(blocks, names, strict=True) if name not in known], threads)
+    )
+    figures = [known[name] if name in known else next(drawn) for name in names]
+    write_figures(kept, {name: figure for name, figure in zip(names, figures, strict=True) if name})
+    return figures
 
 
-def render_all(blocks: Sequence[FigureBlock], threads: int = 1) -> list[RenderedFigure]:
+def _render_shared(blocks: Sequence[FigureBlock], threads: int) -> list[RenderedFigure]:
     # Off Linux, a worker would have to import everything again.
     workers = max(1, min(threads, len(blocks) // _FIGURES_PER_WORKER)) if sys.platform == "linux" else 1
     alike: dict[Hashable, list[int]] = {}
