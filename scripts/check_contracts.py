@@ -8,7 +8,8 @@ from benchgate.workflow.step import Step, perform
 
 
 def check_contracts(step: Step) -> list[Path]:
-    write_json(step.layout.contracts, {"tasks": Inputs(step.plan).contracts()})
+    inputs = Inputs(step.plan, scans=step.layout.scans("check_contracts"))
+    write_json(step.layout.contracts, {"tasks": inputs.contracts()})
     return [step.layout.contracts]
 
 

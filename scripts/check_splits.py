@@ -9,7 +9,9 @@ from benchgate.workflow.stored import write_findings
 
 
 def check_splits(step: Step) -> list[Path]:
-    inputs = Inputs(step.plan, read_searches(step.job, step.layout))
+    inputs = Inputs(
+        step.plan, read_searches(step.job, step.layout), scans=step.layout.scans(f"check_splits.{step.name}")
+    )
     return write_findings(step.layout, inputs.leakage(step.subject))
 
 

@@ -33,7 +33,7 @@ def check(plan_file: PlanFile, out: OutFolder = Path()) -> None:
     from benchgate.workflow.stored import write_findings
 
     plan, layout = load_plan(plan_file), Layout(out)
-    run, inputs = Run(plan, layout), Inputs(plan)
+    run, inputs = Run(plan, layout), Inputs(plan, scans=layout.scans("check"))
     with locks.locked(layout):
         search_here(run, inputs)
         with progress_bar("Checking"), tracking_reads(run.digests):

@@ -83,7 +83,7 @@ def show_audit(inputs: "Inputs", audit: "Audit", layout: Layout) -> None:
             for check in result.checks
             if check.status != "not_checked" and not check.against
         ]
-        print(f"{one_line(name)}: {len(dataset.table):,} rows")
+        print(f"{one_line(name)}: {dataset.size:,} rows")
         if rows:
             print(*table(("check", "columns", "split by", "splits", "status", "rows"), rows), sep="\n")
         if unchecked := [check.kind for check in result.checks if check.status == "not_checked"]:

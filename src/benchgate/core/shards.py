@@ -2,17 +2,24 @@
 
 import glob
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 from typing import NamedTuple, TypeAlias
 from urllib.parse import quote, unquote
 
 Partition: TypeAlias = dict[str, str]
 
+STREAMED_BYTES = 2**25
+_ZSTANDARD = (".zst", ".zstd")
+_PACKED = (".gz", ".parquet", ".pq", ".xlsx", *_ZSTANDARD)
+_PACKING_RATIO = 5
 _HIDDEN = (".", "_", "~$")  # the last is Excel's lock file
 _NOT_DATA = re.compile(
     r"(?i)(readme|licen[sc]e)(\.\w+)?|.*\.(md|crc|md5|sha\d*|lock|log|ya?ml)|thumbs\.db|desktop\.ini"
 )
+_ONE_OF_MANY = re.compile(r"(?P<before>.*\D|)(?P<number>\d{3,6})(?P<after>-of-(?P<count>\d{3,6})(?:\.\w+)*)")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -28,6 +35,34 @@ def find_shards(path: str, pattern: str, folder: Path) -> list[Shard]:
     else:
         found = list(_matching(str(Path(pattern).expanduser()), folder))
     return sorted(found, key=lambda shard: (_in_natural_order(shard.path), shard.path))
+
+
+def absent_shards(found: Collection[str], pattern: str) -> list[str]:
+    """List what is missing from sets such as train-00001-of-00008, unless a glob leaves it out."""
+    sets: dict[tuple[str, int, int, str], set[int]] = {}
+    for match in filter(None, map(_ONE_OF_MANY.fullmatch, found)):
+        key = match["before"], len(match["number"]), int(match["count"]), match["after"]
+        sets.setdefault(key, set()).add(int(match["number"]))
+    absent = []
+    for (before, width, count, after), numbers in sets.items():
+        first = int(count in numbers)  # some writers count from 1
+        absent += [f"{before}{at:0{width}}{after}" for at in range(first, first + count) if at not in numbers]
+    name = PurePath(pattern).name
+    picks_files = is_glob(name) and any(fnmatchcase(PurePath(path).name, name) for path in found)
+    return [path for path in absent if not picks_files or fnmatchcase(PurePath(path).name, name)]
+
+
+def unpacked_size(path: Path) -> int:
+    """Estimate the bytes that a file holds."""
+    with suppress(OSError):
+        return path.stat().st_size * (_PACKING_RATIO if path.suffix.lower() in _PACKED else 1)
+    return 0
+
+
+def is_beyond_memory(paths: Iterable[Path]) -> bool:
+    """Tell whether files are better streamed than loaded. Zstandard is only ever streamed."""
+    sizes = (STREAMED_BYTES if path.suffix.lower() in _ZSTANDARD else unpacked_size(path) for path in paths)
+    return sum(sizes) >= STREAMED_BYTES
 
 
 def is_glob(pattern: str) -> bool:

@@ -11,7 +11,9 @@ import pyarrow as pa
 
 from benchgate.arrays import Codes, Flags, Rows
 from benchgate.core.errors import InputError, Problems, listed, quoted
+from benchgate.core.source import Format
 from benchgate.datasets.joined_ids import joined_name, with_joined_ids
+from benchgate.datasets.stand_in import StandIn
 from benchgate.plan.dataset import DatasetSpec, split_name
 from benchgate.plan.task import Task
 from benchgate.tables import arrow, names
@@ -45,6 +47,7 @@ class Dataset:
     spec: DatasetSpec
     table: Table  # all of `files`, stacked
     id_column: str | None  # None under `pair_by: position`, and for judgements of queries and candidates
+    stand_in: StandIn | None = None  # whose rows the table has in place of a streamed split's
     _splits: dict[str | None, Splits] = field(default_factory=dict, repr=False)
 
     @property
@@ -57,8 +60,31 @@ class Dataset:
         """A text id for every row. With no id column, it is the row's position in its file, from 1."""
         if self.id_column is None:
             positions = np.concatenate([np.arange(1, origin.rows + 1) for origin in self.table.origins])
+            if self.stand_in:
+                positions[self._streamed_rows] = self.stand_in.positions
             return arrow.from_numpy(positions).cast(arrow.TEXT)
         return clean_ids(self.table.text(self.id_column))
+
+    @cached_property
+    def counts(self) -> Rows | None:
+        """How many of the files' rows each row stands for, or None if all were loaded."""
+        if self.stand_in is None:
+            return None
+        counts = np.ones(len(self.table), np.int64)
+        counts[self._streamed_rows] = self.stand_in.counts
+        return counts
+
+    @property
+    def size(self) -> int:
+        """Count the rows of all its files."""
+        return len(self.table) if self.counts is None else int(self.counts.sum())
+
+    @property
+    def _streamed_rows(self) -> slice:
+        if self.stand_in is None:
+            return slice(0, 0)
+        start = sum(origin.rows for origin in self.table.origins[: list(self.spec.files).index(self.stand_in.split)])
+        return slice(start, start + len(self.stand_in.table))
 
     def splits(self, column: str | None = None) -> Splits:
         """Return the splits by a task's `split_column`, or by the dataset's own."""
@@ -73,7 +99,7 @@ class Dataset:
         return None if self.spec.files else self.table.find(names.SPLIT)
 
     def repeated_ids(self) -> Rows:
-        """Return the rows whose id occurs twice in one file."""
+        """Return the rows whose id occurs twice in one file. A stand-in has its own `repeats`."""
         return self._repeated
 
     @cached_property
@@ -81,7 +107,8 @@ class Dataset:
         if self.id_column is None:
             return np.empty(0, np.int64)
         starts = arrow.offsets_of(np.array([origin.rows for origin in self.table.origins]))
-        return np.concatenate([start + repeats(self.ids[start:end]) for start, end in pairwise(starts)])
+        rows = np.concatenate([start + repeats(self.ids[start:end]) for start, end in pairwise(starts)])
+        return rows[(rows < self._streamed_rows.start) | (rows >= self._streamed_rows.stop)]
 
     def _read_splits(self, declared: str | None) -> Splits:
         table = self.table
@@ -126,25 +153,45 @@ class Dataset:
         problems.raise_any()
 
 
-def load_dataset(name: str, spec: DatasetSpec, tasks: Sequence[Task] = ()) -> Dataset:
-    """Read a dataset. One of its `tasks` may be of a type that lays out gold itself, and needs no ids."""
+def load_dataset(name: str, spec: DatasetSpec, tasks: Sequence[Task] = (), stand_in: StandIn | None = None) -> Dataset:
+    """Read a dataset, but for the split that has a `stand_in`.
+
+    One of its `tasks` may be of a type that lays out gold itself, and needs no ids.
+    """
     if spec.predictions:
         return Dataset(name, spec, load(tasks[0].kind.own_items or "")(tasks[0], spec.predictions), names.ID)
-    keys: Sequence[str] = ()
     if reader := next((partial(load(task.kind.gold_tables), task) for task in tasks if task.kind.gold_tables), None):
-        tables, keys = reader(spec)
-    elif wide := [source.path for source in spec.sources if source.layout == "wide"]:
+        return dataset_of(name, spec, *reader(spec))
+    if wide := [source.path for source in spec.sources if source.layout == "wide"]:
         raise InputError(f"{wide[0]} has `layout: wide`, which only a time series task reads. Add one, or remove it.")
-    else:
-        presumed = next(filter(None, (task.presumed_formats(spec) for task in tasks)), ())
-        tables = [read_table(source.presuming(*presumed)) for source in spec.sources]
-        if not spec.id and all(table.origins[0].format == "conll" for table in tables):
-            spec = spec.model_copy(update={"pair_by": "position"})  # sentences have no ids
-        tables = [_checked(table, name, spec) for table in tables]
+    streamed = list(spec.files).index(stand_in.split) if stand_in else None
+    presumed = presumed_formats(spec, tasks)
+    tables = [read_table(source.presuming(*presumed)) for at, source in enumerate(spec.sources) if at != streamed]
+    if not spec.id and all(table.origins[0].format == "conll" for table in tables):
+        spec = spec.model_copy(update={"pair_by": "position"})  # sentences have no ids
+    tables = [as_gold(promote_header(table, gold_header(spec)), name, spec) for table in tables]
+    if stand_in and streamed is not None:
+        tables.insert(streamed, stand_in.as_file())
+    return dataset_of(name, spec, tables, (), stand_in)
+
+
+def presumed_formats(spec: DatasetSpec, tasks: Sequence[Task]) -> tuple[Format, ...]:
+    return next(filter(None, (task.presumed_formats(spec) for task in tasks)), ())
+
+
+def gold_header(spec: DatasetSpec) -> Sequence[str]:
+    """List the names by which a header that stands below a title is known."""
+    return () if spec.pair_by == "position" else spec.id_columns or [names.ID, *names.QUERY, *names.CANDIDATE]
+
+
+def dataset_of(
+    name: str, spec: DatasetSpec, tables: Sequence[Table], keys: Sequence[str], stand_in: StandIn | None = None
+) -> Dataset:
+    """Stack a table for each of the dataset's files. `keys` are the columns that name rows in place of an id."""
     table = tables[0] if len(tables) == 1 else stacked(tables, ", ".join(table.name for table in tables))
     table = with_joined_ids(table, spec.id_columns)
     id_column = None if spec.pair_by == "position" else table.find(joined_name(spec.id_columns) or names.ID)
-    dataset = Dataset(name, spec, table, None if id_column in map(table.find, keys) else id_column)
+    dataset = Dataset(name, spec, table, None if id_column in map(table.find, keys) else id_column, stand_in)
     if dataset.id_column is not None and dataset.ids.null_count:
         rows = np.flatnonzero(~arrow.present(dataset.ids))
         problems = Problems(table.name)
@@ -160,11 +207,10 @@ def load_dataset(name: str, spec: DatasetSpec, tasks: Sequence[Task] = ()) -> Da
     return dataset
 
 
-def _checked(table: Table, name: str, spec: DatasetSpec) -> Table:
+def as_gold(table: Table, name: str, spec: DatasetSpec) -> Table:
+    """Check that a table has rows, and what tells them apart."""
     if spec.pair_by == "position":
         table = table.with_blank_rows()
-    else:
-        table = promote_header(table, spec.id_columns or [names.ID, *names.QUERY, *names.CANDIDATE])
     if not len(table):
         raise InputError(f"{table.name} has no rows below its header.")
     for column in spec.id_columns:

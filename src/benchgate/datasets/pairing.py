@@ -12,6 +12,7 @@ from benchgate.datasets.columns import answer_column
 from benchgate.datasets.join import EXCLUDED, OTHER_SPLITS, SPLIT_HINT, Join
 from benchgate.datasets.reader import reader_of
 from benchgate.datasets.row_order import check_order, index_of_ids
+from benchgate.datasets.streamed import are_streamed_ids
 from benchgate.tables import arrow, names
 from benchgate.tables.ids import locate
 from benchgate.tables.lookup import repeats
@@ -133,8 +134,15 @@ def _by_id(join: Join) -> Rows | None:
     answers = np.arange(len(ids)) if ids.equals(dataset.ids) else locate(ids, dataset.ids).astype(np.int64)
     if (answers < 0).any() and "trn" in (table.origins[0].format, dataset.table.origins[0].format):
         answers = np.where(answers < 0, locate(pc.utf8_lower(ids), pc.utf8_lower(dataset.ids)), answers)  # as sclite
-    join.report_unknown(column, np.flatnonzero((answers < 0) & arrow.present(ids)))
+    join.report_unknown(column, _not_streamed(join, ids, np.flatnonzero((answers < 0) & arrow.present(ids))))
     return answers
+
+
+def _not_streamed(join: Join, ids: pa.Array, rows: Rows) -> Rows:
+    """Set aside the predictions for a streamed split, as for any other that is not scored, and return the rest."""
+    found = are_streamed_ids(join.gold.dataset, join.gold.task, arrow.take(ids, rows))
+    join.ignored[OTHER_SPLITS] += int(found.sum())
+    return rows[~found]
 
 
 def _by_restarting_id(join: Join, column: str, ids: pa.Array) -> Rows | None:
@@ -150,7 +158,9 @@ def _by_restarting_id(join: Join, column: str, ids: pa.Array) -> Rows | None:
     if stated is not None:
         for code in np.unique(stated[stated >= 0]):
             answers[stated == code] = among(np.flatnonzero(stated == code), splits.codes == code)
-        join.report_unknown(column, np.flatnonzero((answers < 0) & (stated >= 0) & arrow.present(ids)))
+        unknown = np.flatnonzero((answers < 0) & (stated >= 0) & arrow.present(ids))
+        earliest = _not_streamed(join, ids, unknown[stated[unknown] == 0])
+        join.report_unknown(column, np.union1d(earliest, unknown[stated[unknown] > 0]))
         return answers
     wanted = np.isin(splits.codes, [splits.names.index(split) for split in join.splits])
     wanted_ids = arrow.take(dataset.ids, np.flatnonzero(wanted))
@@ -171,7 +181,7 @@ def _by_restarting_id(join: Join, column: str, ids: pa.Array) -> Rows | None:
         )
     elif len(rest):
         answers[rest] = among(rest, ~wanted)
-        join.report_unknown(column, rest[answers[rest] < 0])
+        join.report_unknown(column, _not_streamed(join, ids, rest[answers[rest] < 0]))
     return answers
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from benchgate.arrays import Flags, Rows
+from benchgate.arrays import Codes, Flags, Rows
 from benchgate.core.errors import InputError, Remarks, quoted
 from benchgate.datasets import units
 from benchgate.datasets.answers import Answers
@@ -110,6 +110,12 @@ class Reader(ABC, Generic[TaskT, GoldT]):
         target = self.task.target
         column = table.find(target[0]) if len(target) == 1 and len(table.columns) > 2 else None
         return [column] if column and not table.find(names.PREDICTION) else []
+
+    # Training splits that are streamed
+
+    def kinds_of_label(self, table: Table) -> Sequence[Flags | Codes]:
+        """Sort rows into the kinds that bear on how gold is read. Of a streamed split, one of each kind is kept."""
+        return ()
 
     # Items that span several rows
 

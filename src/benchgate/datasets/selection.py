@@ -39,11 +39,11 @@ def excluded_rows(dataset: Dataset, task: Task) -> Flags:
     """Mark the dataset's rows that `exclude` names. The labels need not be valid."""
     excluded = np.zeros(len(dataset.table), bool)
     for exclusion in task.exclude:
-        excluded |= _rows_of(exclusion, dataset, task)[0]
+        excluded |= rows_named(exclusion, dataset, task)[0]
     return excluded
 
 
-def _rows_of(exclusion: Exclusion, dataset: Dataset, task: Task) -> tuple[Flags, list[str]]:
+def rows_named(exclusion: Exclusion, dataset: Dataset, task: Task) -> tuple[Flags, list[str]]:
     """Find the rows that one entry names, and those of its ids and labels that name none."""
     named = np.zeros(len(dataset.table), bool)
     idle = []
@@ -93,7 +93,7 @@ def _apply_exclusions(
     """Drop the excluded rows. A row that several entries name counts for the first."""
     reasons = []
     for exclusion in task.exclude:
-        rows, idle = _rows_of(exclusion, dataset, task)
+        rows, idle = rows_named(exclusion, dataset, task)
         reasons.append((exclusion.reason, rows))
         if idle:
             remarks.warn(f"`exclude` names {listed(idle)}, which no row has.")
@@ -118,7 +118,8 @@ def _count(dataset: Dataset, task: Task, splits: Splits, kept: Flags) -> dict[st
     if _spans_rows(dataset, task):
         items = arrow.encode(reader_of(task).item_keys(dataset))[0][kept].astype(np.int64)
         codes = (np.unique(items * len(splits.names) + codes) % len(splits.names)).astype(np.int32)
-    return dict(zip(splits.names, np.bincount(codes, minlength=len(splits.names)).tolist(), strict=True))
+    sizes = np.bincount(codes, None if dataset.counts is None else dataset.counts[kept], len(splits.names))
+    return dict(zip(splits.names, sizes.astype(np.int64).tolist(), strict=True))
 
 
 def _split_gold(dataset: Dataset, task: Task, name: str, inside: Flags, kept: Flags, remarks: Remarks) -> SplitGold:

@@ -13,6 +13,7 @@ from benchgate.arrays import Rows
 from benchgate.core.errors import listed, quoted
 from benchgate.core.storage import atomic_path
 from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.stand_in import StandIn
 from benchgate.leakage.affected_rows import CSV_HEADER, AffectedRow, affected_rows, csv_cells
 from benchgate.leakage.corpus.check import Contained, contained_items, corpus_warnings
 from benchgate.leakage.corpus.results import Search
@@ -20,7 +21,7 @@ from benchgate.leakage.detectors import Detector, detectors_of
 from benchgate.leakage.findings import Check, LeakageResult, OtherSplitting, Status
 from benchgate.leakage.keys import Keys, flags_at, pooled, read_keys
 from benchgate.leakage.overlap import Overlap, shared_keys
-from benchgate.leakage.splitting import SplitPair, Splitting, splittings_of
+from benchgate.leakage.splitting import SplitPair, Splitting, size_of, splittings_of
 from benchgate.plan.corpus import Corpus
 from benchgate.plan.dataset import split_name
 from benchgate.plan.leakage import Leakage, LeakKind, Waiver
@@ -72,6 +73,11 @@ class LeakageFindings:
     leaked: dict[str | None, Rows]  # for each Task.split_column, the rows that leak from an earlier split
     _found: Sequence[_Outcome] = field(repr=False)
     _datasets: Mapping[str, Dataset] = field(repr=False)
+
+    @property
+    def stand_in(self) -> StandIn | None:
+        """The rows that the dataset had in place of a streamed split. `leaked` counts these among the rest."""
+        return self._datasets[self.result.dataset].stand_in
 
     def write_rows(self, path: Path) -> None:
         """Write the rows behind every leak, waiver and warning."""
@@ -199,7 +205,7 @@ def _stock_remark(check: Check, overlap: Overlap) -> str:
 def _notes(splitting: Splitting) -> Iterator[str]:
     for one, other in splitting.exempt:
         yield f"{quoted(one)} and {quoted(other)} are not compared: a real split may show the same scenes."
-    if excluded := np.count_nonzero(~splitting.counted):
+    if excluded := size_of(~splitting.counted, splitting.counts):
         tasks = listed((task.id for task in splitting.tasks), most=3)
         yield f"Rows excluded from {tasks} do not count as leaked, though others can leak from them: {excluded:,}."
 
@@ -224,7 +230,7 @@ def _check_pair(
         split_column=split_column,
         splits=pair.names,
         status="not_checked",
-        out_of=int(np.count_nonzero(pair.later)),
+        out_of=pair.size(pair.later),
         against=against,
     )
     if detector.find is None:
@@ -310,6 +316,9 @@ def _check_across_tasks(
         return
     # The two tables are stacked, with this dataset first so that its rows keep their numbers.
     above, below = np.zeros(len(dataset.table), bool), np.zeros(len(other.table), bool)
+    counts = np.concatenate(
+        [np.ones(len(one.table), int) if one.counts is None else one.counts for one in (dataset, other)]
+    )
     for kind, columns, keys in _stacked_units(dataset, other):
         detector = Detector(kind, columns, partial(shared_keys, keys), "warning")
         for own, theirs in couples:
@@ -320,6 +329,7 @@ def _check_across_tasks(
                         (earlier, later),
                         np.concatenate([above, theirs.rows_in(earlier)]),
                         np.concatenate([own.rows_in(later) & own.counted, below]),
+                        counts=counts,
                     )
                     outcome = _check_pair(detector, pair, own.column, dataset.spec.leakage, origin)
                     if outcome.check.rows:

@@ -23,6 +23,7 @@ from benchgate.tables.table import Table
 
 _USUAL_SEPARATORS = (";", "|")
 _LIKE_A_LIST = r"^[\[({].*,.*[\])}]$"
+LIKE_SEVERAL_KEYS = (*(f"[{mark}]" for mark in _USUAL_SEPARATORS), _LIKE_A_LIST)
 _ALWAYS_REPORTED: tuple[LeakKind, ...] = ("time", "entity", "lexical_unit", "text", "near_duplicate")
 
 
@@ -87,12 +88,9 @@ def _units(table: Table, leakage: Leakage) -> Iterator[Detector]:
         doubt = lookalikes_of(table, kind, columns, leakage, keys).doubt
         warnings = tuple(_separator_warnings(keys, columns, leakage))
         yield Detector(kind, columns, _sharing(keys), warnings=warnings, doubt=doubt)
-    declared = {column for columns in (*leakage.entity, *leakage.lexical_unit, *leakage.text) for column in columns}
-    declared.update(leakage.time.columns if leakage.time else ())
-    for column in dict.fromkeys(leakage.expected_overlap):
-        if column not in declared:
-            keys = read_keys(table, "entity", (column,), leakage, "leakage.expected_overlap")
-            yield Detector("entity", (column,), _sharing(keys))
+    for column in leakage.expected_alone:
+        keys = read_keys(table, "entity", (column,), leakage, "leakage.expected_overlap")
+        yield Detector("entity", (column,), _sharing(keys))
 
 
 def _separator_warnings(keys: Keys, columns: tuple[str, ...], leakage: Leakage) -> Iterator[str]:

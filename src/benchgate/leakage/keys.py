@@ -177,14 +177,14 @@ def _encoded(rows: Rows, cells: pa.Array, size: int, fold: Normalizer | None) ->
     if fold and len(names):
         # Each distinct spelling is folded once, in batches, as millions of Python strings would take gigabytes.
         batches = (names[start : start + _FOLDED_AT_ONCE] for start in range(0, len(names), _FOLDED_AT_ONCE))
-        folded = pa.concat_arrays([_folded(batch, fold) for batch in batches])
-        if not folded.equals(names):
-            merged, names = encode(folded)
+        plain = pa.concat_arrays([folded(batch, fold) for batch in batches])
+        if not plain.equals(names):
+            merged, names = encode(plain)
             codes = merged[codes]
     return Keys(rows, codes, names, size).only(to_numpy(pc.binary_length(names)) > 0)
 
 
-def _folded(names: pa.Array, fold: Normalizer) -> pa.Array:
+def folded(names: pa.Array, fold: Normalizer) -> pa.Array:
     if fold is fold_entity:  # which leaves most keys as they are, so Python need not see them
         return map_matching(names, _UNTIDY, fold)
     return strings(list(map(fold, names.to_pylist())))

@@ -13,12 +13,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchgate.arrays import Codes, Flags, Floats
+from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.core.errors import listed, quoted
-from benchgate.leakage.keys import Keys, cells_of, fold_entity
+from benchgate.leakage.keys import Keys, cells_of, flags_at, fold_entity
+from benchgate.leakage.near_duplicates import scrambled
+from benchgate.leakage.selection import Selection
 from benchgate.leakage.splitting import SplitPair
 from benchgate.plan.leakage import Leakage, LeakKind
 from benchgate.tables import arrow
+from benchgate.tables.lookup import positions
 from benchgate.tables.numerals import plain_numbers
 from benchgate.tables.table import Table
 
@@ -42,6 +45,10 @@ _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _MARKS = str.maketrans("ʼ‐‑‒–—−", "'------") | dict.fromkeys([*range(0x300, 0x370), 0x200C, 0x200D])
 _LONG_NUMBER = r"^-?\d{8,40}$"
 _AS_A_FLOAT = r"^\s*-?(?:\d(?:\.\d+)?[eE]\+\d\d|\d{16,40}\.0+)\s*$"
+_BEYOND_FLOATS = r"^\d{16,19}$"
+_DIGITS_KEPT = 1e-14  # the most by which a double or a spreadsheet is off, as a share
+_SAMPLED = 4096
+_NEIGHBOURS = 4
 _SINGLE, _DOUBLE = 2.0**24, 2.0**53  # from here on, floats skip whole numbers
 _BITS_OF_PROOF = 20  # exact ids look rounded by chance once in a million
 
@@ -98,13 +105,83 @@ class Lookalikes:
 def lookalikes_of(table: Table, kind: LeakKind, columns: tuple[str, ...], leakage: Leakage, keys: Keys) -> Lookalikes:
     """In lexical units and texts, `normalize` says what counts, and only the traces of another encoding do not."""
     if kind != "entity":
-        mended = arrow.map_matching(keys.names, _GARBLED, _ungarbled)
-        mended = arrow.map_matching(mended, r"^-?\d+\.0$", fold_entity)
-        return Lookalikes(keys, columns, "their encoding or quotes", _shared_codes(keys.names, mended), None)
+        spelt = _shared_codes(keys.names, _mended(keys.names))
+        return Lookalikes(keys, columns, "their encoding or quotes", spelt, None)
     spelt = _shared_codes(keys.names, _loosely(keys.names))
     is_long = arrow.matches(keys.names, _LONG_NUMBER)
     rounded = _by_rounding(table, columns, leakage, keys, is_long) if is_long.any() else None
     return Lookalikes(keys, columns, "case, leading zeros, spacing or the like", spelt, rounded, bool(is_long.any()))
+
+
+class LookalikeProbe:
+    """Pick the keys of a streamed split on which the doubts about it would rest."""
+
+    def __init__(self, held: Table, kind: LeakKind, columns: tuple[str, ...], leakage: Leakage, known: Keys) -> None:
+        self._kind, self._columns, self._leakage = kind, columns, leakage
+        names = known.names
+        if kind != "entity":
+            self._loose = _mended(names)
+            return
+        self._has_dates = bool(arrow.matches(names, _DATE).any())
+        self._loose = _unpadded(_respelt(pa.concat_arrays([names, _with_dates(names)]).unique()))
+        self._long = np.unique(plain_numbers(names.filter(arrow.from_numpy(arrow.matches(names, _LONG_NUMBER)))))
+        self._low_bits = np.unique(_whole_numbers(names)[1].astype(np.uint32))
+        errors = (error for column in columns for _, error in _rounded_numbers(held, column, leakage))
+        self._error = max(errors, default=_DIGITS_KEPT)
+
+    def wanted(self, table: Table, keys: Keys, selection: Selection) -> Flags:
+        """Flag keys, of which any row will do. Where it matters how a cell is written, keep its row."""
+        names = keys.names
+        if self._kind != "entity":
+            return positions(_mended(names), self._loose) >= 0
+        dates = np.flatnonzero(arrow.matches(names, _DATE))
+        respelt = _respelt(_with_dates(names) if self._has_dates or len(dates) else names)
+        wanted = positions(_unpadded(respelt), self._loose) >= 0
+        wanted[dates[:1]] = True
+        wanted[_extremes(arrow.to_numpy(pc.binary_length(respelt)))] = True
+        long = np.flatnonzero(arrow.matches(names, _LONG_NUMBER))
+        if len(long) or len(self._long):
+            codes, numbers = _whole_numbers(names)
+            wanted[codes[np.isin(numbers.astype(np.uint32), self._low_bits)]] = True
+            wanted[codes[_extremes(numbers)]] = wanted[codes[_sample(numbers)]] = True
+        if len(long):
+            wanted[long[:1]] = True
+            floated = np.zeros(len(table), bool)
+            error = max(self._error, *(self._floats(table, column, floated, selection) for column in self._columns))
+            near = flags_at(long[self._nearest(plain_numbers(arrow.take(names, long)), error)], len(names))
+            selection.keep_one_for_each_key(keys.among(floated).only(near))
+            wanted |= near
+        return wanted
+
+    def _floats(self, table: Table, column: str, floated: Flags, selection: Selection) -> float:
+        """Flag the rows that went through a float, keep those that prove or disprove it, and return the worst error."""
+        rows, cells = cells_of(table, "entity", column, self._leakage)
+        written = np.flatnonzero(arrow.matches(cells, _AS_A_FLOAT))
+        errors = np.array([_error_of(cell.strip()) for cell in arrow.take(cells, written).to_pylist()])
+        floated[rows[written[errors > 0]]] = True
+        selection.keep(rows[written[_extremes(errors)]])
+        long = np.flatnonzero(arrow.matches(cells, _BEYOND_FLOATS))
+        exact, firsts = np.unique(arrow.to_numpy(arrow.take(cells, long).cast(pa.uint64())), return_index=True)
+        selection.keep(rows[long[firsts[-_BITS_OF_PROOF:]]])
+        for steps in _steps(exact):
+            selection.keep(rows[long[firsts[exact % steps.astype(np.uint64) > 0][:1]]])
+        return float(errors.max(initial=0))
+
+    def _nearest(self, values: Floats, error: float) -> Rows:
+        """Find the few values on either side of each known one, as far as both may have been rounded to one float."""
+        order = np.argsort(values)
+        places = np.searchsorted(values[order], self._long)[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS)
+        found = order[np.clip(places, 0, len(values) - 1)]
+        nearest: Rows = found[np.abs(values[found] - self._long[:, None]) <= 2 * error * np.abs(values[found])]
+        return nearest
+
+
+def _extremes(values: np.ndarray) -> list[int]:
+    return [int(values.argmin()), int(values.argmax())] if len(values) else []
+
+
+def _mended(names: pa.Array) -> pa.Array:
+    return arrow.map_matching(arrow.map_matching(names, _GARBLED, _ungarbled), r"^-?\d+\.0$", fold_entity)
 
 
 def _shared_codes(names: pa.Array, respelt: pa.Array) -> Codes | None:
@@ -135,14 +212,28 @@ def _as_date(unix_time: str) -> str:
 
 def _loosely(names: pa.Array) -> pa.Array:
     if arrow.matches(names, _DATE).any():
-        names = arrow.map_matching(names, _UNIX_TIME, _as_date)
+        names = _with_dates(names)
     if _are_plain(names):
         return names
+    loose = _respelt(names)
+    # Keys of one width, such as hashes, are padded alike.
+    return _unpadded(loose, zeros=bool(np.ptp(arrow.to_numpy(pc.binary_length(loose)))))
+
+
+def _with_dates(names: pa.Array) -> pa.Array:
+    return arrow.map_matching(names, _UNIX_TIME, _as_date)
+
+
+def _respelt(names: pa.Array) -> pa.Array:
     loose = pc.ascii_lower(arrow.map_matching(names, r"[^ -~]|[&%]", _in_plain_letters))
     if arrow.matches(loose, "|".join(pattern for pattern, _ in _RESPELLINGS)).any():
         for pattern, replacement in _RESPELLINGS:
             loose = pc.replace_substring_regex(loose, pattern, replacement)
-    if np.ptp(arrow.to_numpy(pc.binary_length(loose))):  # keys of one width, such as hashes, are padded alike
+    return loose
+
+
+def _unpadded(loose: pa.Array, zeros: bool = True) -> pa.Array:
+    if zeros and arrow.matches(loose, _LEADING_ZEROS[0]).any():
         loose = pc.replace_substring_regex(loose, *_LEADING_ZEROS)
     return pc.replace_substring(pc.replace_substring(loose, "_", " "), "-", " ")
 
@@ -161,16 +252,34 @@ def _in_plain_letters(key: str) -> str:
 
 def _wrapped(keys: Keys, pair: SplitPair) -> str:
     """Show a key of a split that fits 32 bits, if more than chance would have it are the other's cut to that width."""
-    is_whole = arrow.matches(keys.names, r"^-?(?:\d{1,18}|[1-8]\d{18})$")
-    held = (np.flatnonzero(keys.among(rows).present & is_whole) for rows in (pair.earlier, pair.later))
-    sides = [arrow.to_numpy(arrow.take(keys.names, codes).cast(pa.int64())) for codes in held]
-    for (narrow, wide), kind in product(permutations(sides), (np.int32, np.uint32)):
+    codes, numbers = _whole_numbers(keys.names)
+    earlier, later = (numbers[keys.among(rows).present[codes]] for rows in (pair.earlier, pair.later))
+    # How many distinct keys each stands for. Of a streamed split only a sample shows that, so it errs on the high side.
+    counts = np.ones(len(earlier))
+    if pair.size(pair.earlier) > np.count_nonzero(pair.earlier) and len(sample := _sample(earlier)) == _SAMPLED:
+        counts = flags_at(sample, len(earlier)) * (1.1 * 2.0**64 / scrambled(earlier[sample]).max())
+    sides = (earlier, counts), (later, np.ones(len(later)))
+    for ((narrow, narrow_counts), (wide, wide_counts)), kind in product(permutations(sides), (np.int32, np.uint32)):
         if np.array_equal(narrow.astype(kind), narrow):
-            beyond = wide[wide.astype(kind) != wide]
-            found, chance = beyond[np.isin(beyond.astype(kind), narrow)], len(beyond) * len(narrow) / 2**32
+            beyond = wide[is_beyond := wide.astype(kind) != wide]
+            found = beyond[np.isin(beyond.astype(kind), narrow)]
+            chance = wide_counts[is_beyond].sum() * narrow_counts.sum() / 2**32
             if len(found) > chance + 4 * np.sqrt(chance):
                 return f"{found.min()} would to {found.min().astype(kind)}"
     return ""
+
+
+def _whole_numbers(names: pa.Array) -> tuple[Rows, Rows]:
+    """Return the codes of the keys that fit 64-bit integers, and their values."""
+    codes = np.flatnonzero(arrow.matches(names, r"^-?(?:\d{1,18}|[1-8]\d{18})$"))
+    return codes, arrow.to_numpy(arrow.take(names, codes).cast(pa.int64()))
+
+
+def _sample(numbers: Rows) -> Rows:
+    """Pick those with the least hashes. The largest of these is the share of all distinct numbers that they are."""
+    if len(numbers) <= _SAMPLED:
+        return np.arange(len(numbers))
+    return np.argpartition(scrambled(numbers), _SAMPLED)[:_SAMPLED]
 
 
 def _by_rounding(table: Table, columns: Sequence[str], leakage: Leakage, keys: Keys, is_long: Flags) -> Codes | None:
@@ -198,12 +307,16 @@ def _rounded_numbers(table: Table, column: str, leakage: Leakage) -> Iterator[tu
     ends = np.searchsorted(rows, arrow.offsets_of(np.array([origin.rows for origin in table.origins])))
     for origin, (start, end) in zip(table.origins, pairwise(ends), strict=True):
         proof = 1 if origin.file.lower().endswith((".xlsx", ".xlsm")) else _BITS_OF_PROOF  # its numbers are floats
-        long = cells[start:end].filter(arrow.from_numpy(arrow.matches(cells[start:end], r"^\d{16,19}$"))).unique()
+        long = cells[start:end].filter(arrow.from_numpy(arrow.matches(cells[start:end], _BEYOND_FLOATS))).unique()
         exact = arrow.to_numpy(long.cast(pa.uint64()))
-        values = exact.astype(np.float64)
-        decimal_steps = 10 ** (np.floor(np.log10(np.maximum(values, 1e15))) - 14)  # a spreadsheet keeps 15 digits
-        if any(_bits_unused(exact, steps) >= proof for steps in (np.maximum(np.spacing(values), 1), decimal_steps)):
-            yield from ((value, 1e-14) for value in values.tolist())
+        if any(_bits_unused(exact, steps) >= proof for steps in _steps(exact)):
+            yield from ((value, _DIGITS_KEPT) for value in exact.astype(np.float64).tolist())
+
+
+def _steps(numbers: np.ndarray) -> tuple[Floats, Floats]:
+    """Return how far apart floats are at each number, and the numbers that a spreadsheet's 15 digits can hold."""
+    values = numbers.astype(np.float64)
+    return np.maximum(np.spacing(values), 1), 10 ** (np.floor(np.log10(np.maximum(values, 1e15))) - 14)
 
 
 def _bits_unused(numbers: np.ndarray, steps: Floats) -> float:
@@ -218,5 +331,5 @@ def _error_of(written: str) -> float:
     if digits <= 6 and ("E" in written or digits >= 5):  # as a spreadsheet shows it, or as %g prints it
         return 1e-5
     if size >= _DOUBLE:
-        return 2 / _SINGLE if size < 1e38 and float(np.float32(size)) == size else 1e-14
+        return 2 / _SINGLE if size < 1e38 and float(np.float32(size)) == size else _DIGITS_KEPT
     return 2 / _SINGLE if 6 < digits <= 17 else 0  # R's 1e+08 and NumPy's 19 digits are exact

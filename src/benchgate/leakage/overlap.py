@@ -50,6 +50,6 @@ def shared_keys(keys: Keys, pair: SplitPair) -> Overlap:
         later=affected,
         earlier=earlier.only(shared),
         matches=affected.codes,
-        empty_rows=int(np.count_nonzero((pair.earlier | pair.later) & ~keys.keyed)),
+        empty_rows=pair.size((pair.earlier | pair.later) & ~keys.keyed),
         is_comparable=bool(len(earlier.rows) and len(later.rows)),
     )

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from benchgate.arrays import Codes, Flags
+from benchgate.arrays import Codes, Flags, Rows
 from benchgate.core.errors import InputError, listed, quoted
 from benchgate.core.limits import MAX_SPLITS
 from benchgate.datasets.dataset import Dataset
@@ -21,6 +21,15 @@ class SplitPair:
     earlier: Flags
     later: Flags
     is_ordered: bool = True  # false if `split_order` names neither
+    counts: Rows | None = None  # how many rows each stands for, where a split is streamed
+
+    def size(self, rows: Flags) -> int:
+        return size_of(rows, self.counts)
+
+
+def size_of(rows: Flags, counts: Rows | None) -> int:
+    """Count flagged rows, with all those that they stand for."""
+    return int(np.count_nonzero(rows) if counts is None else counts[rows].sum())
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Splitting:
     ordered: frozenset[str]
     # A row that no task scores can inflate no score. A model may still have learnt from it, so it stays a source.
     counted: Flags
+    counts: Rows | None
 
     def rows_in(self, name: str) -> Flags:
         flags: Flags = self.codes == self.names.index(name)
@@ -41,13 +51,12 @@ class Splitting:
 
     def pairs(self) -> Iterator[SplitPair]:
         for earlier, later in self.compared:
-            yield SplitPair(
-                (earlier, later), self.rows_in(earlier), self.rows_in(later) & self.counted, earlier in self.ordered
-            )
+            rows = self.rows_in(earlier), self.rows_in(later) & self.counted
+            yield SplitPair((earlier, later), *rows, earlier in self.ordered, self.counts)
 
     def each_with_itself(self) -> Iterator[SplitPair]:
         for name in self.names:
-            yield SplitPair((name, name), self.rows_in(name), self.rows_in(name) & self.counted)
+            yield SplitPair((name, name), self.rows_in(name), self.rows_in(name) & self.counted, counts=self.counts)
 
     @property
     def compared(self) -> list[tuple[str, str]]:
@@ -92,4 +101,4 @@ def _splitting(dataset: Dataset, tasks: Sequence[Task]) -> Splitting:
         if excluded.any():
             excluded &= excluded_rows(dataset, task)
     ordered = frozenset(map(split_name, dataset.spec.split_order))
-    return Splitting(splits.column, tuple(splits.names), splits.codes, tuple(tasks), ordered, ~excluded)
+    return Splitting(splits.column, tuple(splits.names), splits.codes, tuple(tasks), ordered, ~excluded, dataset.counts)

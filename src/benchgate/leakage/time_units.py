@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from benchgate.arrays import Flags
-from benchgate.leakage.splitting import SplitPair
+from benchgate.arrays import Flags, Rows
+from benchgate.leakage.splitting import SplitPair, size_of
 from benchgate.leakage.times import Instants, Timeline
 from benchgate.plan.leakage import NANOSECONDS
 
@@ -22,12 +22,18 @@ _COUNTS = {
     "Unix nanoseconds": (3e17, 4.1e18),
 }
 _DAY = NANOSECONDS["d"]
+_MONTH = 31 * _DAY
 
 
-def mixed_units(timeline: Timeline, rows: Flags) -> str:
+def mixed_units(timeline: Timeline, rows: Flags, counts: Rows | None = None) -> str:
     """Describe the different units that these rows' times seem to be in, if they do."""
     moments = np.concatenate([timeline.starts[rows & timeline.has_start], timeline.ends[rows & timeline.has_end]])
-    found = _misread_epoch(moments) if timeline.is_calendar else _ways_of_counting(moments[moments > 0])
+    if timeline.is_calendar:
+        found = _misread_epoch(moments)
+    else:
+        if counts is not None:
+            counts = np.append(counts[rows & timeline.has_start], counts[rows & timeline.has_end])[moments > 0]
+        found = _ways_of_counting(moments[moments > 0], counts)
     if len(found) < 2:
         return ""
     kinds = " and some like ".join(f"{name} ({timeline.texts(np.array([one]))[0]})" for name, one in found.items())
@@ -35,23 +41,31 @@ def mixed_units(timeline: Timeline, rows: Flags) -> str:
 
 
 def doubt(timeline: Timeline, pair: SplitPair) -> str:
-    return timeline.doubt or mixed_units(timeline, pair.earlier | pair.later) or _same_day(timeline, pair)
+    return timeline.doubt or mixed_units(timeline, pair.earlier | pair.later, pair.counts) or _same_day(timeline, pair)
 
 
-def _ways_of_counting(numbers: Instants) -> dict[str, float]:
+def units_of(timeline: Timeline, moments: Instants) -> Rows:
+    """Number the stretches that `mixed_units` tells apart, from 0, and give each moment its own."""
+    ranges = [(0, 0), *([(0, _MONTH - 1)] if timeline.is_calendar else _COUNTS.values())]
+    lows, highs = (np.sort(np.array(ends, moments.dtype)) for ends in zip(*ranges, strict=True))
+    return np.searchsorted(lows, moments, "right") + np.searchsorted(highs, moments, "left")
+
+
+def _ways_of_counting(numbers: Instants, counts: Rows | None) -> dict[str, float]:
     least, most = (numbers.min(), numbers.max()) if len(numbers) else (0, 0)
     ranges = {name: (low, high) for name, (low, high) in _COUNTS.items() if low <= most and least <= high}
     if len(ranges) < 2:
         return {}
-    inside = {name: numbers[(numbers >= low) & (numbers <= high)] for name, (low, high) in ranges.items()}
-    if sum(map(len, inside.values())) < 0.99 * len(numbers):  # a count of steps runs through the ranges, and between
+    inside = {name: (numbers >= low) & (numbers <= high) for name, (low, high) in ranges.items()}
+    # A count of steps runs through the ranges, and between.
+    if sum(size_of(rows, counts) for rows in inside.values()) < 0.99 * size_of(numbers > 0, counts):
         return {}
-    return {name: found.min() for name, found in inside.items() if len(found)}
+    return {name: numbers[rows].min() for name, rows in inside.items() if rows.any()}
 
 
 def _misread_epoch(instants: Instants) -> dict[str, float]:
     """Find Unix times that were converted with too fine a unit, which puts them all in January 1970."""
-    early = (instants > 0) & (instants < 31 * _DAY)
+    early = (instants > 0) & (instants < _MONTH)
     others = instants[~early & (instants != 0)]
     if not early.any() or not len(others) or others.min() < 3650 * _DAY:
         return {}

@@ -37,15 +37,16 @@ class Timeline:
     series: SeriesKeys | None = None  # under `by`
     own: "Timeline | None" = None  # the rows' own windows, if these are their features'
     doubt: str = ""  # why the times may have been misread
+    telling: tuple[int, ...] = ()  # the rows that decided how the times were read
 
     def overlap(self, pair: SplitPair) -> Overlap:
         series = self.series.codes if self.series else np.zeros(len(self.starts), np.int32)
-        earlier = np.flatnonzero(pair.earlier & self.has_end & (series >= 0))
-        later = np.flatnonzero(pair.later & self.has_start & (series >= 0))
-        empty_rows = int(np.count_nonzero(pair.earlier) + np.count_nonzero(pair.later)) - len(earlier) - len(later)
+        has_end, has_start = self.has_end & (series >= 0), self.has_start & (series >= 0)
+        earlier, later = np.flatnonzero(pair.earlier & has_end), np.flatnonzero(pair.later & has_start)
+        empty_rows = pair.size(pair.earlier & ~has_end | pair.later & ~has_start)
         is_comparable = bool(len(earlier) and len(later))
 
-        last_rows = self._last_rows(earlier, series)
+        last_rows = self.last_rows(earlier, series)
         later = later[last_rows[series[later]] >= 0]  # a series that is new in the later split has no past to leak
         partners = last_rows[series[later]]
         starts, limits = self.starts[later], self._after_gap(self.ends[partners])
@@ -88,12 +89,12 @@ class Timeline:
             later=self._keys(affected, self.ends),
             earlier=Keys(affected, codes, strings(self.texts(own.ends[affected])), len(dated)),
             matches=codes,
-            empty_rows=int(np.count_nonzero(pair.later & ~dated)),
+            empty_rows=pair.size(pair.later & ~dated),
             is_comparable=bool(dated.any()),
             remark=f", by up to {self._length(lead)}" if len(affected) else "",
         )
 
-    def _last_rows(self, rows: Rows, series: Codes) -> Rows:
+    def last_rows(self, rows: Rows, series: Codes) -> Rows:
         """Find for each series a row that ends last among these, or -1."""
         last_rows = np.full(series.max() + 1, -1)
         if len(rows):
@@ -180,6 +181,7 @@ def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
     gap = _gap(table, time, start) if time.start in filled else 0
     series = read_series(table, time.by, "leakage.time.by") if time.by else None
     doubt = next((found.doubt for found in times.values() if found.doubt), "")
+    telling = tuple(row for found in times.values() for row in found.telling)
 
     def until(column: str | None) -> Timeline:
         ends, has_end = start.values, start.present
@@ -189,7 +191,7 @@ def read_timelines(table: Table, time: Time) -> dict[tuple[str, ...], Timeline]:
             ends, has_end = np.where(end.present, end.values, start.values), end.present | start.present
         may_touch = time.end_exclusive and column in filled
         return Timeline(
-            start.values, start.present, ends, has_end, start.is_calendar, gap, may_touch, series, doubt=doubt
+            start.values, start.present, ends, has_end, start.is_calendar, gap, may_touch, series, None, doubt, telling
         )
 
     own = until(time.end)

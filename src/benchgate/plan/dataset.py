@@ -74,6 +74,14 @@ class DatasetSpec(Section):
         """The columns that `id` names, if it is given."""
         return (self.id,) if self.id and isinstance(self.id, str) else tuple(self.id or ())
 
+    @property
+    def earliest_file(self) -> str | None:
+        """The key of `files` whose split comes before all others, if the files alone tell the splits apart."""
+        if self.split_column or len(self.files) < 2:
+            return None
+        keys = {split_name(key).casefold(): key for key in self.files}
+        return next(filter(None, (keys.get(split_name(name).casefold()) for name in self.split_order)), None)
+
     def groups_with(self, modalities: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         """Return the field groups, with a task's modalities among them. One of a group's name adds to that group."""
         return self.fields | {

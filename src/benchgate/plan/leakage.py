@@ -184,6 +184,13 @@ class Leakage(Section):
         keyed = (column for columns in (*self.entity, *self.lexical_unit, *self.text) for column in columns)
         return tuple(dict.fromkeys((*timed, *keyed, *self.expected_overlap)))
 
+    @property
+    def expected_alone(self) -> tuple[str, ...]:
+        """The columns of `expected_overlap` that no other check reads, and so are measured as entities."""
+        declared = {column for columns in (*self.entity, *self.lexical_unit, *self.text) for column in columns}
+        declared.update(self.time.columns if self.time else ())
+        return tuple(column for column in dict.fromkeys(self.expected_overlap) if column not in declared)
+
     def expects(self, columns: tuple[str, ...]) -> bool:
         return bool(columns) and set(columns) <= set(self.expected_overlap)
 

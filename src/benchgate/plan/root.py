@@ -10,9 +10,10 @@ from pydantic import BeforeValidator, Field, PrivateAttr, SerializeAsAny, Valida
 
 from benchgate.core.errors import InputError, listed, quoted, suggestion
 from benchgate.core.section import Id, Positive, Section, Text, Texts, as_list, shorthand_for
+from benchgate.core.shards import is_beyond_memory
 from benchgate.core.source import File, Source
 from benchgate.plan.corpus import Corpus
-from benchgate.plan.dataset import DatasetSpec
+from benchgate.plan.dataset import DatasetSpec, split_name
 from benchgate.plan.metric import MetricSpec
 from benchgate.plan.model import Baseline, Model
 from benchgate.plan.release import Gate, Sigmoid
@@ -138,6 +139,23 @@ class Plan(Section):
             for corpus in dict.fromkeys(spec.leakage.corpus):
                 found.setdefault(corpus, []).append(name)
         return found
+
+    def streamed_split(self, dataset: str) -> str | None:
+        """Name the key of `files` that is streamed: the earliest split, if it is large and no task needs its rows."""
+        spec = self.datasets[dataset]
+        split = spec.earliest_file
+        if split is None or not is_beyond_memory(shard.location for shard in spec.files[split].shards()):
+            return None
+        for task in self.tasks_on(dataset):
+            # The lines of a task's own file, such as one of references, may pair with all of gold's rows.
+            if (
+                task.kind.reads_training_rows
+                or task.files
+                or task.split_column
+                or split_name(split) in task.scored_splits
+            ):
+                return None
+        return split
 
     def datasets_beside(self, dataset: str) -> tuple[str, ...]:
         """List the other datasets that declare some of this one's entities or lexical units."""

@@ -1,17 +1,22 @@
 """Run the checks that need no predictions: the data against the plan, the splits, and the field contract."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from benchgate.core.errors import InputError
+from benchgate.core.storage import file_name
 from benchgate.datasets.dataset import Dataset, load_dataset
 from benchgate.datasets.folds import has_own_folds
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.reader import reader_of
 from benchgate.datasets.selection import load_gold
+from benchgate.datasets.stand_in import StandIn
+from benchgate.datasets.streamed import StreamedSplit
 from benchgate.leakage.checks import LeakageFindings, check_dataset, search_for
 from benchgate.leakage.corpus.results import Search
+from benchgate.leakage.sieve import Sieve
 from benchgate.plan import Plan, Task
 from benchgate.plan.corpus import Corpus
 from benchgate.scoring.compliance.checks import inspect_task
@@ -29,17 +34,35 @@ _Found = TypeVar("_Found")
 
 @dataclass(frozen=True)
 class Inputs:
-    """A plan's gold data, each part read once and only when asked for."""
+    """A plan's gold data, each part read once and only when asked for.
+
+    A large training split is loaded whole, unless it has a stand-in already or there is a folder for its scan.
+    """
 
     plan: Plan
     searches: dict[Corpus, Search] = field(default_factory=dict)  # a corpus that is not here is scanned when needed
+    _: KW_ONLY
+    stand_ins: Mapping[str, StandIn | None] = field(default_factory=dict)  # by dataset
+    scans: Path | None = None
     _datasets: dict[str, Dataset] = field(default_factory=dict)
     _gold: dict[str, TaskGold] = field(default_factory=dict)
 
     def dataset(self, name: str) -> Dataset:
         if name not in self._datasets:
-            self._datasets[name] = load_dataset(name, self.plan.datasets[name], self.plan.tasks_on(name))
+            stand_in = self.stand_ins.get(name)
+            if self.scans and (split := StreamedSplit.of(self.plan, name)):
+                related = [*map(self._held, self.plan.datasets_beside(name))]
+                stand_in = Sieve(split, self._held(name), related, self.scans / file_name(name)).run()
+            self._datasets[name] = self._load(name, stand_in)
         return self._datasets[name]
+
+    def _held(self, name: str) -> Dataset:
+        """Read a dataset with no rows in its streamed split."""
+        split = StreamedSplit.of(self.plan, name)
+        return self._load(name, split.nothing_yet()) if split else self.dataset(name)
+
+    def _load(self, name: str, stand_in: StandIn | None) -> Dataset:
+        return load_dataset(name, self.plan.datasets[name], self.plan.tasks_on(name), stand_in)
 
     def gold(self, task: Task) -> TaskGold:
         if task.id not in self._gold:
@@ -52,7 +75,8 @@ class Inputs:
 
     def sought_in(self, corpus: Corpus) -> list[tuple[Dataset, Sequence[Task]]]:
         """List the datasets that name a corpus, each with its tasks."""
-        return [(self.dataset(name), self.plan.tasks_on(name)) for name in self.plan.corpora[corpus]]
+        names = self.plan.corpora[corpus]
+        return [(self._datasets.get(name) or self._held(name), self.plan.tasks_on(name)) for name in names]
 
     def _search(self, corpus: Corpus) -> Search:
         if corpus not in self.searches:

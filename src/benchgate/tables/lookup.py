@@ -63,17 +63,22 @@ def text_order(ids: pa.Array) -> Rows:
     return np.lexsort([lengths, *reversed(keys)])
 
 
+def hashes_of(ids: pa.Array, most: int | None = None) -> Words:
+    """Hash ids by their `most` first words, or whole."""
+    hashes = arrow.to_numpy(pc.binary_length(ids)).astype(np.uint64)
+    for word in _words(ids, most or int(hashes.max()) // _WORD + 1):
+        mixed = (hashes ^ word) * _MIXER
+        # Words past an id's end must not count: how many there are depends on its neighbours.
+        hashes = np.where(word, (mixed ^ (mixed >> 32)) * _MIXER, hashes)
+    return hashes
+
+
 def _by_hash(ids: pa.Array, bits: int) -> tuple[Words, Codes]:
     """Return the sorted hashes and their rows. The row rides in a hash's last bits, as sort is faster than argsort."""
     packed = np.arange(len(ids), dtype=np.uint64)
     for start in range(0, len(ids), _ROWS_AT_ONCE):
         part = ids.slice(start, _ROWS_AT_ONCE)
-        hashes = arrow.to_numpy(pc.binary_length(part)).astype(np.uint64)
-        for word in _words(part, _HASHED_WORDS):
-            mixed = (hashes ^ word) * _MIXER
-            # Words past an id's end must not count: how many there are depends on its neighbours.
-            hashes = np.where(word, (mixed ^ (mixed >> 32)) * _MIXER, hashes)
-        packed[start : start + len(part)] |= hashes >> bits << bits
+        packed[start : start + len(part)] |= hashes_of(part, _HASHED_WORDS) >> bits << bits
     packed.sort()
     rows = (packed & (2**bits - 1)).astype(np.int32)
     packed >>= bits

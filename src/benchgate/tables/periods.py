@@ -18,9 +18,13 @@ def marked(table: pa.Table) -> pa.Table:
     return table
 
 
+def is_period(kind: pa.DataType) -> bool:
+    return getattr(kind, "vendor_name", None) == _NAME
+
+
 def are_mixed(kinds: Iterable[pa.DataType]) -> bool:
     """Tell whether periods stand beside periods of another frequency, or beside what is no period."""
-    frequencies = {kind.type_name if getattr(kind, "vendor_name", None) == _NAME else None for kind in kinds}
+    frequencies = {kind.type_name if is_period(kind) else None for kind in kinds}
     return len(frequencies) > 1
 
 

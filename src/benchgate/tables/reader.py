@@ -1,7 +1,8 @@
 """Read a table in any supported format, for every command."""
 
 import io
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import BinaryIO
@@ -10,9 +11,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from benchgate.core import limits
-from benchgate.core.errors import InputError
+from benchgate.core.errors import InputError, listed
 from benchgate.core.reads import open_input, read_input
-from benchgate.core.shards import is_glob
+from benchgate.core.shards import absent_shards, is_glob
 from benchgate.core.source import LOG_FORMATS, Source
 from benchgate.tables import arrow
 from benchgate.tables.content import GZIP, as_utf8, check_lines, long_cell, unpacked
@@ -20,6 +21,7 @@ from benchgate.tables.formats import conll, delimited, json, npy, parquet, squad
 from benchgate.tables.formats.presumed import presumed_format
 from benchgate.tables.harness import is_a_report, log_refused
 from benchgate.tables.stacking import as_one_file
+from benchgate.tables.streaming import naming_faults
 from benchgate.tables.table import Table
 from benchgate.tables.where import rows_where
 
@@ -43,6 +45,7 @@ _OF_LANGUAGE: dict[str, Callable[[bytes, Source, str], Table]] = {
     "conll": conll.read_conll,
 }
 _ENDINGS = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "feather": "arrow", "ipc": "arrow", "xlsm": "xlsx"}
+_PART_OF_TEXT = re.compile(r"part-[^.]*(\.c\d+)?(\.(csv|tsv|txt|jsonl?))?")
 _ZIP = b"PK\x03\x04"
 _SIGNATURES = {b"PAR1\x15": "parquet", b"ARROW1\0": "arrow", b"\x93NUMPY": "npy"}
 _REFUSED = {
@@ -58,40 +61,66 @@ _REFUSED = {
 
 def read_table(source: Source) -> Table:
     """Read a file or its shards, in any supported format, or raise InputError with the place and the fix."""
-    tables = list(read_shards(source))
+    tables = [with_partition(read_file(shard), shard) for shard in shards_of(source)]
     table = tables[0] if [one.name for one in tables] == [source.path] else as_one_file(tables, source.path)
     return rows_where(table, source.where) if source.where else table
 
 
-def read_shards(source: Source) -> Iterator[Table]:
-    """Read one shard at a time, with the columns of its partition. `where` is not applied."""
+def shards_of(source: Source) -> tuple[Source, ...]:
+    """List the files to read, and refuse a set of them that is not a whole table."""
     shards = source.shards()
     if [shard.path for shard in shards] != [source.path]:
         if source.sha256:
             raise InputError(f"{source.path}: `sha256` is for one file. Remove it: the manifest has each shard's hash.")
         if any((folder / "_delta_log").is_dir() for folder in shards[0].location.parents):
             raise InputError(f"{source.path} is a Delta table, whose files may hold deleted rows. Export it first.")
-        # Spark writes a file of no bytes for a part with no rows.
-        shards = tuple(shard for shard in shards if not _has_no_bytes(shard)) or shards
-    for shard in shards:
-        table = _read_file(shard)
-        for column, value in shard.partition.items():
-            if table.find(column) is None:
-                table = table.with_column(
-                    column, arrow.strings([value or None]).take(arrow.from_numpy(np.zeros(len(table), int)))
-                )
-                table = replace(table, selectors=table.selectors | {column})
-        yield table
+        if not source.listed and (absent := absent_shards([shard.path for shard in shards], source.path)):
+            raise InputError(
+                f"{source.path} lacks {listed(absent, 3)}, going by the other shards' names. Copy the rest, or list "
+                "the shards in `path` if a part is meant."
+            )
+        shards = tuple(shard for shard in shards if not _is_an_empty_part(shard)) or shards
+        _refuse_cut_text(shards)
+    return shards
 
 
-def _has_no_bytes(shard: Source) -> bool:
-    return shard.location.is_file() and not shard.location.stat().st_size and not read_input(shard.location)
+def _refuse_cut_text(shards: Sequence[Source]) -> None:
+    """Delimited text has no mark of its end, but one writer ends all of its files alike."""
+    texts = [shard for shard in shards if shard.path.lower().endswith((".csv", ".tsv")) and shard.location.is_file()]
+    cut = [shard.path for shard in texts if not _ends_with_a_line(shard)]
+    if 0 < len(cut) < len(texts):
+        raise InputError(
+            f"{listed(cut, 3)} seems to be cut short: unlike the other shards, it stops in the middle of a line. "
+            "Make or copy it again or, if it is whole, end its last line."
+        )
 
 
-def _read_file(source: Source) -> Table:
+def _ends_with_a_line(shard: Source) -> bool:
+    with naming_faults(shard), shard.location.open("rb") as file:
+        file.seek(max(file.seek(0, io.SEEK_END) - 4, 0))
+        return file.read().rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
+
+
+def with_partition(table: Table, shard: Source) -> Table:
+    """Add the columns that a shard has by the names of its folders."""
+    for column, value in shard.partition.items():
+        if table.find(column) is None:
+            cells = arrow.strings([value or None]).take(arrow.from_numpy(np.zeros(len(table), int)))
+            table = replace(table.with_column(column, cells), selectors=table.selectors | {column})
+    return table
+
+
+def _is_an_empty_part(shard: Source) -> bool:
+    """Spark writes a text file of no bytes for a part with no rows. Any other such shard has lost its content."""
+    location = shard.location
+    is_part = _PART_OF_TEXT.fullmatch(location.name) and location.is_file()
+    return bool(is_part and not location.stat().st_size and not read_input(location))
+
+
+def read_file(source: Source) -> Table:
     try:
         with open_input(source.location) as file:
-            table = _read(file, source)
+            return read_content(file, source)
     except FileNotFoundError:
         fault = "matches no file" if is_glob(source.path) else "does not exist"
         raise InputError(f"{source.path} {fault}. A path in a plan is relative to the plan's folder.") from None
@@ -101,6 +130,10 @@ def _read_file(source: Source) -> Table:
         raise InputError(f"{source.path} is a folder with no table in it.") from None
     except OSError as error:
         raise InputError(f"{source.path} cannot be read: {error.strerror or error}.") from None
+
+
+def read_content(file: BinaryIO, source: Source) -> Table:
+    table = _read(file, source)
     for column in table.cells.values():
         is_large = arrow.is_text(column.type) and column.get_total_buffer_size() > limits.MAX_CELL_BYTES
         if is_large and (pc.max(pc.binary_length(column.cast(arrow.TEXT))).as_py() or 0) > limits.MAX_CELL_BYTES:
@@ -115,7 +148,7 @@ def _read(file: BinaryIO, source: Source) -> Table:
     for signatures, reason in _REFUSED.items():
         if start.startswith(signatures):
             raise InputError(f"{source.path} {reason}.")
-    format = source.format or _format_of(source.path, start)
+    format = source.format or format_of(source.path, start)
     if format in LOG_FORMATS or (source.path.lower().endswith(".eval") and start.startswith(_ZIP)):
         raise log_refused(source.path)
     if format in _BINARY:
@@ -139,9 +172,9 @@ def _first_bytes(file: BinaryIO) -> bytes:
     return start
 
 
-def _format_of(path: str, start: bytes) -> str:
+def format_of(path: str, start: bytes) -> str:
     """Detect the format. A binary file's own signature outweighs its name."""
-    ending = PurePath(path.lower().removesuffix(".gz")).suffix.removeprefix(".")
+    ending = PurePath(re.sub(r"\.(gz|zstd?)$", "", path.lower())).suffix.removeprefix(".")
     named = _ENDINGS.get(ending, ending)
     if start.startswith(_ZIP):
         return "npz" if named == "npz" else "xlsx"

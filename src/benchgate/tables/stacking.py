@@ -49,24 +49,28 @@ def _own_name(table: Table, column: str) -> str | None:
 def as_one_file(shards: Sequence[Table], name: str) -> Table:
     """Concatenate the shards of one table, which from then on counts as one file."""
     first, *others = shards = [shard for shard in shards if len(shard)] or shards[:1]
-    columns, notes = set(map(names.folded, first.columns)), []
-    for shard in others:
-        if (shard.origins[0].delimiter == ";") != (first.origins[0].delimiter == ";"):
-            raise InputError(
-                f"Only one of {first.name} and {shard.name} has semicolons between its cells, so their numbers may be "
-                "written in two ways. Save all shards alike."
-            )
-        if columns == (own := set(map(names.folded, shard.columns))):
-            continue
-        # In JSON, a field that no record of a shard has is merely empty.
-        if not (columns <= own or own <= columns) or not all(".json" in one.name.lower() for one in (first, shard)):
-            raise InputError(
-                f"{name}: the shards differ in their columns. {first.name} has {listed(first.columns)}, and "
-                f"{shard.name} has {listed(shard.columns)}. Narrow `path` to the shards of one table, with a glob."
-            )
-        notes = [f"{first.name} and {shard.name} differ in their fields. Those that a shard lacks are empty."]
+    notes = [note for shard in others for note in compare_shards(first, shard, name)][-1:]
     table = stacked(shards, name)
     return replace(table, origins=(Origin.of_shards(name, table.origins),), warnings=(*table.warnings, *notes))
+
+
+def compare_shards(first: Table, shard: Table, name: str) -> list[str]:
+    """Refuse two shards that are not of one table, or return what there is to warn of."""
+    if (shard.origins[0].delimiter == ";") != (first.origins[0].delimiter == ";"):
+        raise InputError(
+            f"Only one of {first.name} and {shard.name} has semicolons between its cells, so their numbers may be "
+            "written in two ways. Save all shards alike."
+        )
+    columns, own = (set(map(names.folded, one.columns)) for one in (first, shard))
+    if columns == own:
+        return []
+    # In JSON, a field that no record of a shard has is merely empty.
+    if not (columns <= own or own <= columns) or not all(".json" in one.name.lower() for one in (first, shard)):
+        raise InputError(
+            f"{name}: the shards differ in their columns. {first.name} has {listed(first.columns)}, and "
+            f"{shard.name} has {listed(shard.columns)}. Narrow `path` to the shards of one table, with a glob."
+        )
+    return [f"{first.name} and {shard.name} differ in their fields. Those that a shard lacks are empty."]
 
 
 def _stacked_column(tables: Sequence[Table], name: str) -> pa.ChunkedArray:

@@ -68,10 +68,12 @@ class Times:
     has_zone: bool = False  # false for times that name no zone when the plan names none: they are read as UTC
     is_duration: bool = False  # the plain numbers are seconds, from a column of durations
     doubt: str = ""  # why these may not be the times that were meant
+    telling: tuple[int, ...] = ()  # rows that alone would have the column read, and doubted, in the same way
 
 
 def read_times(column: TableColumn, format: str | None, timezone: str | None, setting: str) -> Times:
-    return _TimeParser(column, timezone, setting).read(format)
+    parser = _TimeParser(column, timezone, setting, [])
+    return replace(parser.read(format), telling=tuple(parser.telling))
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,12 @@ class _TimeParser:
     column: TableColumn
     timezone: str | None
     setting: str
+    telling: list[int]
+
+    def _any(self, rows: Flags) -> bool:
+        """Tell whether any row is flagged, and note the first as one that the reading rests on."""
+        self.telling.extend(np.flatnonzero(rows)[:1].tolist())
+        return bool(rows.any())
 
     def read(self, format: str | None) -> Times:
         raw = self.column.values
@@ -128,23 +136,27 @@ class _TimeParser:
         """Tell whether times are a year and its month or week, which as numbers put 2024.10 before 2024.9."""
         if self.column.values.type != arrow.TEXT or values.max(initial=0) > 2100:
             return False
-        are_periods = arrow.matches(text.drop_null(), r"^(?:19|20)\d\d\.(?:[1-9]|[1-4]\d|5[0-3])$").all()
-        return bool(are_periods and all(arrow.matches(text, end).any() for end in (r"\.[2-9]$", r"\.1[0-2]$")))
+        if self._any(arrow.present(text) & ~arrow.matches(text, r"^(?:19|20)\d\d\.(?:[1-9]|[1-4]\d|5[0-3])$")):
+            return False
+        early, late = (self._any(arrow.matches(text, end)) for end in (r"\.[2-9]$", r"\.1[0-2]$"))
+        return early and late
 
     def _is_single_precision(self, text: pa.Array, values: Floats) -> bool:
         """Tell whether some times are too large for the 32-bit floats that they were saved as."""
         kind = self.column.values.type
-        if kind == arrow.TEXT:
-            values = values[arrow.matches(text, r"\.\d{6,}e\+")]
-        elif kind != pa.float32():
+        if kind not in (arrow.TEXT, pa.float32()):
             return False
-        large = values[(np.abs(values) > 2**24) & (np.abs(values) < _EXACT_FLOATS)]
-        return bool(len(large) and (large.astype(np.float32) == large).all())
+        large = (np.abs(values) > 2**24) & (np.abs(values) < _EXACT_FLOATS)
+        if kind == arrow.TEXT:
+            large &= arrow.matches(text, r"\.\d{6,}e\+")
+        return self._any(large) and not self._any(large & (np.where(large, values, 0).astype(np.float32) != values))
 
     def _by_spelling(self, text: pa.Array) -> Times:
         codes, distinct = arrow.encode(text)
         distinct = _tidy_dates(distinct)
         day_first, month_first, either = _day_month_order(distinct)
+        for flags in (day_first, month_first, either):
+            self._any(np.append(flags, False)[codes])
         if day_first.any() and month_first.any():
             rows = np.array([np.argmax(codes == flags.argmax()) for flags in (day_first, month_first)])
             self._refuse(rows, "has the day first in some dates and the month in others", "Write all as 2024-04-03.")

@@ -76,6 +76,7 @@ class TaskType:
     usual_targets: tuple[str, ...] = ()  # names by which `benchgate score` knows gold's column among others
     gold_is_lists: bool = False  # tells apart the types that offer the same metric
     allows_missing: bool = False  # under `missing: wrong`, an absent answer can count as a wrong one
+    reads_training_rows: bool = True  # if not, a large training split is streamed, and scoring never loads it
     takes_custom_metrics: bool = True  # those that name no type
     drafted_metrics: tuple[tuple[str, ...], ...] = ()  # `benchgate init` takes the first set that the files support
 

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from benchgate.arrays import Rows
 from benchgate.core.errors import InputError
 from benchgate.core.reads import read_input
-from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.dataset import Dataset, load_dataset
 from benchgate.datasets.gold import TaskGold
 from benchgate.plan import Plan, Source, Task
 from benchgate.tables import arrow, names
@@ -34,7 +34,12 @@ class ViewKeys:
 
     @classmethod
     def of(cls, plan: Plan, gold: TaskGold) -> "ViewKeys":
-        root = _read_secret(plan.view_secret) if plan.view_secret else _digest(gold.dataset, layout_of(gold.task))
+        if plan.view_secret:
+            root = _read_secret(plan.view_secret)
+        else:
+            dataset = gold.dataset
+            whole = load_dataset(dataset.name, dataset.spec, [gold.task]) if dataset.stand_in else dataset
+            root = _digest(whole, layout_of(gold.task))
         return cls(gold, hashlib.sha256(json.dumps([root.hex(), plan.seed, gold.task.id]).encode()).digest())
 
     @property

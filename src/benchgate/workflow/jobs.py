@@ -38,6 +38,7 @@ class Job:
     corpora: tuple[Corpus, ...] = ()  # whose index it makes or reads
     shards: tuple[Source, ...] = ()  # of a corpus. They may hold terabytes, so they are known by stamps, not hashes
     scans: tuple[str, ...] = ()  # the scan_corpus jobs whose results it reads
+    streams_by: Plan | None = field(default=None, repr=False)  # the whole plan, unless the job loads every split
 
     @cached_property
     def name(self) -> str:
@@ -59,6 +60,14 @@ class Job:
         """List the indexes and scans that a scan or a split check is handed."""
         return [*map(layout.corpus_index, map(corpus_name, self.corpora)), *map(layout.corpus_scans, self.scans)]
 
+    @cached_property
+    def streamed(self) -> frozenset[Path]:
+        """Those of its files that it never holds in memory."""
+        if (whole := self.streams_by) is None:
+            return frozenset()
+        splits = {name: whole.streamed_split(name) for name in self.plan.datasets}
+        return frozenset(_locations(whole.datasets[name].files[split] for name, split in splits.items() if split))
+
 
 def jobs_of(plan: Plan) -> list[Job]:
     """List the jobs, each after those that it needs. Each narrows the plan only when asked."""
@@ -67,8 +76,11 @@ def jobs_of(plan: Plan) -> list[Job]:
     return [
         *(job for corpus in batches for job in _searching(plan, corpus, batches[corpus])),
         *(_checking(plan, name, batches) for name in plan.datasets),
-        *(Job("score_task", task.id, partial(_for_scores, plan, task), _all_files) for task in plan.tasks),
-        Job("check_contracts", "", partial(_for_contracts, plan), _data),
+        *(
+            Job("score_task", task.id, partial(_for_scores, plan, task), _all_files, streams_by=plan)
+            for task in plan.tasks
+        ),
+        Job("check_contracts", "", partial(_for_contracts, plan), _data, streams_by=plan),
         Job("measure_gap", "", partial(_for_gap, plan), _plugins, tasks),
         Job("validate", "", lambda: plan, _checksummed, tasks),
         Job("score_models", "", lambda: plan, _plugins, tasks),
@@ -84,7 +96,7 @@ def jobs_of(plan: Plan) -> list[Job]:
 
 def _searching(plan: Plan, corpus: Corpus, batches: Mapping[str, tuple[Source, ...]]) -> Iterator[Job]:
     narrow = partial(_for_rows, plan, *plan.corpora[corpus])
-    yield Job("index_items", corpus_name(corpus), narrow, _data, corpora=(corpus,))
+    yield Job("index_items", corpus_name(corpus), narrow, _data, corpora=(corpus,), streams_by=plan)
     for name, shards in batches.items():
         yield Job("scan_corpus", name, partial(only, plan), lambda plan: (), corpora=(corpus,), shards=shards)
 
@@ -92,7 +104,8 @@ def _searching(plan: Plan, corpus: Corpus, batches: Mapping[str, tuple[Source, .
 def _checking(plan: Plan, dataset: str, batches: Mapping[Corpus, Iterable[str]]) -> Job:
     corpora = tuple(dict.fromkeys(plan.datasets[dataset].leakage.corpus))
     scans = tuple(name for corpus in corpora for name in batches[corpus])
-    return Job("check_splits", dataset, partial(_for_splits, plan, dataset), _data, corpora=corpora, scans=scans)
+    narrow = partial(_for_splits, plan, dataset)
+    return Job("check_splits", dataset, narrow, _data, corpora=corpora, scans=scans, streams_by=plan)
 
 
 def _for_splits(plan: Plan, dataset: str) -> Plan:

@@ -47,6 +47,10 @@ class Layout:
         """Each shard's own result, which outlasts the job and the batch that made it."""
         return self.state / "corpus" / "shards"
 
+    def scans(self, job: str) -> Path:
+        """Where a job keeps what it needs to resume the scan of a streamed split."""
+        return self.state / "scans" / job
+
     def metrics(self, name: str) -> Path:
         return self.results / "tasks" / name / "metrics.json"
 

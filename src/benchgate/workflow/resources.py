@@ -1,15 +1,13 @@
 """What a job asks of the scheduler, estimated from the size of its files."""
 
 import math
-from contextlib import suppress
 from pathlib import Path
 
+from benchgate.core.shards import STREAMED_BYTES, unpacked_size
 from benchgate.workflow.corpus_batches import size_of
 from benchgate.workflow.jobs import Job
 
 _MEGABYTE = 2**20
-_PACKED = (".gz", ".parquet", ".xlsx")
-_PACKING_RATIO = 5
 _MOST_THREADS = 8
 _MEGABYTES_PER_THREAD = 2
 _REPORT_THREADS = 4
@@ -21,6 +19,7 @@ _BASE_MINUTES = 5
 _MEGABYTES_PER_MINUTE = 10
 _SCANNED_MEGABYTES_PER_MINUTE = 200  # as packed, and from a slow disk
 _READS_NO_TABLES = ("validate", "record_manifest")
+_SCANS = ("check_splits", "check_contracts")
 
 
 def threads(job: Job) -> int:
@@ -35,7 +34,8 @@ def memory_mb(job: Job, attempt: int) -> int:
 
 def minutes(job: Job, attempt: int) -> int:
     scanning = sum(map(size_of, job.shards)) / _MEGABYTE / _SCANNED_MEGABYTES_PER_MINUTE
-    return math.ceil(_BASE_MINUTES + _megabytes(job) / _MEGABYTES_PER_MINUTE + scanning) * _raised(attempt)
+    streamed = sum(map(unpacked_megabytes, job.streamed)) if job.rule in _SCANS else 0
+    return math.ceil(_BASE_MINUTES + (_megabytes(job) + streamed) / _MEGABYTES_PER_MINUTE + scanning) * _raised(attempt)
 
 
 def _raised(attempt: int) -> int:
@@ -43,12 +43,10 @@ def _raised(attempt: int) -> int:
 
 
 def _megabytes(job: Job) -> float:
-    """Add up the tables, unpacked, and about one for each task's results."""
-    tables = 0 if job.rule in _READS_NO_TABLES else sum(map(unpacked_megabytes, job.files))
-    return tables + job.task_results
+    """Add up the tables, unpacked, and about one for each task's results. A streamed split counts as a small file."""
+    loaded = () if job.rule in _READS_NO_TABLES else set(job.files) - job.streamed
+    return sum(map(unpacked_megabytes, loaded)) + job.task_results + bool(job.streamed) * STREAMED_BYTES / _MEGABYTE
 
 
 def unpacked_megabytes(path: Path) -> float:
-    with suppress(OSError):
-        return path.stat().st_size * (_PACKING_RATIO if path.suffix.lower() in _PACKED else 1) / _MEGABYTE
-    return 0
+    return unpacked_size(path) / _MEGABYTE

@@ -17,6 +17,7 @@ from benchgate.views.contract_result import ContractResult
 from benchgate.workflow.layout import Layout
 
 if TYPE_CHECKING:
+    from benchgate.datasets.stand_in import StandIn
     from benchgate.leakage.checks import LeakageFindings
 
 _Result = TypeVar("_Result")
@@ -32,7 +33,8 @@ def write_findings(layout: Layout, findings: "LeakageFindings") -> list[Path]:
     write_json(layout.leakage(name), findings.result)
     findings.write_rows(layout.leakage_rows(name))
     with atomic_path(layout.leaked(name)) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, **{_array_name(column): rows for column, rows in findings.leaked.items()})
+        arrays = {_array_name(column): rows for column, rows in findings.leaked.items()}
+        np.savez(file, allow_pickle=False, **arrays, **findings.stand_in.to_arrays() if findings.stand_in else {})
     return [layout.leakage(name), layout.leakage_rows(name), layout.leaked(name)]
 
 
@@ -40,6 +42,13 @@ def read_leaked(layout: Layout, task: Task) -> Rows | None:
     with np.load(open_input(layout.leaked(file_name(task.dataset)))) as arrays:
         rows: Rows | None = arrays.get(_array_name(task.split_column))
     return rows
+
+
+def read_stand_in(layout: Layout, task: Task) -> "StandIn | None":
+    from benchgate.datasets.stand_in import StandIn  # Arrow is not for the jobs that only read results
+
+    with np.load(open_input(layout.leaked(file_name(task.dataset)))) as arrays:
+        return StandIn.from_arrays(arrays)
 
 
 def _array_name(split_column: str | None) -> str:

@@ -9,6 +9,7 @@ from benchgate.core.errors import EXAMPLES_SHOWN, InputError, listed, quoted
 from benchgate.datasets.dataset import Dataset
 from benchgate.datasets.gold import TaskGold
 from benchgate.datasets.reader import reader_of
+from benchgate.datasets.stand_in import Repeats
 from benchgate.datasets.units import same_unit
 from benchgate.datasets.window import check_comparable, declared_time, recorded_times
 from benchgate.plan import Task
@@ -86,8 +87,13 @@ def _ids(gold: TaskGold) -> Iterator[Observation]:
     if dataset.id_column is None:
         return
     rows, subject = dataset.repeated_ids(), f"Dataset {quoted(dataset.name)}"
-    faults = at_fault("G8", f"{subject}: ids are repeated", dataset, rows, np.ones(len(rows), bool))
-    yield from faults or [Observation("G8", True, f"{subject}: no id is repeated.")]
+    streamed = dataset.stand_in.repeats if dataset.stand_in else Repeats()
+    if count := len(rows) + streamed.rows:
+        ids = arrow.take(dataset.ids, rows)
+        first = sorted([*arrow.take(ids, arrow.sort_order(ids)[:EXAMPLES_SHOWN]).to_pylist(), *streamed.first_ids])
+        yield _failed("G8", f"{subject}: ids are repeated", [*map(quoted, first[:EXAMPLES_SHOWN])], count)
+    else:
+        yield Observation("G8", True, f"{subject}: no id is repeated.")
 
 
 def all_scored_rows(gold: TaskGold) -> Rows:
@@ -107,9 +113,13 @@ def at_fault(
     ids = arrow.take(dataset.ids, rows[items])
     first = arrow.sort_order(ids)[:EXAMPLES_SHOWN]
     named = [quoted(ids[at].as_py()) + (f" ({detail(items[at])})" if detail else "") for at in first]
-    more = f" and {len(items) - len(named):,} more" if len(items) > len(named) else ""
-    records = f"{len(items):,} records" if len(items) > 1 else "1 record"
-    return [Observation(check, False, f"{what}, in {records}: {', '.join(named)}{more}.")]
+    return [_failed(check, what, named, len(items))]
+
+
+def _failed(check: str, what: str, named: list[str], count: int) -> Observation:
+    more = f" and {count - len(named):,} more" if count > len(named) else ""
+    records = f"{count:,} records" if count > 1 else "1 record"
+    return Observation(check, False, f"{what}, in {records}: {', '.join(named)}{more}.")
 
 
 def _clock(gold: TaskGold) -> Iterator[Observation]:

@@ -31,6 +31,7 @@ from benchgate.tables.header import (
 from benchgate.tables.origin import Origin
 from benchgate.tables.table import Table, check_size
 
+SHORT_ROWS = "the last cells are missing, and were read as empty"
 _SPACES = " "  # as a delimiter: any run of spaces and tabs
 _DELIMITERS = ("\t", ";", ",", "|", _SPACES)
 _ROW_NAMES = "__index_level_0__"  # where spaces delimit, a name cannot be empty
@@ -229,7 +230,7 @@ def _parse_row_by_row(body: bytes, dialect: _Dialect, origin: Origin, quoting: b
     warnings = tuple(
         f"{origin.file}, line {found[0]}" + (f" and {len(found) - 1:,} more" if len(found) > 1 else "") + f": {what}."
         for found, what in (
-            (short, "the last cells are missing, and were read as empty"),
+            (short, SHORT_ROWS),
             (comments, "read as a comment"),
         )
         if found

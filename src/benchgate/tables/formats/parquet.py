@@ -1,8 +1,9 @@
 """Read Parquet files, and Arrow's own (Feather, and the shards of Hugging Face's `save_to_disk`)."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,6 +14,7 @@ from benchgate.core.errors import InputError
 from benchgate.core.source import Source
 from benchgate.tables import arrow, names, periods
 from benchgate.tables.expansion import CELL_BYTES, ROW_BYTES, allowance, check_expansion
+from benchgate.tables.streaming import open_parquet, parquet_batches
 from benchgate.tables.table import Table, check_size
 
 _WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4}
@@ -50,6 +52,40 @@ def read_arrow(file: BinaryIO, source: Source) -> Table:
         return _table(table, source)
 
 
+def parquet_tables(file: BinaryIO, source: Source, columns: Collection[str], size: int) -> Iterator[Table]:
+    """Read a file in batches of about `size` bytes. Columns that are not asked for are left empty."""
+    parquet = open_parquet(file)
+    schema, rows = parquet.schema_arrow, parquet.metadata.num_rows
+    wanted = {names.folded(part) for column in columns for part in (column, column.partition(".")[0])}
+    read = [name for name in schema.names if source.columns or names.folded(name) in wanted]
+    whole = _table(pa.Table.from_batches([], schema), source)
+    if not rows:
+        yield whole
+    start = 0
+    for batch in parquet_batches(parquet, read, size):
+        table = _table(pa.Table.from_batches([batch]), source, start, rows)
+        yield replace(table, cells=dict.fromkeys(whole.columns, pa.nulls(len(table))) | table.cells)
+        start += len(table)
+
+
+def arrow_tables(file: BinaryIO, source: Source, size: int) -> Iterator[Table]:
+    """Read a file in runs of its own batches, of about `size` bytes."""
+    is_feather = file.read(6) == b"ARROW1"
+    file.seek(0)
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    reader = (pa.ipc.open_file if is_feather else pa.ipc.open_stream)(file, options=options)
+    rows, run, start, held = None, [], 0, 0
+    if is_feather and reader.schema.pandas_metadata:  # its index may be a range, which has to fit the rows
+        rows = sum(reader.get_batch(at).num_rows for at in range(reader.num_record_batches))
+    for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_feather else reader:
+        if held >= size:
+            yield (table := _table(pa.Table.from_batches(run), source, start, rows))
+            run, start, held = [], start + len(table), 0
+        run.append(batch)
+        held += batch.get_total_buffer_size()
+    yield _table(pa.Table.from_batches(run, reader.schema), source, start, rows)
+
+
 @contextmanager
 def _refusing_damage(source: Source, format: str) -> Iterator[None]:
     try:
@@ -61,22 +97,25 @@ def _refusing_damage(source: Source, format: str) -> Iterator[None]:
         raise InputError(f"{source.path} is not a whole {format} file ({reason}). Write or copy it again.") from None
 
 
-def _table(table: pa.Table, source: Source) -> Table:
+def _table(table: pa.Table, source: Source, start: int = 0, rows: int | None = None) -> Table:
+    """Wrap a file's rows, or those from `start` on of a file that has `rows`."""
     table.validate(full=True)
     table = periods.marked(table)
-    name, index = _range_index(table)
+    name, index = _range_index(table, start, table.num_rows if rows is None else rows)
     if index is not None and name is not None:
         table = table.add_column(0, name, index)
     named = Table.from_arrow(table, source.path).with_declared_names(source)
+    named = replace(named, origins=(replace(named.origins[0], first=start + 1),))
     return named.with_column(names.SAVED_INDEX, index) if index is not None and name is None else named
 
 
-def _range_index(table: pa.Table) -> tuple[str | None, pa.Array | None]:
+def _range_index(table: pa.Table, start: int, rows: int) -> tuple[str | None, pa.Array | None]:
     """Restore the index that pandas keeps in the metadata, if it has a name or shows that the rows were reversed."""
     try:
         (index,) = table.schema.pandas_metadata["index_columns"]
         ids, name = range(index["start"], index["stop"], index["step"]), index["name"]
-        if (name is not None or ids.step < 0) and name not in table.column_names and len(ids) == table.num_rows:
+        if (name is not None or ids.step < 0) and name not in table.column_names and len(ids) == rows:
+            ids = ids[start : start + table.num_rows]
             values = arrow.from_numpy(np.arange(ids.start, ids.stop, ids.step, dtype=np.int64))
             return None if name is None else str(name), values
     except (KeyError, TypeError, ValueError, OverflowError):

@@ -117,6 +117,9 @@ class ClassificationReader(Reader[ClassificationTask, GoldLabels]):
     def declared_labels(self) -> Sequence[str]:
         return self.task.labels
 
+    def kinds_of_label(self, table: Table) -> Sequence[Codes]:
+        return [np.minimum(self.labelling(table)[1], limits.MAX_CLASSES)]  # a model may predict a class of training
+
     def strata(self) -> tuple[str, ...]:
         return self.task.target
 

@@ -91,6 +91,7 @@ TYPE = TaskType(
     ),
     drafted_metrics=(("macro_f1", "accuracy", "auc"), ("macro_f1", "accuracy"), ("auc", "average_precision")),
     reader=f"{__package__}.read:ClassificationReader",
+    reads_training_rows=False,
     arguments=f"{__package__}.arguments:ClassificationArguments",
     diagnostics=f"{__package__}.diagnostics:curves",
     report=f"{__package__}.report:curve_figures",

@@ -88,6 +88,13 @@ class MultilabelReader(Reader[MultilabelTask, GoldSets]):
     def read_predictions(self, join: Join, split: str, rows: Rows, gold: GoldSets) -> MultilabelAnswers | None:
         return _read_answers(join, split, rows, gold)
 
+    def kinds_of_label(self, table: Table) -> Sequence[Flags]:
+        if len(self.task.target) != 1 or arrow.is_list(table.raw(self.task.target[0]).type):
+            return ()
+        cells = table.text(self.task.target[0])
+        marks = (printed.LIST, r"\S \S", *map(re.escape, _SEPARATORS))  # all that `_find_separator` goes by
+        return [arrow.present(cells), *(arrow.matches(cells, mark) for mark in marks)]
+
     def expected_columns(self, keys: Sequence[str]) -> list[str]:
         if len(self.task.target) > 1:
             return [*keys, "a 0/1 column for each label, named after it"]

@@ -42,5 +42,6 @@ TYPE = TaskType(
     ),
     drafted_metrics=(("macro_f1", "micro_f1"),),
     reader=f"{__package__}.read:MultilabelReader",
+    reads_training_rows=False,
     arguments=f"{__package__}.arguments:MultilabelArguments",
 )

@@ -67,6 +67,7 @@ TYPE = TaskType(
     metrics=(*MEAN_ERRORS, *ERROR_DISTRIBUTION, *LATENCY),
     drafted_metrics=(("mae", "median_error", "rmse"),),
     reader=f"{__package__}.read:PositionReader",
+    reads_training_rows=False,
     arguments=f"{__package__}.arguments:PositionArguments",
     diagnostics="benchgate.tasks.common.errors:error_distributions",
     report="benchgate.tasks.common.report:error_figure",

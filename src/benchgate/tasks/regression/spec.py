@@ -54,6 +54,7 @@ TYPE = TaskType(
     ),
     drafted_metrics=(("mae", "rmse", "spearman"),),
     reader=f"{__package__}.read:RegressionReader",
+    reads_training_rows=False,
     arguments=f"{__package__}.arguments:RegressionArguments",
     diagnostics=f"{__package__}.diagnostics:distributions",
     report="benchgate.tasks.common.report:error_figure",

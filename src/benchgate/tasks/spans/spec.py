@@ -44,5 +44,6 @@ TYPE = TaskType(
     ),
     drafted_metrics=(("span_f1", "span_precision", "span_recall"),),
     reader=f"{__package__}.read:SpansReader",
+    reads_training_rows=False,
     arguments=f"{__package__}.arguments:SpansArguments",
 )

@@ -88,5 +88,6 @@ TYPE = TaskType(
     ),
     drafted_metrics=(("bleu", "chrf"),),
     reader=f"{__package__}.read:TextReader",
+    reads_training_rows=False,
     arguments=f"{__package__}.arguments:TextArguments",
 )
