@@ -160,7 +160,8 @@ class Plan(Section):
     def datasets_beside(self, dataset: str) -> tuple[str, ...]:
         """List the other datasets that declare some of this one's entities or lexical units."""
         own = self.datasets[dataset].leakage
-        return tuple(name for name, spec in self.datasets.items() if name != dataset and own.shared_units(spec.leakage))
+        others = self.datasets.items() if own.units else ()
+        return tuple(name for name, spec in others if name != dataset and own.shared_units(spec.leakage))
 
     @property
     def contracted_tasks(self) -> tuple[Task, ...]:

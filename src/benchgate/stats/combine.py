@@ -31,6 +31,21 @@ _NO_VALUE = "a part is undefined: "
 _NO_INTERVAL = "a part has no interval: "
 
 
+@dataclass(frozen=True)
+class Additive:
+    """A function that is a constant plus a term for each `width` neighbouring parts.
+
+    Each dataset's jackknife moves only its own tasks' terms, so a suite of many need not evaluate them all each time.
+    """
+
+    whole: Callable[..., Floats]
+    term: Callable[..., Floats]  # of its index and its parts
+    width: int = 1
+
+    def __call__(self, *values: Floats) -> Floats:
+        return self.whole(*values)
+
+
 class Aggregate:
     """Evaluate a function of samples that all have a value."""
 
@@ -51,6 +66,22 @@ class Aggregate:
             result[:] = self._function(*arguments)
         result[np.isinf(result)] = np.nan
         return result
+
+    def shifts(self, columns: Mapping[int, Floats], length: int) -> Floats:
+        """Return the change in the result when the parts at these places move to these columns."""
+        function = self._function
+        if not isinstance(function, Additive) or len(columns) == len(self.parts):
+            return self.apply([columns.get(place) for place in range(len(self.parts))], length) - self.value
+        changes = []
+        for index in {place // function.width for place in columns}:
+            places = range(index * function.width, (index + 1) * function.width)
+            still = {place: np.full(length, self.values[place]) for place in places}
+            with np.errstate(all="ignore"):
+                moved = function.term(index, *(columns.get(place, still[place]) for place in places))
+                changes.append(moved - function.term(index, *still.values()))
+        # Rounded as the whole would be, and in no order of the parts'.
+        result: Floats = self.value + np.sort(changes, axis=0).sum(axis=0)
+        return np.where(np.isinf(result), np.nan, result) - self.value
 
     def effects(self, targets: Floats) -> Floats:
         """Return the change in the result when one part alone moves to each of its targets, as (parts, targets)."""
@@ -215,7 +246,7 @@ def joint_of(
     if math.isnan(aggregate.value):
         return Sample(estimate=replace(start, reason="it is undefined for the values of its parts"), bounds=bounds)
     start = replace(start, value=aggregate.value)
-    influences = {scheme: _influence(scheme, aggregate) for scheme in _counts(parts)}
+    influences = {scheme: _influence(found, aggregate) for scheme, found in _by_scheme(parts).items()}
     if lacking := next((part for part in parts if part.estimate.lower is None), None):
         reason = _NO_INTERVAL + _reason(lacking)
         return Sample(estimate=replace(start, reason=reason), bounds=bounds, influences=influences)
@@ -257,9 +288,16 @@ def _reason(part: Sample) -> str:
     return (part.estimate.reason or "").removeprefix(_NO_VALUE).removeprefix(_NO_INTERVAL)
 
 
-def _influence(scheme: Scheme, aggregate: Aggregate) -> Influence:
-    """Jackknife the result over one scheme, while the other schemes stay whole."""
-    found = {place: part.influences[scheme] for place, part in enumerate(aggregate.parts) if scheme in part.influences}
+def _by_scheme(parts: Sequence[Sample]) -> dict[Scheme, dict[int, Influence]]:
+    found: dict[Scheme, dict[int, Influence]] = {}
+    for place, part in enumerate(parts):
+        for scheme, influence in part.influences.items():
+            found.setdefault(scheme, {})[place] = influence
+    return found
+
+
+def _influence(found: Mapping[int, Influence], aggregate: Aggregate) -> Influence:
+    """Jackknife the result over one scheme, that of the parts at these places, while the other schemes stay whole."""
     terms = {
         term: _propagated({place: own.terms[term] for place, own in found.items() if term in own.terms}, aggregate)
         for term in dict.fromkeys(term for own in found.values() for term in own.terms)
@@ -278,10 +316,11 @@ def _propagated(found: Mapping[int, Influence], aggregate: Aggregate) -> Influen
     if len(known) < len(found):
         return counts
     empty = np.isnan(list(known.values()))
-    columns: list[Floats | None] = [None] * len(aggregate.parts)
-    for (place, shifts), missing in zip(known.items(), empty, strict=True):
-        columns[place] = aggregate.values[place] + np.where(missing, 0.0, shifts)
-    shifts = aggregate.apply(columns, empty.shape[1]) - aggregate.value
+    columns = {
+        place: aggregate.values[place] + np.where(missing, 0.0, own)
+        for (place, own), missing in zip(known.items(), empty, strict=True)
+    }
+    shifts = aggregate.shifts(columns, empty.shape[1])
     return counts if np.isnan(shifts).any() else replace(counts, shifts=np.where(empty.all(axis=0), np.nan, shifts))
 
 

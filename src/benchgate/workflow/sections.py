@@ -10,6 +10,7 @@ from benchgate.core.source import Source
 from benchgate.plan import MetricSpec
 
 _Section = TypeVar("_Section", bound=BaseModel)
+_PLAIN = (str, int, bool)
 
 
 def only(section: _Section, *keys: str, **replaced: Any) -> _Section:
@@ -27,12 +28,14 @@ def without(section: _Section, *keys: str, **replaced: Any) -> _Section:
 
 def content_of(value: Any) -> Any:
     """Return all that can be read from a narrowed section, in JSON's types."""
-    if isinstance(value, BaseModel):
-        return [type(value).__name__, content_of(_entries(value))]
-    if isinstance(value, Mapping):
-        return [[content_of(key), content_of(item)] for key, item in value.items()]
+    if value is None or type(value) in _PLAIN:
+        return value
     if isinstance(value, list | tuple):
         return [content_of(item) for item in value]
+    if isinstance(value, BaseModel):
+        return [type(value).__name__, {key: content_of(item) for key, item in _entries(value).items()}]
+    if isinstance(value, Mapping):
+        return [[content_of(key), content_of(item)] for key, item in value.items()]
     if isinstance(value, set | frozenset):
         return sorted(map(content_of, value), key=repr)
     return to_jsonable_python(value)
@@ -46,7 +49,8 @@ def sources_in(value: Any) -> Iterator[Source]:
         yield from sources_in(_entries(value))
     elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from sources_in(item)
+            if item is not None and type(item) not in _PLAIN:
+                yield from sources_in(item)
 
 
 def _entries(section: BaseModel) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from benchgate.plan import Plan, Task
 from benchgate.scoring.aggregate.normalised import Side, UnavailableError, mean_normalised, normalised_sample, side_of
 from benchgate.scoring.results import GapVerdict
 from benchgate.scoring.samples import TaskSamples, settings_of
-from benchgate.stats.combine import combine
+from benchgate.stats.combine import Additive, combine
 from benchgate.stats.estimate import Estimate
 from benchgate.stats.sample import Sample
 
@@ -39,15 +39,18 @@ class Gap:
 
     @cached_property
     def sample(self) -> Sample:
-        count = len(self.synthetic)
+        count, sides = len(self.synthetic), (*self.synthetic, *self.real)
 
         def gap(*values: Floats) -> Floats:
             return POINTS * (
                 mean_normalised(self.synthetic, values[:count]) - mean_normalised(self.real, values[count:])
             )
 
-        parts = [side.sample for side in (*self.synthetic, *self.real)]
-        return combine(parts, gap, settings_of(self.plan, self._only_task), bounds=(-POINTS, POINTS), paired=False)
+        def term(at: int, values: Floats) -> Floats:
+            return (POINTS if at < count else -POINTS) * sides[at].normalised(values) / count
+
+        parts, function = [side.sample for side in sides], Additive(gap, term)
+        return combine(parts, function, settings_of(self.plan, self._only_task), bounds=(-POINTS, POINTS), paired=False)
 
     @cached_property
     def sides(self) -> tuple[Estimate, Estimate]:

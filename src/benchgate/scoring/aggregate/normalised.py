@@ -9,7 +9,7 @@ from benchgate.arrays import Floats
 from benchgate.core.errors import quoted
 from benchgate.plan import Plan, Task
 from benchgate.scoring.samples import SampleKey, TaskSamples, settings_of
-from benchgate.stats.combine import combine
+from benchgate.stats.combine import Additive, combine
 from benchgate.stats.sample import Sample
 
 
@@ -82,10 +82,10 @@ def mean_normalised(sides: Sequence[Side], values: Sequence[Floats]) -> Floats:
 
 
 def normalised_sample(plan: Plan, sides: Sequence[Side], task: Task | None = None) -> Sample:
-    parts = [side.sample for side in sides]
-    return combine(
-        parts, lambda *values: mean_normalised(sides, values), settings_of(plan, task), bounds=(0.0, 1.0), paired=False
+    mean = Additive(
+        lambda *values: mean_normalised(sides, values), lambda at, values: sides[at].normalised(values) / len(sides)
     )
+    return combine([side.sample for side in sides], mean, settings_of(plan, task), bounds=(0.0, 1.0), paired=False)
 
 
 def ood_avg(plan: Plan, samples: TaskSamples, model: str) -> Sample:

@@ -10,7 +10,7 @@ from benchgate.plan import MetricSpec, Plan, Task
 from benchgate.scoring.aggregate.normalised import UnavailableError, defined_sample
 from benchgate.scoring.results import MappedEstimate
 from benchgate.scoring.samples import SampleKey, TaskSamples, absent, settings_of
-from benchgate.stats.combine import combine
+from benchgate.stats.combine import Additive, combine
 from benchgate.stats.difference import difference, difference_in_distance
 from benchgate.stats.distributions import criticals
 from benchgate.stats.estimate import Estimate
@@ -131,16 +131,17 @@ class Quality:
         for name, pair in pairs.items():
             if pair.scale is None:
                 raise UnavailableError(f"the baseline's {name} has no standard error, so it needs an entry in `scales`")
-        base = baseline_quality(self.plan)
+        base, total, names = baseline_quality(self.plan), sum(weights.values()), list(pairs)
+
+        def departure(at: int, model: Floats, baseline: Floats) -> Floats:
+            return weights[names[at]] * (q_of(self.plan, pairs[names[at]].z(model, baseline)) - base)
 
         def quality(*values: Floats) -> Floats:
             # Summed as departures from the baseline's q, so that a model equal to it gets exactly its Q.
-            departures = [
-                weights[name] * (q_of(self.plan, pair.z(model, baseline)) - base)
-                for (name, pair), model, baseline in zip(pairs.items(), values[::2], values[1::2], strict=True)
-            ]
-            result: Floats = base + np.sum(departures, axis=0) / sum(weights.values())
+            departures = list(map(departure, range(len(names)), values[::2], values[1::2]))
+            result: Floats = base + np.sum(departures, axis=0) / total
             return result
 
         parts = [sample for pair in pairs.values() for sample in pair.samples(settings_of(self.plan))]
-        return combine(parts, quality, settings_of(self.plan), bounds=(0.0, 1.0), paired=True)
+        function = Additive(quality, lambda at, *values: departure(at, *values) / total, width=2)
+        return combine(parts, function, settings_of(self.plan), bounds=(0.0, 1.0), paired=True)
