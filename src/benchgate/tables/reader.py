@@ -2,7 +2,9 @@
 
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import PurePath
 from typing import BinaryIO
@@ -58,10 +60,22 @@ _REFUSED = {
     (b"<!DOCTYPE html", b"<!doctype html", b"<html"): "is a web page, not a table. Download the raw file",
 }
 
+_kept: ContextVar[dict[object, Table] | None] = ContextVar("kept", default=None)
+
+
+@contextmanager
+def keeping_tables() -> Iterator[None]:
+    """Parse each file once within the block, however many tasks take their rows or columns from it."""
+    token = _kept.set({})
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+
 
 def read_table(source: Source) -> Table:
     """Read a file or its shards, in any supported format, or raise InputError with the place and the fix."""
-    tables = [with_partition(read_file(shard), shard) for shard in shards_of(source)]
+    tables = [with_partition(_read_once(shard), shard) for shard in shards_of(source)]
     table = tables[0] if [one.name for one in tables] == [source.path] else as_one_file(tables, source.path)
     return rows_where(table, source.where) if source.where else table
 
@@ -115,6 +129,16 @@ def _is_an_empty_part(shard: Source) -> bool:
     location = shard.location
     is_part = _PART_OF_TEXT.fullmatch(location.name) and location.is_file()
     return bool(is_part and not location.stat().st_size and not read_input(location))
+
+
+def _read_once(source: Source) -> Table:
+    if (kept := _kept.get()) is None:
+        return read_file(source)
+    whole = source.model_copy(update={"where": {}, "prediction": None})
+    key = whole.location, whole.presumed, repr(whole)
+    if key not in kept:
+        kept[key] = read_file(whole)
+    return replace(kept[key], cells=dict(kept[key].cells))
 
 
 def read_file(source: Source) -> Table:
