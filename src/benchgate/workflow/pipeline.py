@@ -17,7 +17,7 @@ from snakemake.path_modifier import PATH_MODIFIER_FLAG
 from benchgate.core.errors import InputError, describe_os_error
 from benchgate.core.storage import file_name
 from benchgate.plan import Plan, load_plan
-from benchgate.workflow import batches, failures, resources
+from benchgate.workflow import batches, console, failures, resources
 from benchgate.workflow.batches import Batch
 from benchgate.workflow.cache import ensure_writable_cache
 from benchgate.workflow.jobs import Job
@@ -40,6 +40,8 @@ class Pipeline:
         layout = Layout(Path(workflow.modifier.path_modifier.replace_prefix("results")).parent)
         may_write = self._is_main and not workflow.output_settings.dryrun
         self._dry_trigger = temporary_trigger() if self._is_main and not may_write else None
+        if self._is_main and not self._is_module:
+            console.quieten(workflow.output_settings)
         try:
             if may_write:
                 _held.append(locks.acquire(layout))

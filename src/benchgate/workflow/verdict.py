@@ -1,7 +1,9 @@
 """The last lines of a run: the decision, its reasons, and where the report is."""
 
 import json
+import math
 from dataclasses import dataclass
+from itertools import accumulate
 
 from benchgate.workflow.layout import Layout
 
@@ -9,7 +11,11 @@ NO_DECISION = (
     "There is no decision, since the results are not those of the plan and its files as they are now. Either a file "
     "changed during the run, or an option kept Snakemake from finishing it. Run again."
 )
-_MOST_REASONS = 12
+_MEANINGS = {
+    "fail": "`fail` is its verdict on the model.",
+    "restricted": "`restricted` says not to trust its scores.",
+}
+_COLUMNS, _ROWS = 80, 14  # of a terminal's 24 rows, those that the other closing lines leave
 
 
 @dataclass(frozen=True)
@@ -20,17 +26,21 @@ class Verdict:
 
 def read_verdict(layout: Layout) -> Verdict:
     card = json.loads(layout.candidate_scorecard.read_bytes())
-    reasons = [f"  - {reason}" for reason in card["reasons"][:_MOST_REASONS]]
-    if len(card["reasons"]) > _MOST_REASONS:
-        reasons.append(f"  - and {len(card['reasons']) - _MOST_REASONS} more")
-    gates = [] if card["decision"] == "restricted" else sorted(card["gates"], key=lambda g: g["status"] == "passed")
-    findings = [f"  {gate['finding']}" for gate in gates if gate.get("finding")][:_MOST_REASONS]
-    warnings = [f"  Warning: {warning}" for warning in card["warnings"]]
-    lines = [
-        f"Decision for {card['method']['id']}: {card['decision']}",
-        *reasons,
-        *findings,
-        *warnings,
-        f"Report: {layout.report}",
+    decision = card["decision"]
+    gates = [] if decision == "restricted" else sorted(card["gates"], key=lambda gate: gate["status"] == "passed")
+    details = [
+        *(f"  - {reason}" for reason in card["reasons"]),
+        *(f"  Warning: {warning}" for warning in card["warnings"]),
+        *(f"  {gate['finding']}" for gate in gates if gate.get("finding")),
     ]
-    return Verdict(card["decision"], "\n".join(lines))
+    lines = [f"Decision for {card['method']['id']}: {decision}", *_on_one_screen(details)]
+    if decision in _MEANINGS:
+        lines.append(f"The evaluation ran without error. {_MEANINGS[decision]}")
+    return Verdict(decision, "\n".join([*lines, f"Report: {layout.report}"]))
+
+
+def _on_one_screen(lines: list[str]) -> list[str]:
+    """Keep as many lines as leave the decision above them in view, and always the first."""
+    rows = accumulate(math.ceil(len(line) / _COLUMNS) for line in lines)
+    kept = max(1, sum(total <= _ROWS for total in rows))
+    return lines if kept >= len(lines) else [*lines[:kept], f"  and {len(lines) - kept} more in the report"]
