@@ -155,6 +155,20 @@ def test_batches_are_bounded_and_wait_only_for_a_check_that_all_their_tasks_need
     assert ([*first, *second], len(first)) == (["c", *(f"c{copy}" for copy in range(69))], 64)
 
 
+def test_datasets_with_a_corpus_share_a_batch_that_the_others_do_not_wait_for(tmp_path):
+    suite = Suite(tmp_path)
+    (tmp_path / "corpus.txt").write_text("Nothing to find here.\n")
+    for name in "cd":
+        suite.plan["datasets"][name]["leakage"] = {"text": ["text"], "corpus": "corpus.txt"}
+        for row in suite.own_gold[name]:
+            row["text"] = " ".join(f"w{word}" for word in suite.rng.integers(1000, size=30))
+    assert packed(run_of(suite)) == ["A a B b", "C c D d"]
+    done = suite.snakemake(GAP)
+    assert done.returncode == 0, done.stderr
+    run = run_of(suite)
+    assert [len(run.receipt(run.job("check_splits", name)).results) for name in "ac"] == [0, 2]
+
+
 def test_types_of_task_run_side_by_side_where_there_are_cores(tmp_path):
     suite = Suite(tmp_path)
     for name in "bd":

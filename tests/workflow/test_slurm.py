@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 from benchgate.workflow.examples import copy_example
 from support.scenario import ROOT, Scenario
 from support.slurm import one_node_slurm, stopped_at_exit, wait_for
+from support.suite import Suite
 
 pytestmark = pytest.mark.slurm
 
@@ -35,7 +37,7 @@ def test_the_example_survives_a_cancelled_job_and_gives_the_bytes_of_a_local_run
 
     def a_running_task():
         jobs = cluster.ask("squeue", "--noheader", "--states=RUNNING", "--format=%i %k").splitlines()
-        return process.poll() is not None or next((job.split()[0] for job in jobs if "score_task" in job), None)
+        return process.poll() is not None or next((job.split()[0] for job in jobs if "score_batch" in job), None)
 
     with (
         log.open("w") as output,
@@ -51,14 +53,18 @@ def test_the_example_survives_a_cancelled_job_and_gives_the_bytes_of_a_local_run
     assert remote.outputs() == local.outputs() != {}
     states = [job["JobState"] for job in cluster.finished_jobs()]
     checks, tasks = (len(list(remote.folder.glob(f"results/{files}"))) for files in ("leakage/*.json", "tasks/*"))
-    assert sorted(states) == ["CANCELLED"] + ["COMPLETED"] * (checks + tasks + 1)
+    batches = [json.loads(path.read_text()) for path in remote.folder.glob(".benchgate/batches/*.json")]
+    jobs = checks + tasks - sum(map(len, batches)) + len(batches)
+    assert (sorted(states), jobs <= tasks) == (["CANCELLED"] + ["COMPLETED"] * (jobs + 1), True)
 
 
-def test_a_bad_file_on_the_cluster_is_named_and_harms_no_earlier_result(cluster, tmp_path):
-    scenario = Scenario(tmp_path).write()
+def test_a_bad_file_on_the_cluster_is_named_and_harms_no_other_task_of_its_job(cluster, tmp_path):
+    scenario = Suite(tmp_path).write()
     assert scenario.run().returncode == 0
-    before = scenario.outputs("results")
-    scenario.predictions["good", "size"][6]["prediction"] = "tall"
+    before, submitted = scenario.outputs("results"), len(cluster.finished_jobs())
+    scenario.predictions["good", "a"][6]["id"] = ""
+    for task in "bc":
+        scenario.predictions["good", task] = scenario.predictions["base", task]
     command = [sys.executable, "-m", "benchgate", "run", scenario.write().plan_file, "--", "--profile", "slurm"]
     done = subprocess.run(
         [*cluster.enter, *command, *QUICK_STATUS, "--retries=0"],
@@ -69,5 +75,7 @@ def test_a_bad_file_on_the_cluster_is_named_and_harms_no_earlier_result(cluster,
         timeout=600,
     )
     assert done.returncode == 2
-    assert "good/size.csv, line 8" in done.stderr
-    assert scenario.outputs("results") == before
+    assert "good/a.csv, line 8" in done.stderr
+    after = scenario.outputs("results")
+    assert {name.split("/")[2] for name in before if before[name] != after[name]} == {"b", "c"}
+    assert len(cluster.finished_jobs()) == submitted + 1

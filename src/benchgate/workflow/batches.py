@@ -50,8 +50,8 @@ class _Part(NamedTuple):
 def pack(run: Run, due: Collection[Job], free: Iterable[Job], cores: int) -> list[Batch]:
     """Batch the small ones among the `free` jobs. `due` are all the checks and tasks that must run.
 
-    A batch waits for no check whose failure should stop only some of its tasks. So an outdated check either joins all
-    its dataset's tasks in one batch, or runs alone ahead of batches of that dataset only.
+    A batch waits for no job whose failure should stop only some of its tasks. So an outdated check either joins all
+    its dataset's tasks in a batch of checks with the same corpora, or runs alone ahead of batches of that dataset only.
     """
     sizes = _sizes(run)
     small = {job for job in free if sizes[job] < _SMALL_MEGABYTES and _is_plain(job)}
@@ -73,16 +73,22 @@ def pack(run: Run, due: Collection[Job], free: Iterable[Job], cores: int) -> lis
         parts = [_Part([job], max(sizes[job] / _MOST_MEGABYTES, 1 / _MOST_TASKS)) for job in tasks if job in small]
         whole = _Part([check, *tasks], sum(part.load for part in parts))
         if check in due and small.issuperset(whole.jobs) and whole.load <= 1:
-            lanes.setdefault(lane(tasks[0]), []).append(whole)
+            lanes.setdefault((lane(tasks[0]), check.corpora), []).append(whole)
         else:
             for part in parts:
-                lanes.setdefault(check if check in due else lane(part.jobs[0]), []).append(part)
+                lanes.setdefault(check if check in due else (lane(part.jobs[0]), ()), []).append(part)
     groups = [group for parts in lanes.values() for group in _filled(parts) if len(group) > 1]
     return [Batch(str(number), group) for number, group in enumerate(groups, 1)]
 
 
 def check_before(run: Run, task: Job) -> Job:
     return run.job("check_splits", file_name(task.plan.tasks[0].dataset))
+
+
+def results_for(run: Run, job: Job) -> list[Path]:
+    """List the earlier jobs' files that a member is handed, as its own rule does."""
+    layout = run.layout
+    return [layout.leaked(check_before(run, job).name)] if job.rule == "score_task" else job.corpus_results(layout)
 
 
 def save(run: Run, batches: Iterable[Batch]) -> None:
@@ -106,8 +112,8 @@ def _record(run: Run, name: str) -> Path:
 
 
 def _is_plain(job: Job) -> bool:
-    """A plugin's code may take any time, keep state or end the process, and a corpus has jobs of its own."""
-    return not job.plan.plugins and not any(spec.leakage.corpus for spec in job.plan.datasets.values())
+    """A plugin's code may take any time, keep state or end the process, and a streamed split is never small."""
+    return not job.plan.plugins and not job.streamed
 
 
 def _sizes(run: Run) -> dict[Job, float]:

@@ -99,11 +99,11 @@ class Pipeline:
         return [str(Layout().batches / f"{name}.done") for name in self._batches]
 
     def batch_inputs(self, wildcards: Any) -> list[Any]:
-        """List the results of the checks that the batch needs and does not hold, and the trigger."""
-        batch = self._batch(*wildcards)
-        checks = dict.fromkeys(batches.check_before(self._run, task) for task in batch.tasks)
-        leaked = [str(Layout().leaked(check.name)) for check in checks if check not in batch.jobs]
-        return [*leaked, self._trigger(is_current=False)]
+        """List the results that the batch needs and does not make itself, and the trigger."""
+        jobs = self._batch(*wildcards).jobs
+        made = {path for job in jobs for path in self._run.layout.outputs(job.rule, job.name)}
+        needed = dict.fromkeys(path for job in jobs for path in batches.results_for(self._run, job))
+        return [*(str(path) for path in needed if path not in made), self._trigger(is_current=False)]
 
     def batch_tasks(self, wildcards: Any) -> str:
         return ", ".join(task.name for task in self._batch(*wildcards).tasks)

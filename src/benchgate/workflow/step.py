@@ -82,9 +82,8 @@ def perform_batch(works: Mapping[str, _Work]) -> None:
         sys.exit(2)
     failed: list[Job] = []
     for job in batch.jobs:
-        check = batches.check_before(run, job) if job.rule == "score_task" else None
-        results = [layout.leaked(check.name)] if check else []
-        if check not in failed and not _do_in_batch(run, job, works[job.rule], results):
+        is_blocked = job.rule == "score_task" and batches.check_before(run, job) in failed
+        if not is_blocked and not _do_in_batch(run, job, works[job.rule]):
             print(f"{job.label} failed.\n", file=sys.stderr, flush=True)
             failed.append(job)
     print(FINISHED)
@@ -100,14 +99,14 @@ def _do(run: Run, job: Job, work: _Work, results: Sequence[Path], threads: int) 
         run.perform(job, lambda: work(step), results)
 
 
-def _do_in_batch(run: Run, job: Job, work: _Work, results: Sequence[Path]) -> bool:
+def _do_in_batch(run: Run, job: Job, work: _Work) -> bool:
     """Tell whether the job succeeded. Its outputs are treated as Snakemake treats those that a rule declares."""
     layout, outputs = run.layout, run.layout.outputs(job.rule, job.name)
     with locked(layout, job.rule, job.name):
         try:
             layout.job_file("errors", job.rule, job.name).unlink(missing_ok=True)
             _delete(outputs)
-            _do(run, job, work, results, threads=1)
+            _do(run, job, work, batches.results_for(run, job), threads=1)
             for path in outputs:
                 os.utime(path)  # a restored file would seem older than its inputs
             return True
