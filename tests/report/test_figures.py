@@ -1,12 +1,14 @@
 import io
+from dataclasses import replace
 from itertools import combinations
 from unittest import mock
 
 import numpy as np
+import pypdfium2
 import pytest
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from benchgate.metrics.classes import Confusion
 from benchgate.report.document import FigureBlock, Panel
@@ -195,3 +197,21 @@ def test_only_a_changed_figure_is_drawn_again(tmp_path):
     assert [call.args[1] for call in show.call_args_list] == [blocks[2], foreign]
     kept.write_bytes(kept.read_bytes().replace(b"PNG", b"GNP"))
     assert render_all(blocks[:1], kept=kept) == expected[:1]
+
+
+@pytest.mark.parametrize("names", [["ρ − 1 ≥ ×10⁻³ (µs)", "it's…"], ["ЖЖЖ − φ", "e\u0301 ≤ 2", "Δ − 1"]])
+def test_a_pdf_reader_finds_the_text_and_sees_what_the_png_shows(names):
+    block = forest_figure(names, [-0.5, 2.0])
+    picture = [
+        Panel.of(lambda ax: ax.imshow([[0, 1]], cmap="gray")),
+        *confusion_panels([("m", Confusion(["a"], [[7]]))]),
+    ]
+    rendered = render(replace(block, panels=[*block.panels, picture]))
+    page = pypdfium2.PdfDocument(rendered.pdf)[0]
+    assert all(text in page.get_textpage().get_text_range() for text in (names[0], names[-1], "title"))
+    png = Image.open(io.BytesIO(rendered.png))
+    seen, shown = (
+        np.asarray(image.convert("L").resize(png.size).filter(ImageFilter.BoxBlur(5)), float)
+        for image in (page.render(scale=DPI / 72).to_pil(), png)
+    )
+    assert np.abs(seen - shown).max() < 60

@@ -27,7 +27,7 @@ def plot_estimate(estimate: Estimate, ax: Axes | None, label: str) -> Axes:
     ax = ax or _new_axes(1)
     before = sum(line.get_gid() == _MARK for line in ax.lines)
     rows = [*(each.get_text() for each in ax.get_yticklabels()), *[""] * before][:before]
-    xlabel = f"Value (interval: {coverage_text(estimate.coverage)})"
+    xlabel = f"Value (interval: {_coverage(estimate)})"
     if before and ax.get_xlabel() != xlabel:
         xlabel = "Value (intervals of mixed coverage)" if ax.get_xlabel().startswith("Value (") else ax.get_xlabel()
     point = ForestPoint.of(before, CANDIDATE, estimate, _UNSCALED)
@@ -42,7 +42,7 @@ def plot_comparisons(result: "Comparisons", ax: Axes | None, show: str, referenc
     if reference is not None and (reference := str(reference)) not in estimates:
         raise InputError(f"`reference` is {quoted(reference)}. Pass one of the models: {listed(models)}.")
     styles = {model: BASELINE if model == reference else CANDIDATE for model in models}
-    coverage = coverage_text(estimates[models[0]].coverage)
+    coverage = _coverage(estimates[models[0]])
     if show == "estimates":
         points = [ForestPoint.of(row, styles[model], estimates[model], _UNSCALED) for row, model in enumerate(models)]
         forest = Forest(f"{result.metric} (intervals: {coverage})", points)
@@ -92,6 +92,10 @@ def plot_checks(checks: Sequence[Check], ax: Axes | None) -> Axes:
     ax.set(xlim=(0, 1.6 * largest), ylim=(len(checks) - 0.35, -0.65), xlabel="Rows affected in the later split (%)")
     ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(100, 1.6 * largest)])
     return ax
+
+
+def _coverage(estimate: Estimate) -> str:
+    return coverage_text(estimate.coverage).partition(",")[0]
 
 
 def _new_axes(rows: int) -> Axes:

@@ -13,14 +13,14 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import FigureCanvasBase, GraphicsContextBase, RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.backends.backend_pdf import PdfFile, RendererPdf
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedPath
 from PIL import Image
 
-from benchgate.report.figures.style import DPI, FAMILIES
+from benchgate.report.figures.pdf import Page
+from benchgate.report.figures.style import DPI
 
 _ZOOM = DPI / 72
 
@@ -34,7 +34,7 @@ class Canvas(FigureCanvasBase):
     def export(self, metadata: Mapping[str, Any]) -> tuple[bytes, Image.Image]:
         """Return the figure as a PDF and as a bitmap."""
         pdf = io.BytesIO()
-        _RENDERER.begin(_PdfFile(pdf, metadata, *self.figure.get_size_inches()))
+        _RENDERER.begin(Page(pdf, metadata, *self.figure.get_size_inches()))
         self.figure.draw(_RENDERER)
         image = _RENDERER.end()
         return pdf.getvalue(), image
@@ -72,41 +72,16 @@ def _taped(method: Callable[..., None]) -> Callable[..., None]:
     return draw
 
 
-class _PdfFile(PdfFile):
-    """A file of one page."""
-
-    _diverted: list[bytes] | None = None
-
-    def __init__(self, file: io.BytesIO, metadata: Mapping[str, Any], width: float, height: float) -> None:
-        super().__init__(file, metadata)
-        self.newPage(width, height)
-        self.renderer: Any = RendererPdf(self, DPI, height, width)
-        self.typeset(" ", 1.0)  # so that the usual font has the same name in every file
-
-    def write(self, data: bytes) -> None:
-        (super().write if self._diverted is None else self._diverted.append)(data)
-
-    def typeset(self, text: str, size: float, angle: float = 0.0) -> bytes:
-        """Embed a text's glyphs of the usual font, and return the operators that would set it at the origin."""
-        gc = self.renderer.new_gc()
-        self.renderer.check_gc(gc, gc.get_rgb())
-        self._diverted = operators = []
-        self.renderer.draw_text(gc, 0, 0, text, FontProperties(family=FAMILIES[:1], size=size), angle)
-        self._diverted = None
-        return b"".join(operators)
-
-
 class _Renderer(RendererBase):
     """It outlives a figure, as matplotlib keeps the sizes of texts with the renderer that measured them."""
 
     tape: list[Callable[[], None]] | None = None
 
-    def begin(self, file: _PdfFile) -> None:
-        self._file, self._pdf, self._characters = file, file.renderer, set[str]()
+    def begin(self, file: Page) -> None:
+        self._file, self._pdf = file, file.renderer
         self._agg: Any = RendererAgg(round(DPI * file.width), round(DPI * file.height), DPI)
 
     def end(self) -> Image.Image:
-        self._file.typeset("".join(sorted(self._characters)), 1.0)
         self._pdf.finalize()
         self._file.finalize()
         self._file.close()
@@ -138,12 +113,7 @@ class _Renderer(RendererBase):
     def draw_text(
         self, gc: Any, x: float, y: float, s: str, prop: Any, angle: float, ismath: Any = False, mtext: Any = None
     ) -> None:
-        if ismath or prop.get_family() != FAMILIES[:1]:
-            self._pdf.draw_text(gc, x, y, s, prop, angle, ismath)
-        else:
-            self._pdf.check_gc(gc, gc.get_rgb())
-            self._file.write(b"q 1 0 0 1 %.3f %.3f cm %s Q\n" % (x, y, _operators(s, prop.get_size(), angle)))
-            self._characters.update(s)
+        self._file.draw_text(gc, x, y, s, prop, angle, ismath)
         context = _zoomed_context(gc)
         context.set_linewidth(0)
         context.set_snap(False)
@@ -178,11 +148,6 @@ def measure(text: str, font: FontProperties, ismath: Any) -> tuple[float, float,
 @lru_cache(1024)
 def _outline(text: str, font: FontProperties, ismath: Any) -> Path:
     return Path(*text_to_path.get_text_path(font, text, ismath))
-
-
-@lru_cache(1024)
-def _operators(text: str, size: float, angle: float) -> bytes:
-    return _PdfFile(io.BytesIO(), {}, 1, 1).typeset(text, size, angle)
 
 
 def _zoomed(transform: Transform) -> Affine2D:

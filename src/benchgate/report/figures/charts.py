@@ -175,9 +175,10 @@ def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bo
     for style in dict.fromkeys(point.style for point in forest.points):
         dots = [each for each in forest.points if each.style == style and each.value is not None and not each.bar]
         ends = np.array([(each.lower, each.upper, None) for each in dots], float).ravel()  # NaN breaks the line
-        heights, width = [each.y for each in dots], 0.325 * forest.dot
+        heights, width = [each.y for each in dots], 0.325 * forest.dot if forest.dot > 2 else 0.12
         ax.add_line(Line2D(ends, np.repeat(heights, 3), color=style.colour, linewidth=width, solid_capstyle="butt"))
-        ax.add_line(Line2D(np.array([each.value for each in dots]), heights, **style.dots(forest.dot)))
+        look = style.dots(forest.dot, zorder=2.1) | ({"markerfacecolor": ax.get_facecolor()} if style.hollow else {})
+        ax.add_line(Line2D(np.array([each.value for each in dots]), heights, **look))
     if forest.limits:
         x, y = np.array([(x, row + side) for row, x in forest.limits for side in (-0.5, 0.5, np.nan)]).T
         ax.plot(x, y, color=LIMIT.colour, lw=1.0, solid_capstyle="butt")
@@ -188,7 +189,7 @@ def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bo
         ticks = MaxNLocator(6, steps=[1, 2, 5, 10], integer=True).tick_values(1, forest.ranks)
         ax.set_xticks([1, *(tick for tick in ticks if 1 < tick <= forest.ranks)])
     ax.set_ylim(len(rows) - 0.35, -0.65)
-    ax.tick_params(axis="y", left=False, length=0, pad=7, labelsize="medium")
+    ax.tick_params(axis="y", left=False, length=0, pad=7, labelsize="medium" if forest.dot > 3 else SMALL)
     _label_rows(ax, rows if label_rows and any(rows) else [])
     ax.spines["left"].set_visible(False)
     ax.set_xlabel(forest.xlabel, parse_math=False)

@@ -24,7 +24,8 @@ fontManager.ttflist.append(FontEntry(str(Path(__file__).parent / "font" / "DejaV
 
 # Fonts for formulas put their signs in other characters' places, and the last resort draws every character as a box.
 _UNFIT_FAMILIES = re.compile(r"^(cm|STIX|\.?Last|DejaVu .* Display)|Emoji")
-_SUFFIX = re.compile(r" (\[[ -Z^-~]{1,12}\]|\([ -'*-~]{1,20}\))$")  # a tag, a unit or a count, which a cut must spare
+# What a cut must spare: a tag, a unit or a count, and the kind of interval.
+_SUFFIX = re.compile(r"( \[[ -Z^-~]{1,12}\])?( \([^()]{1,24}\))?(, simultaneous|, [a-z0-9. ]{1,16} is better)?$")
 _ROW_LABEL_ROOM, _CLASS_LABEL_ROOM = 150.0, 80.0
 _OVERHANG = 4.0
 
@@ -35,21 +36,25 @@ class LabelFitter:
 
     key: dict[str, str] = field(default_factory=dict)
 
-    def fit_row(self, row: list[Axes], widths: list[float], height: float) -> list[Axes]:
-        """Fit the text of Axes that stand side by side. Return those whose x axis got its numbers here."""
-        margins, numbered = 0.0, []
-        for ax in row:
-            self._fit_ticks(ax.xaxis, _CLASS_LABEL_ROOM)
-            room = _ROW_LABEL_ROOM if ax.get_aspect() == "auto" else _CLASS_LABEL_ROOM
-            _choose_ticks(ax.yaxis, height)
-            margins += 14 + self._fit_ticks(ax.yaxis, room) + 12 * bool(ax.get_ylabel())
-            self.fit(ax.yaxis.label, height + 24)
-        for ax, width in zip(row, widths, strict=True):
-            room = (WIDTH - margins) * width / sum(widths)
-            if _choose_ticks(ax.xaxis, room):
-                numbered.append(ax)
-            self.fit(ax.xaxis.label, room + 6, lines=2)
-            self.fit(ax.title, room - 20)
+    def fit_grid(self, rows: list[list[Axes]], widths: list[float], heights: list[float]) -> list[Axes]:
+        """Fit the text of Axes that stand in columns. Return those whose x axis got its numbers here."""
+        margins, numbered = [0.0] * len(widths), []
+        for row, height in zip(rows, heights, strict=True):
+            for column, ax in enumerate(row):
+                self._fit_ticks(ax.xaxis, _CLASS_LABEL_ROOM)
+                room = _CLASS_LABEL_ROOM if ax.get_aspect() != "auto" else _ROW_LABEL_ROOM + 60 * (len(row) == 1)
+                _choose_ticks(ax.yaxis, height)
+                margins[column] = max(
+                    margins[column], 14 + self._fit_ticks(ax.yaxis, room) + 12 * bool(ax.get_ylabel())
+                )
+                self.fit(ax.yaxis.label, height + 24)
+        for row in rows:
+            for ax, width in zip(row, widths, strict=True):
+                room = (WIDTH - sum(margins)) * width / sum(widths)
+                if _choose_ticks(ax.xaxis, room):
+                    numbered.append(ax)
+                self.fit(ax.xaxis.label, room + 6, lines=2)
+                self.fit(ax.title, room - 20)
         return numbered
 
     def _fit_ticks(self, axis: Axis, room: float) -> float:
@@ -84,7 +89,7 @@ class LabelFitter:
     def _shorten(self, label: Text, text: str, room: float) -> str:
         if _length(label, text) <= room:
             return "".join(run if drawable else self._number(run) for drawable, run in _runs(text))
-        suffix = match[0] if (match := _SUFFIX.search(text)) else ""
+        suffix = match[0] if (match := _SUFFIX.search(text)) and all(map(family_of, match[0])) else ""
         text = text.removesuffix(suffix)
         start, end = "".join(takewhile(family_of, text[: int(room)])), self._number(text) + suffix
         while start and (length := _length(label, f"{start}…{end}")) > room:

@@ -10,12 +10,12 @@ from benchgate.report.context import Context
 from benchgate.report.document import FigureBlock, Panel
 from benchgate.report.figures.charts import Forest, ForestPoint, draw_forest
 from benchgate.report.figures.style import BASELINE, CANDIDATE, LIMIT, NOT_SIGNIFICANT, OTHER, Style
-from benchgate.report.text import counted
 from benchgate.scoring.results import TaskResult
 
 _FEW_TASKS = 6
 _MOST_NAMED = 100  # tasks; more do not fit on a page or two
 _MOST_LANES = 5
+_MOST_ROWS = 30  # of models on several tasks
 _TALLEST = 620.0  # points, for tasks that are not named
 
 
@@ -24,7 +24,7 @@ def overview(context: Context) -> FigureBlock:
     looks = context.looks(model.id for model in context.plan.models)
     reference, tasks = context.baseline or context.candidate, context.tasks
     explanation = "Dots are estimates, and lines their intervals"
-    if len(tasks) == 1 or (len(looks) > _MOST_LANES and len(tasks) * len(looks) <= 60):
+    if len(tasks) == 1 or (len(looks) > _MOST_LANES and len(tasks) * len(looks) <= _MOST_ROWS):
         lines = [_models_in_rows(context, task, looks, reference) for task in tasks]
         legend = context.roles(looks)
     else:
@@ -44,7 +44,7 @@ def overview(context: Context) -> FigureBlock:
         [Panel.of(draw_forest, each, rows, label_rows=not i).sized(height=height) for i, each in enumerate(line)]
         for rows, line, height in lines
     ]
-    title = f"The primary metric of {tasks[0].task if len(tasks) == 1 else counted(len(tasks), 'task')}"
+    title = f"The primary metrics of {len(tasks):,} tasks" if len(tasks) > 1 else f"{tasks[0].task}: primary metric"
     splits, coverages = (task.split for task in tasks), context.coverages.values()
     return context.figure("overview", title, panels, explanation, splits=splits, coverages=coverages, legend=legend)
 

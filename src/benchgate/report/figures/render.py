@@ -21,6 +21,7 @@ from benchgate.report.figures.style import DPI, RC_PARAMS, TINTS
 from benchgate.report.text import one_line
 
 _FIGURES_PER_WORKER = 4  # fewer do not repay starting one
+_WIDER_KEY = 10  # from here a label's width depends on its number, and so on the order of the labels
 _inherited: list[FigureBlock] = []  # a worker's figures, which need not be picklable as it is forked
 
 
@@ -70,13 +71,19 @@ def render(block: FigureBlock) -> RenderedFigure:
 
 
 def _render_alike(blocks: Sequence[FigureBlock]) -> list[RenderedFigure]:
+    figures: list[RenderedFigure] = []
+    sheet: Sheet | None = None
     with report_style():
-        sheet = Sheet(blocks[0])
-        return [_save(sheet, block) for block in blocks]
+        for block in blocks:
+            if sheet is None or len(figures[-1].key) >= _WIDER_KEY or len(key := sheet.show(block)) >= _WIDER_KEY:
+                sheet = Sheet(block)
+                key = sheet.show(block)
+            figures.append(_save(sheet, block, key))
+    return figures
 
 
-def _save(sheet: Sheet, block: FigureBlock) -> RenderedFigure:
-    key, png = sheet.show(block), io.BytesIO()
+def _save(sheet: Sheet, block: FigureBlock, key: dict[str, str]) -> RenderedFigure:
+    png = io.BytesIO()
     about = {"Title": one_line(block.full_title), "Subject": one_line(block.caption(key)), "Creator": "benchgate"}
     pdf, image = sheet.canvas.export(about | {"CreationDate": None})
     image.quantize(palette=_palette(), dither=Image.Dither.NONE).save(png, "png", dpi=(DPI, DPI), compress_level=4)

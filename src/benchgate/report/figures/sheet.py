@@ -53,7 +53,11 @@ class Sheet:
         self._header = self._add_legend(block, top) if block.legend else 21.0
         self._footer = self.figure.text(_MARGIN, 5, "", transform=bottom, va="bottom", size=TINY, color=GREY)
         self._heights = [max(panel.height for panel in row) for row in block.panels]
-        self._rows = self._add_axes([[panel.width for panel in row] for row in block.panels])
+        self._widths = [[panel.width for panel in row] for row in block.panels]
+        count = len(block.panels)
+        is_regular = self._widths.count(self._widths[0]) == count  # then one grid lines the columns up
+        self._grids = [slice(0, count)] if is_regular else [slice(row, row + 1) for row in range(count)]
+        self._rows = self._add_axes()
         self._is_laid_out = False
 
     def _add_legend(self, block: FigureBlock, top: Transform) -> float:
@@ -69,27 +73,29 @@ class Sheet:
         legend.set_in_layout(False)
         return 22.0 + 11 * math.ceil(len(names) / columns)
 
-    def _add_axes(self, widths: list[list[float]]) -> list[list[Axes]]:
-        if widths.count(widths[0]) == len(widths):  # in one grid, columns line up
-            grid = self.figure.add_gridspec(
-                len(widths), len(widths[0]), width_ratios=widths[0], height_ratios=self._heights
-            )
-            return [list(row) for row in grid.subplots(squeeze=False)]
-        outer = self.figure.add_gridspec(len(widths), height_ratios=[each + _X_AXIS_HEIGHT for each in self._heights])
-        grids = [outer[number].subgridspec(1, len(row), width_ratios=row) for number, row in enumerate(widths)]
-        return [list(grid.subplots(squeeze=False)[0]) for grid in grids]
+    def _add_axes(self) -> list[list[Axes]]:
+        widths, heights = self._widths, self._heights
+        if len(self._grids) == 1:
+            grids: Any = [
+                self.figure.add_gridspec(len(widths), len(widths[0]), width_ratios=widths[0], height_ratios=heights)
+            ]
+        else:
+            outer = self.figure.add_gridspec(len(widths), height_ratios=[each + _X_AXIS_HEIGHT for each in heights])
+            grids = [outer[number].subgridspec(1, len(row), width_ratios=row) for number, row in enumerate(widths)]
+        return [list(row) for grid in grids for row in grid.subplots(squeeze=False)]
 
     def show(self, block: FigureBlock) -> dict[str, str]:
         """Draw a block of the sheet's shape, and return the key to its shortened labels."""
         fitter, numbered = LabelFitter(dict(self._legend_fitter.key)), []
         self._title.set_text(block.title)
         fitter.fit(self._title, WIDTH - _MARGIN - self._title.get_position()[0])
-        for panels, axes, height in zip(block.panels, self._rows, self._heights, strict=True):
+        for panels, axes in zip(block.panels, self._rows, strict=True):
             for panel, ax in zip(panels, axes, strict=True):
                 if self._is_laid_out:
                     _wipe(ax)
                 panel.draw(ax)
-            numbered += fitter.fit_row(axes, [panel.width for panel in panels], height)
+        for rows in self._grids:
+            numbered += fitter.fit_grid(self._rows[rows], self._widths[rows.start], self._heights[rows])
         is_keyed = bool(fitter.key)
         if not self._is_laid_out:
             self._write_footer(block, LabelFitter(), is_keyed=True)  # leaves room for the note, if a later one has it
