@@ -207,11 +207,10 @@ def test_a_pdf_reader_finds_the_text_and_sees_what_the_png_shows(names):
         *confusion_panels([("m", Confusion(["a"], [[7]]))]),
     ]
     rendered = render(replace(block, panels=[*block.panels, picture]))
-    page = pypdfium2.PdfDocument(rendered.pdf)[0]
-    assert all(text in page.get_textpage().get_text_range() for text in (names[0], names[-1], "title"))
-    png = Image.open(io.BytesIO(rendered.png))
-    seen, shown = (
-        np.asarray(image.convert("L").resize(png.size).filter(ImageFilter.BoxBlur(5)), float)
-        for image in (page.render(scale=DPI / 72).to_pil(), png)
-    )
+    with pypdfium2.PdfDocument(rendered.pdf) as pdf:
+        found, pictured = pdf[0].get_textpage().get_text_range(), pdf[0].render(scale=DPI / 72).to_pil().convert("L")
+    for text in (names[0], names[-1], "title"):  # a reader guesses where spaces and lines are
+        assert "".join(text.split()) in "".join(found.split())
+    png = Image.open(io.BytesIO(rendered.png)).convert("L")
+    seen, shown = (np.asarray(each.resize(png.size).filter(ImageFilter.BoxBlur(5)), float) for each in (pictured, png))
     assert np.abs(seen - shown).max() < 60
