@@ -125,7 +125,15 @@ def test_each_kind_of_failure_has_its_remedy(tmp_path, keys, expected):
 
 def test_a_lower_error_is_the_better_one(tmp_path):
     top = first_screen(Read(study(tmp_path, {"old": 0.1, "new": 0.5}, tasks=[delay()], baseline="old")))
-    assert re.search(r"new is worse than old on MAE: .* ns against .* ns\. The difference is \+", top)
+    assert re.search(
+        r"new is worse than old on MAE \(lower is better\): .* ns against .* ns\. The difference is \+", top
+    )
+
+
+def test_tasks_with_no_common_scale_still_show_who_leads(tmp_path):
+    top = first_screen(Read(study(tmp_path, {"a": 0.5, "b": 0.05, "c": 0.3}, tasks=[topic(), delay()])))
+    assert "a is worse than b on every task" in top
+    assert "is that of b on 2 tasks" in top
 
 
 def test_one_model_gets_its_score_and_no_comparison(tmp_path):

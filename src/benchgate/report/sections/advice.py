@@ -63,7 +63,9 @@ def _after_failure(context: Context) -> Iterator[tuple[str, Inline]]:
             yield "Raise Q.", why
         if card.stability.open:
             yield "Review the loss.", f"Mend {series(card.stability.open, 3)}, or record why the loss is acceptable."
-    if passing := [model for model, own in context.evaluation.scorecards.items() if own.decision == "pass"]:
+    cards, rivals = context.evaluation.scorecards, {context.baseline, *(gate.versus for gate in card.gates)}
+    # A model that is set against itself passes for nothing.
+    if passing := [model for model, own in cards.items() if own.decision == "pass" and model not in rivals]:
         yield "Or choose another model.", f"{context.names(passing, 3)} would pass."
 
 

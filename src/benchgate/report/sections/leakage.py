@@ -28,6 +28,10 @@ _KINDS = {"lexical_unit": "lexical unit", "near_duplicate": "near-duplicate text
 _WORST_FIRST = ("leak", "waived", "warning", "expected", "clean", "not_checked")
 _PAIRS_NAMED = 2
 _UNDECLARED = "Not declared in the plan"
+NO_REPAIR = (
+    "Dropping the leaked rows is a diagnostic, and no repair: the rows that remain may be easier or harder, "
+    "and the models were still trained on the leak."
+)
 
 
 def leakage(context: Context) -> Iterator[Block]:
@@ -42,7 +46,7 @@ def leakage(context: Context) -> Iterator[Block]:
             datasets_of[note].append(result.dataset)
     yield from bullets([(f"{series(names, 3)}: ", note) for note, names in datasets_of.items()])
     if all(record["Note"] == _UNDECLARED for record in records):
-        yield table.only_linked("The plan declares none of these checks:")
+        yield table.only_linked("The checks that the plan could declare:")
     else:
         yield collapsed_if_long(table, "Every check", most=12 if "Rows" in table.columns else 0)
     yield from _across_tasks(results)
@@ -142,10 +146,7 @@ def _without_leaks(context: Context) -> Iterator[Block]:
     if not any(rest for _, _, rest in leaking):
         return
     yield Heading(3, "With and without the leaked rows")
-    yield Paragraph(
-        "Dropping the leaked rows is a diagnostic, and no repair: the rows that remain may be easier or harder, "
-        "and the models were still trained on the leak."
-    )
+    yield Paragraph(NO_REPAIR)
     whole = [f"{task.task} ({split.split})" for task, split, rest in leaking if rest and not rest.models]
     if whole:
         yield Paragraph(f"Every scored row leaks in {series(whole, 12)}, so there is no score without them.")

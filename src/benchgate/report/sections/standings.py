@@ -1,6 +1,6 @@
 """Which model is better, and by how much: task by task, on average, and by Q."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 
 from benchgate.report.context import Context
@@ -9,7 +9,7 @@ from benchgate.report.numbers import estimate_text, fixed
 from benchgate.report.sections.comparisons import MetricComparison, Verdict
 from benchgate.report.sections.metrics import TASKS_NAMED, overall_comparison
 from benchgate.report.sections.task import compare_metrics
-from benchgate.report.text import series
+from benchgate.report.text import counted, series
 
 OOD_AVG = "out-of-distribution average (OOD-avg), the mean of the tasks' test scores on a scale from 0 to 1"
 
@@ -34,6 +34,8 @@ def standings(context: Context) -> Iterator[Inline]:
     overall = overall_comparison(context)
     if len(primary) > 1 and any(each.value is not None for each in overall.estimates.values()):
         yield f"On the {OOD_AVG}, {_leader(overall)}"
+    if len(primary) > 1 and len(context.plan.models) > 2 and not overall.ranks:
+        yield from _first_places(context, primary)
     yield from _quality(context)
 
 
@@ -64,6 +66,7 @@ def _one_task(context: Context, rival: str, comparison: MetricComparison) -> Ite
     verdict = strong(
         f"{context.name(candidate)} {_PHRASES[comparison.verdict(candidate, rival)]} {context.name(rival)}"
     )
+    label += "" if comparison.measure.direction.startswith("higher") else f" ({comparison.measure.direction})"
     values = f"{comparison.value(candidate)} against {comparison.value(rival)}"
     yield (verdict, f" on {label}: {values}. The difference is {_difference(comparison, candidate, rival)}.")
     if len(comparison.ranks) > 2:
@@ -87,7 +90,8 @@ def _tally(context: Context, rival: str, primary: dict[str, MetricComparison]) -
     sentences: list[Inline] = []
     for verdict in filter(tasks_of.__contains__, _PHRASES):
         tasks, phrase = tasks_of[verdict], _PHRASES[verdict]
-        share = f"{len(tasks):,} of {len(primary):,} tasks" if len(tasks) < len(primary) else "every task"
+        whole = "every task" if verdict in ("better", "worse") else "any task"
+        share = f"{len(tasks):,} of {len(primary):,} tasks" if len(tasks) < len(primary) else whole
         claim: Inline = f"It {phrase} {context.name(rival)} on {len(tasks):,}"
         if not sentences:
             claim = strong(f"{context.name(candidate)} {phrase} {context.name(rival)} on {share}")
@@ -99,6 +103,13 @@ def _tally(context: Context, rival: str, primary: dict[str, MetricComparison]) -
             claim = (claim, ": ", context.links(tasks))
         sentences.append((claim, "."))
     return joined(sentences, " ")
+
+
+def _first_places(context: Context, primary: dict[str, MetricComparison]) -> Iterator[str]:
+    """Stand in for the overall ranks, where tasks have no common scale."""
+    firsts = Counter(model for each in primary.values() for model, rank in each.ranks.items() if rank.rank == 1)
+    if wins := [f"{context.name(model)} on {counted(tasks, 'task')}" for model, tasks in firsts.most_common()]:
+        yield f"The best score, if not always by a significant lead, is that of {series(wins, 3)}."
 
 
 def _leader(comparison: MetricComparison, said: Set[str] = frozenset()) -> str:

@@ -6,7 +6,7 @@ from benchgate.report.document import Block, Heading, Page, Paragraph, bullets, 
 from benchgate.report.layout import linked_page
 from benchgate.report.sections.design import left_out, task_row, unscored_predictions
 from benchgate.report.sections.gap import gap_figure
-from benchgate.report.sections.leakage import with_and_without_leaks
+from benchgate.report.sections.leakage import NO_REPAIR, with_and_without_leaks
 from benchgate.report.sections.metrics import how_to_read
 from benchgate.report.sections.task import task_section
 from benchgate.report.text import sentence
@@ -21,7 +21,7 @@ def task_page(context: Context, task: TaskResult) -> Page:
     if any(split and split.without_leaks and not split.without_leaks.models for split in (task, task.real)):
         leaks.append(Paragraph("Every scored row of a split leaks, so it has no score without them."))
     sections: dict[str, list[Block]] = {
-        "With and without the leaked rows": leaks,
+        "With and without the leaked rows": [Paragraph(NO_REPAIR), *leaks] if leaks else [],
         "Results": [*task_section(context, task), *how_to_read(context, context.coverages[task.task])],
         "Sim-to-real gap": list(gap_figure(context, task)),
         "Gates": bullets([(status(gate.status), f": {gate.name}. {gate.finding or ''}") for gate in gates], 50),

@@ -143,6 +143,10 @@ def _perfect_scores(plan: Plan, samples: TaskSamples, model: str) -> Iterator[st
         yield from (f"{task.id}: {remark}" for remark in perfect_remarks(values))
 
 
+def _named(metrics: Sequence[str]) -> str:
+    return ", ".join(metrics) if len(metrics) <= _NAMED else f"{len(metrics):,} metrics"
+
+
 def _warnings(
     plan: Plan,
     model: str,
@@ -164,16 +168,15 @@ def _warnings(
     if plan.baseline.id in validation.breaches:
         yield "The baseline breaches the field contract, and Q is measured against it."
     by_error = {name: metric for name, metric in weighted.items() if metric.scale_source == "standard_error"}
-    for name, metric in weighted.items():
-        if metric.scale == 0:
-            yield f"σ_baseline of {name} is 0, so its z is 0 or infinite. Declare what matters in `scales`."
+    if flat := [name for name, metric in weighted.items() if metric.scale == 0]:
+        whose = "its" if len(flat) == 1 else "each"
+        yield f"σ_baseline of {_named(flat)} is 0, so {whose} z is 0 or infinite. Declare what matters in `scales`."
     saturated = [
         name
         for name, metric in by_error.items()
         if metric.scale and metric.q is not None and not _SATURATED < metric.q < 1 - _SATURATED
     ]
     if saturated:
-        names = ", ".join(saturated) if len(saturated) <= _NAMED else f"{len(saturated):,} metrics"
-        yield f"q saturates for {names}, whose σ is a standard error. Declare `scales` for them."
+        yield f"q saturates for {_named(saturated)}, whose σ is a standard error. Declare `scales` for them."
     elif plan.min_gain and any(metric.scale for metric in by_error.values()):
         yield "`min_gain` is set while σ is a standard error, which shrinks as the test set grows. Declare `scales`."
