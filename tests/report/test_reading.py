@@ -151,7 +151,7 @@ def test_a_restricted_first_screen_explains_its_tag_and_names_no_winner(leaky):
 
 @pytest.fixture
 def undrawn(monkeypatch):
-    monkeypatch.setattr(build, "render_all", lambda figures, _: [RenderedFigure(b"", b"", {})] * len(figures))
+    monkeypatch.setattr(build, "render_all", lambda figures, *_: [RenderedFigure(b"", b"", {})] * len(figures))
     monkeypatch.setattr("os.fsync", lambda _: None)
 
 

@@ -60,7 +60,7 @@ def gap(context: Context) -> Iterator[Block]:
         "A gap is stable when its interval's half-width is below the threshold. "
         "It exceeds the threshold if its whole interval does, and is within it if it is stable and wholly below."
     )
-    blocks = [Paragraph(rule), table_of(records, "The sim-to-real gap and its scaled scores.", "gap")]
+    blocks: list[Block] = [Paragraph(rule), table_of(records, "The sim-to-real gap and its scaled scores.", "gap")]
     blocks += bullets(list(_unsettled(context, verdicts)))
     blocks += (figure for task, _ in tasks if not context.is_suite for figure in gap_figure(context, task))
     yield Collapsible("Every model's gap", blocks)

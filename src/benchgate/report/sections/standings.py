@@ -98,7 +98,7 @@ def _tally(context: Context, rival: str, primary: dict[str, MetricComparison]) -
         is_few = len(tasks) <= TASKS_NAMED
         if verdict in ("better", "worse"):
             named = tasks if is_few else sorted(tasks, key=doubt)[:TASKS_NAMED]
-            claim = (claim, ": " if is_few else ", most clearly ", listing(list(map(with_size, named)), TASKS_NAMED))
+            claim = (claim, ": " if is_few else ", most clearly on ", listing(list(map(with_size, named)), TASKS_NAMED))
         elif is_few and len(tasks) < len(primary):
             claim = (claim, ": ", context.links(tasks))
         sentences.append((claim, "."))

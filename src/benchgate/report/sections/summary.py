@@ -35,7 +35,7 @@ def summary(context: Context) -> Iterator[Block]:
     first, rest = reasons(context)
     listed = [*map(message, first), *[f"And {len(rest):,} more, under the figure."] * bool(rest)]
     rule = _RESTRICTED if context.restricted else _rule(context)
-    blocks = [decision_heading(context), Paragraph((_subject(context), f" {rule}")), Bullets(listed)]
+    blocks: list[Block] = [decision_heading(context), Paragraph((_subject(context), f" {rule}")), Bullets(listed)]
     yield Banner(tone_of(card.decision), blocks)
     if found := list(standings(context)):
         level = context.coverage.partition(", ")[0] + " unless marked" * context.mixed
