@@ -24,6 +24,8 @@ from benchgate.scoring.task import score_task
 from benchgate.tables import batches
 from benchgate.tables.streaming import zstd
 from benchgate.views.release import write_view
+from benchgate.workflow import resources
+from benchgate.workflow.jobs import jobs_of
 from support.split_cases import TASK, offending_rows, only
 
 ENDINGS = ("csv", "parquet", "jsonl", "csv.gz", "arrow")
@@ -102,6 +104,10 @@ def streamed(plan):
     return Inputs(plan, scans=plan.file.parent / "scans")
 
 
+def job_of(plan, rule):
+    return next(job for job in jobs_of(plan) if job.rule == rule)
+
+
 def findings(inputs):
     checked = audit(inputs)
     folder = inputs.plan.file.parent
@@ -124,9 +130,10 @@ def outcome(inputs):
 def random_plan(folder, seed):
     """Write shards that differ in format and in how they spell each column, with a few cells empty."""
     draw = random.Random(seed)
-    keys, clock = draw.choice(list(KEYS)), draw.choice(list(TIMES))
+    keys, clock = list(KEYS)[seed // 3 % len(KEYS)], list(TIMES)[seed // 3 % len(TIMES)]
     spread, early, restart = draw.choice([30, 300, 5000]), draw.choice([0, 0, 40]), draw.random() < 0.3
-    sentences = [" ".join(draw.sample(WORDS, 8)) for _ in range(draw.choice([60, 2000]))]
+    empty = draw.choice([0, 0.04])
+    sentences = [" ".join(draw.sample(WORDS, 8)) for _ in range(draw.choice([60, 600]))]
 
     def write_part(name, size, first):
         ending = "parquet" if clock == "durations" else draw.choice(ENDINGS)
@@ -144,7 +151,7 @@ def random_plan(folder, seed):
             "until": [moment(step + draw.randrange(30)) for step in steps],
             "seen": [moment(step + draw.choice([0] * 50 + [90])) for step in steps],
         }
-        columns = {name: [None if draw.random() < 0.04 else cell for cell in cells] for name, cells in columns.items()}
+        columns = {name: [None if draw.random() < empty else cell for cell in cells] for name, cells in columns.items()}
         ids = draw.sample(range(0 if restart else first, first * (not restart) + size), size)
         write(folder / f"{name}.{ending}", {"id": ids, "label": draw.choices("aaabbc", k=size)} | columns)
 
@@ -162,12 +169,14 @@ def random_plan(folder, seed):
         "expected_overlap": ["site"],
         "ignore": [WORDS[0]],
     }
+    if alone := [None, "time", "entity"][seed % 3]:  # so that the rows kept for other checks cannot hide a lack
+        leakage = {alone: leakage[alone]}
     exclude = [{"labels": ["c"], "reason": "rare"}, {"ids": ["3", "1003"], "reason": "noisy"}][: draw.randrange(3)]
     pairing = {"pair_by": "position"} if draw.random() < 0.2 else {}
     return plan_of(folder, [{"exclude": exclude}], leakage=leakage, **pairing)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(21))
 def test_the_findings_are_those_of_the_rows_in_memory(tmp_path, seed):
     plan = random_plan(tmp_path, seed)
     assert outcome(streamed(plan)) == outcome(Inputs(plan))
@@ -234,6 +243,47 @@ def test_where_and_partitions_choose_the_rows(tmp_path):
     found = findings(streamed(plan))
     assert [row["key"] for row in found["rows"][0]] == ["p250"]
     assert found == findings(Inputs(plan))
+
+
+def test_sentences_with_no_ids_are_streamed(tmp_path):
+    for name, words in (("train/0", "abc"), ("train/1", "def"), ("test", "ex")):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / f"{name}.conll").write_text("".join(f"{word} B-X\nis O\n\n" for word in words))
+    plan = plan_of(tmp_path, [{"target": "tags", "metrics": ["span_f1"]}], leakage={"text": "tokens", "ignore": "is"})
+    found = findings(streamed(plan))
+    assert [row["key"] for row in found["rows"][0]] == ["e"]
+    assert found == findings(Inputs(plan))
+
+
+def test_columns_that_only_some_splits_or_records_have(tmp_path):
+    write(tmp_path / "train/0.jsonl", {"id": range(300), "meta": [{"site": n % 7} for n in range(300)]})
+    write(tmp_path / "test.jsonl", people([1000, 1001]) | {"meta": [{"site": 3}, {"site": 9}]})
+    plan = plan_of(tmp_path, leakage={"entity": ["who", "meta.site"]})
+    found = findings(streamed(plan))
+    assert [row["key"] for row in found["rows"][0]] == ["3"]
+    assert found == findings(Inputs(plan))
+
+
+def test_a_range_index_and_periods_survive_batches(tmp_path):
+    import pandas as pd
+
+    for name, start in (("train/0", 0), ("train/1", 200), ("test", 390)):
+        months = pd.period_range("2000-01", periods=600, freq="M")[start : start + 200]
+        frame = pd.DataFrame({"label": "a", "at": months}, index=pd.RangeIndex(start, start + 200, name="id"))
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        frame.to_parquet(tmp_path / f"{name}.parquet", row_group_size=30)
+    plan = plan_of(tmp_path, leakage={"time": "at"})
+    found = findings(streamed(plan))
+    assert len(found["rows"][0]) == 20
+    assert found == findings(Inputs(plan))
+
+
+def test_a_job_asks_for_no_memory_for_a_streamed_split(tmp_path):
+    plan = study(tmp_path)
+    asked = [resources.memory_mb(job_of(plan, rule), 1) for rule in ("check_splits", "score_task")]
+    with (tmp_path / "train/4.parquet").open("wb") as file:
+        file.truncate(2**28)
+    assert asked == [resources.memory_mb(job_of(plan, rule), 1) for rule in ("check_splits", "score_task")]
 
 
 def scored(inputs, leaked):
@@ -332,7 +382,7 @@ def test_a_scan_resumes_unless_what_it_read_has_changed(tmp_path, monkeypatch, c
     plan = study(tmp_path)
     (tmp_path / "train/3.parquet").write_bytes(b"PAR1")
     with pytest.raises(InputError, match=r"train/3\.parquet"):
-        streamed(plan).leakage("data")
+        streamed(job_of(plan, "check_splits").plan).leakage("data")
     assert "rows checked, now in shard 3 of 4" in capsys.readouterr().err
     write(tmp_path / "train/3.parquet", people([7, 600], ["x", "p600"]))
     if changed:

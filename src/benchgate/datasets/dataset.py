@@ -107,7 +107,7 @@ class Dataset:
         if self.id_column is None:
             return np.empty(0, np.int64)
         starts = arrow.offsets_of(np.array([origin.rows for origin in self.table.origins]))
-        rows = np.concatenate([start + repeats(self.ids[start:end]) for start, end in pairwise(starts)])
+        rows: Rows = np.concatenate([start + repeats(self.ids[start:end]) for start, end in pairwise(starts)])
         return rows[(rows < self._streamed_rows.start) | (rows >= self._streamed_rows.stop)]
 
     def _read_splits(self, declared: str | None) -> Splits:
@@ -167,8 +167,7 @@ def load_dataset(name: str, spec: DatasetSpec, tasks: Sequence[Task] = (), stand
     streamed = list(spec.files).index(stand_in.split) if stand_in else None
     presumed = presumed_formats(spec, tasks)
     tables = [read_table(source.presuming(*presumed)) for at, source in enumerate(spec.sources) if at != streamed]
-    if not spec.id and all(table.origins[0].format == "conll" for table in tables):
-        spec = spec.model_copy(update={"pair_by": "position"})  # sentences have no ids
+    spec = with_pairing(spec, tables)
     tables = [as_gold(promote_header(table, gold_header(spec)), name, spec) for table in tables]
     if stand_in and streamed is not None:
         tables.insert(streamed, stand_in.as_file())
@@ -177,6 +176,12 @@ def load_dataset(name: str, spec: DatasetSpec, tasks: Sequence[Task] = (), stand
 
 def presumed_formats(spec: DatasetSpec, tasks: Sequence[Task]) -> tuple[Format, ...]:
     return next(filter(None, (task.presumed_formats(spec) for task in tasks)), ())
+
+
+def with_pairing(spec: DatasetSpec, tables: Sequence[Table]) -> DatasetSpec:
+    if not spec.id and all(table.origins[0].format == "conll" for table in tables):
+        return spec.model_copy(update={"pair_by": "position"})  # sentences have no ids
+    return spec
 
 
 def gold_header(spec: DatasetSpec) -> Sequence[str]:

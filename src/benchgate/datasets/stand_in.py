@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -30,8 +29,8 @@ class StandIn:
 
     split: str  # its key in `files`
     table: Table  # with an origin for each batch that a row is from
-    positions: Rows = field(default_factory=partial(np.empty, 0, np.int64))  # in the whole split, from 1
-    counts: Rows = field(default_factory=partial(np.empty, 0, np.int64))  # how many rows each stands for
+    positions: Rows = field(default_factory=lambda: np.empty(0, np.int64))  # in the whole split, from 1
+    counts: Rows = field(default_factory=lambda: np.empty(0, np.int64))  # how many rows each stands for
     repeats: Repeats = Repeats()
 
     @property

@@ -11,7 +11,7 @@ import pyarrow as pa
 from benchgate.arrays import Flags
 from benchgate.core.errors import InputError
 from benchgate.core.source import Source
-from benchgate.datasets.dataset import Dataset, as_gold, gold_header, presumed_formats
+from benchgate.datasets.dataset import Dataset, as_gold, gold_header, presumed_formats, with_pairing
 from benchgate.datasets.joined_ids import with_joined_ids
 from benchgate.datasets.stand_in import StandIn
 from benchgate.plan import DatasetSpec, Plan, Task
@@ -83,7 +83,7 @@ class StreamedSplit:
         where = self.source.where
         for table in read_batches(shard, [*self._columns, *where], list(where) or gold_header(self.spec)):
             if len(table) and len(kept := self._where.rows_of(table) if self._where else table):
-                yield as_gold(kept, self.dataset, self.spec)
+                yield as_gold(kept, self.dataset, with_pairing(self.spec, [kept]))
 
     def _narrowed(self, table: Table) -> Table:
         wanted = {*map(table.find, self._columns)}

@@ -146,16 +146,13 @@ class Plan(Section):
         split = spec.earliest_file
         if split is None or not is_beyond_memory(shard.location for shard in spec.files[split].shards()):
             return None
-        for task in self.tasks_on(dataset):
-            # The lines of a task's own file, such as one of references, may pair with all of gold's rows.
-            if (
-                task.kind.reads_training_rows
-                or task.files
-                or task.split_column
-                or split_name(split) in task.scored_splits
-            ):
-                return None
-        return split
+        tasks = self.tasks_on(dataset)
+        # The lines of a task's own file, such as one of references, may pair with all of gold's rows.
+        if any(task.kind.reads_training_rows or task.files or task.split_column for task in tasks):
+            return None
+        scored = {name for task in tasks for name in task.scored_splits}
+        # With no task to say what is scored, any split may be sought in a corpus.
+        return None if split_name(split) in scored or (spec.leakage.corpus and not tasks) else split
 
     def datasets_beside(self, dataset: str) -> tuple[str, ...]:
         """List the other datasets that declare some of this one's entities or lexical units."""

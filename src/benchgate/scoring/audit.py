@@ -45,20 +45,26 @@ class Inputs:
     stand_ins: Mapping[str, StandIn | None] = field(default_factory=dict)  # by dataset
     scans: Path | None = None
     _datasets: dict[str, Dataset] = field(default_factory=dict)
+    _splits: dict[str, StreamedSplit | None] = field(default_factory=dict)
     _gold: dict[str, TaskGold] = field(default_factory=dict)
 
     def dataset(self, name: str) -> Dataset:
         if name not in self._datasets:
             stand_in = self.stand_ins.get(name)
-            if self.scans and (split := StreamedSplit.of(self.plan, name)):
+            if self.scans and (split := self._streamed(name)):
                 related = [*map(self._held, self.plan.datasets_beside(name))]
                 stand_in = Sieve(split, self._held(name), related, self.scans / file_name(name)).run()
             self._datasets[name] = self._load(name, stand_in)
         return self._datasets[name]
 
+    def _streamed(self, name: str) -> StreamedSplit | None:
+        if name not in self._splits:
+            self._splits[name] = StreamedSplit.of(self.plan, name)
+        return self._splits[name]
+
     def _held(self, name: str) -> Dataset:
         """Read a dataset with no rows in its streamed split."""
-        split = StreamedSplit.of(self.plan, name)
+        split = self._streamed(name)
         return self._load(name, split.nothing_yet()) if split else self.dataset(name)
 
     def _load(self, name: str, stand_in: StandIn | None) -> Dataset:

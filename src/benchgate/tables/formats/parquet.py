@@ -74,7 +74,7 @@ def arrow_tables(file: BinaryIO, source: Source, size: int) -> Iterator[Table]:
     file.seek(0)
     options = pa.ipc.IpcReadOptions(use_threads=False)
     reader = (pa.ipc.open_file if is_feather else pa.ipc.open_stream)(file, options=options)
-    rows, run, start, held = None, [], 0, 0
+    rows, run, start, held = None, list[pa.RecordBatch](), 0, 0
     if is_feather and reader.schema.pandas_metadata:  # its index may be a range, which has to fit the rows
         rows = sum(reader.get_batch(at).num_rows for at in range(reader.num_record_batches))
     for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_feather else reader:
