@@ -80,13 +80,12 @@ def compare(
     from benchgate.cli.display import show_notes
     from benchgate.cli.progress import progress_bar
     from benchgate.core.storage import json_text
-    from benchgate.datasets.dataset import load_dataset
+    from benchgate.datasets.dataset import ItemTable, load_dataset
     from benchgate.datasets.selection import load_gold
     from benchgate.scoring.decision.contrasts import contrasts_of
     from benchgate.scoring.decision.regressions import against_first, on_slices
     from benchgate.scoring.predictions import read_predictions
     from benchgate.scoring.task import score_task
-    from benchgate.tasks.scores.items import ItemTable
 
     (task,) = plan.tasks
     with progress_bar("Scoring") as advance:

@@ -1,7 +1,7 @@
 """Load a dataset's rows with their ids and splits."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from benchgate.arrays import Codes, Flags, Rows
 from benchgate.core.errors import InputError, Problems, listed, quoted
-from benchgate.core.source import Format
+from benchgate.core.source import Format, Source
 from benchgate.datasets.joined_ids import joined_name, with_joined_ids
 from benchgate.datasets.stand_in import StandIn
 from benchgate.plan.dataset import DatasetSpec, split_name
@@ -29,6 +29,14 @@ from benchgate.tasks.base import load
 _MOST_SPLITS = 1000
 _SPLIT_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:train|val|valid|validation|dev|test)(?![a-z])")
 _JUDGEMENTS_HINT = " Judgements for retrieval need `columns: [query, candidate, relevance]`, or `format: trec_qrels`."
+
+
+@dataclass(frozen=True, eq=False)
+class ItemTable(Table):
+    """The items of a task with no gold, and what each model's file says of them, so that a large log is read once."""
+
+    runs: Mapping[Source, Table] = field(default_factory=dict)
+    scores: tuple[str, ...] = ()  # what was read, by the files' own names
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Find the items that a task's logs or tables hold between them, where no dataset lists them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from benchgate.arrays import Flags, Rows
 from benchgate.core.errors import InputError, listed, quoted
 from benchgate.core.source import Source
+from benchgate.datasets.dataset import ItemTable
 from benchgate.tables import arrow, names
 from benchgate.tables.formats.logs.log import BENCHMARK, DOC_HASH, QUESTION
 from benchgate.tables.ids import locate
@@ -21,14 +22,6 @@ from benchgate.tasks.scores.runs import OWN_ID, TOTAL_COLUMNS, are_scored, by_it
 from benchgate.tasks.scores.spec import ScoresTask
 
 _KEY, _LABEL = "(key)", "(label)"  # what pairs an item across files, and what a file calls it
-
-
-@dataclass(frozen=True, eq=False)
-class ItemTable(Table):
-    """The items, with what each file says of them, so that a large log is read once."""
-
-    runs: Mapping[Source, Table] = field(default_factory=dict)
-    scores: tuple[str, ...] = ()  # what was read, by the files' own names
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from benchgate.arrays import Floats, Rows
 from benchgate.core.errors import InputError, Remarks, listed, quoted
 from benchgate.core.source import Source
-from benchgate.datasets.dataset import Dataset
+from benchgate.datasets.dataset import Dataset, ItemTable
 from benchgate.datasets.join import Join
 from benchgate.datasets.reader import Reader
 from benchgate.tables import arrow, names
@@ -15,7 +15,6 @@ from benchgate.tables.ids import locate
 from benchgate.tables.table import Table
 from benchgate.tasks.scores.answers import Scores, means_of, require_a_wrong_score
 from benchgate.tasks.scores.files import read_scored, read_scored_table
-from benchgate.tasks.scores.items import ItemTable
 from benchgate.tasks.scores.runs import OWN_ID, TOTAL_COLUMNS, by_item, ids_of, only_scored
 from benchgate.tasks.scores.spec import ScoresTask
 
