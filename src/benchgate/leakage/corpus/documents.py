@@ -20,7 +20,7 @@ from benchgate.arrays import Rows
 from benchgate.core.errors import InputError, quoted, suggestion
 from benchgate.core.source import Source
 from benchgate.leakage.corpus.fields import picker, texts_in
-from benchgate.leakage.corpus.folding import Bytes
+from benchgate.leakage.corpus.hashing import Bytes
 from benchgate.leakage.corpus.long_lines import LongLine, whole_characters
 from benchgate.plan.corpus import Corpus
 from benchgate.tables import arrow
@@ -236,13 +236,15 @@ class Documents:
 
     def _of_records(self, records: Sequence[Any], first: int, unit: str) -> Passages:
         column, *others = self._pickers
-        if not (others or self._unseen):  # the usual case, at a third of the cost
+        if others:
+            texts = [*map(self._text_of, records)]
+        else:  # the usual case, at a third of the cost
             texts = [
                 text if type(record) is dict and type(text := record.get(column)) is str else self._text_of(record)
                 for record in records
             ]
-        else:
-            texts = [*map(self._text_of, records)]
+            if any(texts):
+                self._unseen.clear()
         self.count += len(records) - records.count(None)
         encoded = [text.encode("utf-8", "replace") for text in texts]
         return Passages(

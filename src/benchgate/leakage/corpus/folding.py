@@ -2,22 +2,23 @@
 
 import re
 import unicodedata
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Flags, Rows
+from benchgate.leakage.corpus.hashing import Bytes, eight_bytes
 from benchgate.stats.jit import kernel
 
-Bytes: TypeAlias = NDArray[np.uint8]
-
 _MOST_GROWTH = 12  # U+FDFA, of 3 bytes, is a phrase of 30
+_SPARE_BYTES = 64  # the scanner hashes a little beyond the end, which spares it a test at every step
 _PAGE = 256
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han are written with no spaces, so any letter may start a word.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3005-\u312f\u31a0-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 # Letters and marks by their category, yet only ornaments: apostrophes, the tatweel, fillers and variation selectors.
 _ORNAMENTS = re.compile("[\u02b9-\u02bf\u034f\u0640\u115f\u1160\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+_EIGHT, _LOW_BYTE, _HIGH_BITS = np.uint64(8), np.uint64(0xFF), np.uint64(0x8080808080808080)
 _UNKNOWN, _IN_WORD, _BETWEEN_WORDS = 0, 1, 2
 
 
@@ -39,8 +40,8 @@ class Folder:
     def fold(self, data: Bytes, offsets: Rows, after: Folded | None = None) -> Folded:
         """Fold the UTF-8 texts between `offsets`, behind the letters of `after`. The next call overwrites them."""
         start = len(after.letters) if after else 0
-        if len(self._letters) <= (room := start + _MOST_GROWTH * int(offsets[-1] - offsets[0])):
-            self._letters, self._edges = np.empty(2 * room + 1, np.uint8), np.empty(2 * room + 1, bool)
+        if len(self._letters) <= (room := start + _SPARE_BYTES + _MOST_GROWTH * int(offsets[-1] - offsets[0])):
+            self._letters, self._edges = np.empty(2 * room, np.uint8), np.empty(2 * room, bool)
         letters, edges = self._letters, self._edges
         if after:
             letters[:start], edges[:start] = after.letters, after.edges[:start]
@@ -97,6 +98,19 @@ def _fold(
     for text in range(len(offsets) - 1):
         at, end, is_edge = np.uint64(offsets[text]), np.uint64(offsets[text + 1]), True
         while at < end:
+            eight = eight_bytes(data, at) if at + _EIGHT <= end else _HIGH_BITS
+            if not eight & _HIGH_BITS:
+                # Reading all eight before writing any keeps the reads from waiting for the writes' addresses.
+                mapped = np.uint64(0)
+                for shift in range(0, 64, 8):
+                    mapped |= np.uint64(ascii[eight >> np.uint64(shift) & _LOW_BYTE]) << np.uint64(shift)
+                for shift in range(0, 64, 8):
+                    letter = np.uint8(mapped >> np.uint64(shift))
+                    letters[size], edges[size] = letter, is_edge
+                    is_edge = letter == 0
+                    size += np.uint64(letter != 0)
+                at += _EIGHT
+                continue
             byte = data[at]
             at += one
             if byte < 0x80:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchgate.arrays import Codes, Flags, Floats, Rows
-from benchgate.leakage.corpus.folding import Bytes, Folded, Folder
-from benchgate.leakage.corpus.hashing import GRAM, HEAD, Hashes, fill_filter, gram_hashes
+from benchgate.leakage.corpus.folding import Folded, Folder
+from benchgate.leakage.corpus.hashing import GRAM, HEAD, SHORT_STRIDE, STRIDE, Bytes, Hashes, fill_filter, gram_hashes
 from benchgate.tables.arrow import offsets_of
 
 NO_ANCHOR = -1
@@ -27,16 +27,16 @@ _MANY_TEXTS, _SHARE_OF_TEXTS = 10, 0.005
 _AFFIX_END = re.compile(r"[\n:.?!\]>：。？！]")
 _LONGEST_AFFIX = 80
 _LONG_WORD_STEP = 8
+_FEWEST_BITS = 11  # of the number of slots in a table
 
 
 class Index(NamedTuple):
     letters: Bytes  # the items, folded
     offsets: Rows
     searched: Flags  # for each item, false if it has no n-gram
-    # A Bloom filter of the n-grams' heads. For each of its words, a bit for each length that those n-grams have.
-    filter: Hashes
-    lengths: NDArray[np.uint32]
-    # The n-grams in the order of their hashes, in as many buckets as the filter has words.
+    filter: Hashes  # a Bloom filter of the n-grams
+    short_filter: Hashes  # and one of the few that are shorter, which stays in the processor's cache
+    # The n-grams in the order of their hashes, with about one in each bucket.
     buckets: Codes
     hashes: Hashes
     items: Codes
@@ -77,23 +77,27 @@ def build_index(groups: Iterable[Sequence[str]]) -> Index:
 
 
 def _indexed(letters: Bytes, offsets: Rows, grams: _Grams) -> Index:
-    bits = max((len(grams.starts) // 3).bit_length(), 12)
-    words, lengths = np.zeros(2**bits, np.uint64), np.zeros(2**bits, np.uint32)
-    fill_filter(letters, grams.starts, grams.lengths, 64 - bits, words, lengths)
+    bits = max(len(grams.starts).bit_length(), _FEWEST_BITS)
     hashes = gram_hashes(letters, grams.starts, grams.lengths)
     order = np.argsort(hashes, kind="stable")
     return Index(
         letters=letters,
         offsets=offsets,
         searched=np.bincount(grams.items, minlength=len(offsets) - 1) > 0,
-        filter=words,
-        lengths=lengths,
+        filter=_filter(letters, grams.starts[grams.lengths == GRAM], GRAM, STRIDE),
+        short_filter=_filter(letters, grams.starts[grams.lengths < GRAM], HEAD, SHORT_STRIDE),
         buckets=offsets_of(np.bincount((hashes >> (64 - bits)).astype(np.int64), minlength=2**bits)).astype(np.int32),
         hashes=hashes[order],
         items=grams.items[order].astype(np.int32),
         weights=grams.weights[order].astype(np.float32),
         anchors=grams.anchors[order].astype(np.int32),
     )
+
+
+def _filter(letters: Bytes, starts: Rows, length: int, stride: int) -> Hashes:
+    words = np.zeros(2 ** max((len(starts) // 2).bit_length(), _FEWEST_BITS), np.uint64)
+    fill_filter(letters, starts, length, stride, words)
+    return words
 
 
 def _with_affixes_apart(texts: Sequence[str]) -> Iterable[tuple[str, str, str]]:

@@ -6,8 +6,19 @@ import numpy as np
 
 from benchgate.arrays import Flags, Floats, Rows
 from benchgate.leakage.corpus.documents import Passages
-from benchgate.leakage.corpus.folding import Bytes, Folded, Folder
-from benchgate.leakage.corpus.hashing import GRAM, HEAD, filter_bits, gram_hash, head_hash
+from benchgate.leakage.corpus.folding import Folded, Folder
+from benchgate.leakage.corpus.hashing import (
+    GRAM,
+    HEAD,
+    SHORT_STRIDE,
+    STRIDE,
+    Bytes,
+    Hashes,
+    gram_hash,
+    may_hold,
+    quick_hash,
+    shift_for,
+)
 from benchgate.leakage.corpus.index import NO_ANCHOR, Index
 from benchgate.leakage.corpus.results import Sighting
 from benchgate.stats.jit import inline, kernel
@@ -15,7 +26,7 @@ from benchgate.stats.jit import inline, kernel
 _SLACK = 256  # bytes that may stand between two n-grams of one copy, beyond the item's own length
 _ROUNDING = 1e-4
 _APART = 2**32  # added to the position between documents, so that no copy spans two
-_CANDIDATES = 2**12
+_BLOCK = 2**14
 
 
 class _Tally(NamedTuple):
@@ -77,24 +88,17 @@ def _scan(
     threshold: float,
     tally: _Tally,
 ) -> None:
-    words, shift = index.filter, np.uint64(64 - round(np.log2(len(index.filter))))
-    candidates, passage = np.empty(_CANDIDATES, np.int64), 0
-    for block in range(0, len(letters) - HEAD + 1, _CANDIDATES):
-        # With no branch in this loop, the processor fetches many words of the filter at once.
-        count = np.uint64(0)
-        for at in range(block, min(block + _CANDIDATES, len(letters) - HEAD + 1)):
-            head = head_hash(letters, at)
-            bits = filter_bits(head)
-            candidates[count] = at
-            count += np.uint64(words[head >> shift] & bits == bits)
-        for at in candidates[:count]:
+    shift, short_shift = shift_for(len(index.buckets) - 1), shift_for(len(index.short_filter))
+    candidates, passage = np.empty(_BLOCK, np.int64), 0
+    for block in range(0, len(letters), _BLOCK):
+        for at in candidates[: _sift(letters, block, index.filter, index.short_filter, candidates)]:
             while offsets[passage + 1] <= at:
                 passage += 1
             start, end = (offsets[passage], offsets[passage + 1]) if step else (0, len(letters))
-            lengths = index.lengths[head_hash(letters, at) >> shift]
-            for length in range(HEAD if lengths != 1 << (GRAM - HEAD) else GRAM, min(GRAM, end - at) + 1):
+            may_be_short = may_hold(index.short_filter, short_shift, quick_hash(letters, at, HEAD))
+            for length in range(HEAD if may_be_short else GRAM, min(GRAM, end - at) + 1):
                 # A short text must be whole words: "take 2 from 3" is not in "take 2 from 34".
-                if not lengths >> (length - HEAD) & 1 or (length < GRAM and not (edges[at] and edges[at + length])):
+                if length < GRAM and not (edges[at] and edges[at + length]):
                     continue
                 hashed = gram_hash(letters, at, length)
                 bucket = np.int64(hashed >> shift)
@@ -103,6 +107,25 @@ def _scan(
                         index.anchors[gram] == NO_ANCHOR or _is_whole(letters, edges, at, start, end, index, gram)
                     ):
                         _count(gram, position + passage * step + at, first + passage, index, threshold, tally)
+
+
+@inline
+def _sift(letters: Bytes, block: int, long: Hashes, short: Hashes, candidates: Rows) -> int:
+    """List where in a block an n-gram may start."""
+    long_shift, short_shift, last, count = shift_for(len(long)), shift_for(len(short)), len(letters) - HEAD, 0
+    for start in range(block, min(block + _BLOCK, last + 1), STRIDE):
+        probe = start + STRIDE - 1
+        if (
+            may_hold(long, long_shift, quick_hash(letters, probe, GRAM - STRIDE + 1))
+            | may_hold(short, short_shift, quick_hash(letters, probe, HEAD - SHORT_STRIDE + 1))
+            | may_hold(short, short_shift, quick_hash(letters, probe - SHORT_STRIDE, HEAD - SHORT_STRIDE + 1))
+        ):
+            for at in range(start, min(probe, last) + 1):
+                is_long = may_hold(long, long_shift, quick_hash(letters, at, GRAM))
+                if is_long | may_hold(short, short_shift, quick_hash(letters, at, HEAD)):
+                    candidates[count] = at
+                    count += 1
+    return count
 
 
 @inline
