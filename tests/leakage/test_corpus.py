@@ -16,7 +16,7 @@ from benchgate.leakage.corpus import documents, long_lines, search
 from benchgate.leakage.corpus.index import build_index
 from benchgate.plan.corpus import Corpus
 from benchgate.scoring.audit import Inputs
-from benchgate.tables.streaming import zstd
+from benchgate.tables.streaming import open_parquet, zstd
 from benchgate.workflow import corpus_batches
 from support.split_cases import findings_of, offending_rows, only, plan_on
 
@@ -264,15 +264,28 @@ def test_missing_shards_are_refused(tmp_path):
         findings_of(plan_with(tmp_path))
     (tmp_path / "web").mkdir()
     for part in (0, 2):
-        (tmp_path / f"web/part-0{part}-of-03.jsonl").write_bytes(JSONL)
+        (tmp_path / f"web/part-00{part}-of-003.jsonl").write_bytes(JSONL)
     for path in ("web/*.jsonl", "web", "./web/**/*"):
-        with pytest.raises(InputError, match=r"part-01-of-03\.jsonl"):
+        with pytest.raises(InputError, match=r"part-001-of-003\.jsonl"):
             findings_of(plan_with(tmp_path, path))
     with pytest.raises(InputError, match=r"gone\.jsonl does not exist"):
-        findings_of(plan_with(tmp_path, {"path": ["web/part-00-of-03.jsonl", "gone.jsonl"]}))
-    assert findings_of(plan_with(tmp_path, "web/part-0[02]*")).leaked[None].tolist() == [7]
+        findings_of(plan_with(tmp_path, {"path": ["web/part-000-of-003.jsonl", "gone.jsonl"]}))
+    assert findings_of(plan_with(tmp_path, "web/part-00[02]*")).leaked[None].tolist() == [7]
     with pytest.raises(InputError, match="Add `text"):
         plan_with(tmp_path, text=[])
+
+
+def test_a_glob_may_ask_for_markdown(tmp_path):
+    (tmp_path / "README.md").write_text(ITEMS[5], encoding="utf-8")
+    assert findings_of(plan_with(tmp_path, "*.md")).leaked[None].tolist() == [5]
+
+
+def test_parquet_batches_stay_small_when_a_long_text_repeats(tmp_path):
+    (tmp_path / "a.parquet").write_bytes(parquet([{"text": "word " * 20_000}] * 300))
+    with (tmp_path / "a.parquet").open("rb") as file:
+        sizes = [len(batch) for batch in documents._batches(open_parquet(file), ["text"])]
+    assert sum(sizes) == 300
+    assert 20 < max(sizes) < 50
 
 
 def test_each_text_column_is_a_check_that_can_be_waived(tmp_path):

@@ -82,9 +82,11 @@ def folders_for(partition: Partition) -> list[str]:
 def _matching(pattern: str, folder: Path) -> Iterator[Shard]:
     parts = PurePath(pattern).parts
     fixed = next((at for at, part in enumerate(parts) if is_glob(part)), len(parts))
+    asks_for_notes = _NOT_DATA.fullmatch(parts[-1])  # as *.md does
     for match in map(PurePath, glob.glob(pattern, root_dir=folder, recursive=True)):  # noqa: PTH207 (it may be absolute)
         varying = match.parts[fixed:]
-        if any(_is_skipped(name) and name not in parts for name in varying):
+        judged = varying[:-1] if asks_for_notes else varying
+        if any(_is_skipped(name) and name not in parts for name in judged):
             continue
         if (folder / match).is_dir():
             yield from _in_folder(match, folder, partition_of(varying))

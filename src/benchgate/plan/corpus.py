@@ -1,22 +1,18 @@
 """Declare a training corpus, in whose documents no scored item may stand."""
 
 import codecs
-import re
-from collections import defaultdict
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePath
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
 from benchgate.core.errors import InputError, listed, quoted
 from benchgate.core.section import Section, Text, Texts, as_list
-from benchgate.core.shards import is_glob
+from benchgate.core.shards import absent_shards
 from benchgate.core.source import Source
 
 _Path = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
-_ONE_OF_A_SERIES = re.compile(r"(.*?)(\d+)([-_]of[-_](\d{1,6})(?!\d)[^/]*)")
 
 
 def _an_encoding(name: str) -> str:
@@ -57,26 +53,17 @@ class Corpus(Section):
 
     def shards(self) -> tuple[Source, ...]:
         """List the files. A path that stands for none is listed itself, and is reported by whatever reads it."""
-        return Source.model_validate({"path": as_list(self.path)}, context={"folder": self._folder}).shards()
+        return self._shards_at(as_list(self.path))
 
-    def require_whole_series(self, shards: Iterable[str]) -> None:
-        """Refuse a gap in a series such as part-2-of-9, if a glob or a folder would have taken the absent file."""
-        series: dict[tuple[str, str, int], dict[int, str]] = defaultdict(dict)
-        for shard in shards:
-            if part := _ONE_OF_A_SERIES.fullmatch(shard):
-                series[part[1], part[3], int(part[4])][int(part[2])] = part[2]
-        for (before, after, total), present in series.items():
-            first, digits = int(total in present), min(map(len, present.values()))
-            absent = (f"{before}{at:0{digits}}{after}" for at in range(first, total + first) if at not in present)
-            if missing := [name for name in absent if self._would_take(name)]:
+    def require_whole_series(self) -> None:
+        """Refuse a gap in a series such as part-002-of-009, if a glob or a folder would have taken the absent file."""
+        for path in as_list(self.path):
+            found = [shard.path for shard in self._shards_at([path])]
+            if found != [path] and (absent := absent_shards(found, path)):
                 raise InputError(
-                    f"The corpus lacks {listed(missing, most=3)}. Fetch what is missing or, to search a part of the "
-                    "corpus, list its files or narrow the glob."
+                    f"The corpus {path} lacks {listed(absent, most=3)}, going by the other shards' names. Copy the "
+                    "rest or, if a part is meant, list its files or narrow the glob."
                 )
 
-    def _would_take(self, name: str) -> bool:
-        paths = (Path(path).expanduser().as_posix().replace("**/", "*") for path in as_list(self.path))
-        name = Path(name).expanduser().as_posix()
-        return any(
-            (is_glob(path) and fnmatchcase(name, path)) or PurePath(path) in PurePath(name).parents for path in paths
-        )
+    def _shards_at(self, paths: Sequence[str]) -> tuple[Source, ...]:
+        return Source.model_validate({"path": paths}, context={"folder": self._folder}).shards()

@@ -44,6 +44,7 @@ def write_index(job: Job, layout: Layout, inputs: "Inputs") -> list[Path]:
     from benchgate.leakage.corpus.search import ItemIndex  # numba is slow to import
 
     (corpus,) = job.corpora
+    corpus.require_whole_series()  # the split check does so too, but only after the scan
     ItemIndex.of(inputs.sought_in(corpus)).write(layout.corpus_index(job.name))
     return [layout.corpus_index(job.name)]
 

@@ -48,7 +48,7 @@ def contained_items(
     dataset: Dataset, splittings: Sequence[Splitting], searches: Mapping[Corpus, Search]
 ) -> Iterator[Contained]:
     for corpus, search in searches.items():
-        corpus.require_whole_series([scan.shard for scan in search.scans])
+        corpus.require_whole_series()
         if not any(scan.documents for scan in search.scans):
             raise InputError(f"The corpus has no document in {listed((scan.shard for scan in search.scans), most=3)}.")
     items = Items.of(dataset, [task for splitting in splittings for task in splitting.tasks])

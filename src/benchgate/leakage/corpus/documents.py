@@ -31,11 +31,11 @@ from benchgate.tables.streaming import (
     line_blocks,
     naming_faults,
     open_parquet,
-    parquet_batches,
     unpacking,
 )
 
 _LONGEST_LINE = 2**24  # that is parsed in one piece
+_FIRST_ROWS, _MOST_ROWS = 8, 2**12
 _LONGEST_ID = 200
 _FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
@@ -210,7 +210,7 @@ class Documents:
             name for name in names for path in (*self._pickers, self._corpus.id) if f"{path}.".startswith(f"{name}.")
         ]
         number, (column, *others) = 1, self._pickers
-        for batch in parquet_batches(parquet, list(dict.fromkeys(wanted))):
+        for batch in _batches(parquet, list(dict.fromkeys(wanted))):
             batch.validate(full=True)
             if others or column not in names or not arrow.is_text(batch[column].type):
                 yield self._of_records(batch.to_pylist(), number, "row")
@@ -286,6 +286,14 @@ class _Recoded:
 
     def readline(self, size: int) -> bytes:
         return self._text.readline(size).encode()
+
+
+def _batches(parquet: Any, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    """Size each batch by the one before. The metadata would mislead, as they count a repeated text once."""
+    for batch in parquet.iter_batches(_FIRST_ROWS, columns=columns, use_threads=False):
+        yield batch
+        rows = BLOCK_BYTES * len(batch) // max(batch.nbytes, 1)
+        parquet.reader.set_batch_size(max(min(rows, 4 * len(batch), _MOST_ROWS), 1))
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -56,9 +56,8 @@ class ItemIndex:
 
     def search(self, corpus: Corpus) -> Search:
         """Scan a whole corpus in this process, and keep nothing."""
-        shards = corpus.shards()
-        corpus.require_whole_series(shard.path for shard in shards)
-        return Search(self.first_items, self.index.searched, list(scan_shards(corpus, shards, self.index)))
+        corpus.require_whole_series()
+        return Search(self.first_items, self.index.searched, list(scan_shards(corpus, corpus.shards(), self.index)))
 
 
 @dataclass(frozen=True)
