@@ -60,13 +60,14 @@ class Splitting:
 
     @property
     def compared(self) -> list[tuple[str, str]]:
-        return [pair for pair in combinations(self.names, 2) if pair not in self.exempt]
+        exempt = set(self.exempt)
+        return [pair for pair in combinations(self.names, 2) if pair not in exempt]
 
     @property
     def exempt(self) -> list[tuple[str, str]]:
         """List the pairs that are not compared: each task's split and its real split, which may share scenes."""
-        twins = [set(task.scored_splits) for task in self.tasks]
-        return [pair for pair in combinations(self.names, 2) if set(pair) in twins]
+        twins = {frozenset(task.scored_splits) for task in self.tasks}
+        return [pair for pair in combinations(self.names, 2) if frozenset(pair) in twins]
 
     @property
     def scored(self) -> list[str]:
