@@ -9,13 +9,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
-import fontTools
-import matplotlib as mpl
-import PIL
 from matplotlib.font_manager import fontManager
 
 from benchgate.core.storage import atomic_path
@@ -48,7 +46,7 @@ def fingerprint(block: FigureBlock) -> str | None:
 @cache
 def _tools() -> bytes:
     fonts = sorted(font.fname for font in fontManager.ttflist)
-    return repr((code_sha256(), mpl.__version__, PIL.__version__, fontTools.version, fonts)).encode()
+    return repr((code_sha256(), *map(version, ("matplotlib", "pillow", "fonttools")), fonts)).encode()
 
 
 def read_figures(path: Path) -> dict[str, RenderedFigure]:

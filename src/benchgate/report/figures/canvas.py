@@ -4,6 +4,7 @@ Most of what `savefig` costs is that pass, and shaping the same few texts again 
 """
 
 # ruff: noqa: N803 (matplotlib names the arguments)
+# mypy: allow-untyped-calls
 
 import io
 from collections.abc import Callable, Hashable, Mapping
@@ -147,14 +148,15 @@ def measure(text: str, font: FontProperties, ismath: Any) -> tuple[float, float,
 
 @lru_cache(1024)
 def _outline(text: str, font: FontProperties, ismath: Any) -> Path:
-    return Path(*text_to_path.get_text_path(font, text, ismath))
+    vertices, codes = text_to_path.get_text_path(font, text, ismath)
+    return Path(vertices, codes)
 
 
 def _zoomed(transform: Transform) -> Affine2D:
     return Affine2D(transform.get_matrix()).scale(_ZOOM)
 
 
-def _zoomed_context(gc: GraphicsContextBase) -> GraphicsContextBase:
+def _zoomed_context(gc: Any) -> GraphicsContextBase:
     zoomed = GraphicsContextBase()
     zoomed.copy_properties(gc)
     if (box := gc.get_clip_rectangle()) is not None:

@@ -14,10 +14,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
+from rich.cells import cell_len
 
 from benchgate.metrics.classes import NO_ANSWER, Confusion
 from benchgate.report.document import Panel
-from benchgate.report.figures.style import BLUE, GREY, INK, LIMIT, SMALL, Style
+from benchgate.report.figures.style import BLUE, GREY, INK, LIMIT, SMALL, TEXT, Style
 from benchgate.report.numbers import Scale
 from benchgate.stats.estimate import Comparison, Estimate
 
@@ -164,7 +165,9 @@ def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bo
     across, ink = ax.get_yaxis_transform(), rcParams["text.color"]  # which shows on a user's dark Axes too
     if bands and any(rows[1:]) and (len(rows) > 5 or any(point.lane for point in forest.points)):  # to lead the eye
         boxes = [[(0, y - 0.5), (1, y - 0.5), (1, y + 0.5), (0, y + 0.5)] for y in range(0, len(rows), 2)]
-        ax.add_collection(PolyCollection(boxes, transform=across, color=ink, alpha=0.05, lw=0, zorder=0), autolim=False)
+        ax.add_collection(
+            PolyCollection(boxes, transform=across, color=ink, alpha=0.046, lw=0, zorder=0), autolim=False
+        )
     if forest.reference is not None:
         ax.axvline(forest.reference, color=ink, linewidth=0.6, dashes=(4, 3))
     for point in forest.points:
@@ -177,7 +180,7 @@ def draw_forest(ax: Axes, forest: Forest, rows: Sequence[str], *, label_rows: bo
         ends = np.array([(each.lower, each.upper, None) for each in dots], float).ravel()  # NaN breaks the line
         heights, width = [each.y for each in dots], 0.325 * forest.dot if forest.dot > 2 else 0.12
         ax.add_line(Line2D(ends, np.repeat(heights, 3), color=style.colour, linewidth=width, solid_capstyle="butt"))
-        look = style.dots(forest.dot, zorder=2.1) | ({"markerfacecolor": ax.get_facecolor()} if style.hollow else {})
+        look = style.dots(forest.dot, zorder=2.1, markerfacecolor=ax.get_facecolor() if style.hollow else style.colour)
         ax.add_line(Line2D(np.array([each.value for each in dots]), heights, **look))
     if forest.limits:
         x, y = np.array([(x, row + side) for row, x in forest.limits for side in (-0.5, 0.5, np.nan)]).T
@@ -228,7 +231,7 @@ class _Counts(Artist):
     def draw(self, renderer: RendererBase) -> None:
         rows, columns = self._counts.nonzero()
         centres = self.get_transform().transform(np.column_stack([columns, rows]))
-        gc, em = renderer.new_gc(), float(renderer.points_to_pixels(self._font.get_size_in_points()))
+        gc, em = renderer.new_gc(), np.asarray(renderer.points_to_pixels(self._font.get_size())).item()
         for count, is_dark, (x, y) in zip(
             self._counts[rows, columns], self._is_dark[rows, columns], centres, strict=True
         ):
@@ -250,6 +253,7 @@ def draw_confusion(
     cell: float = 20.0,
     label_rows: bool = True,
     colorbar: bool = True,
+    anchor: str = "C",
 ) -> None:
     """Draw counts with gold classes in rows, shaded by their share of the row.
 
@@ -271,7 +275,7 @@ def draw_confusion(
     ax.tick_params(left=False, bottom=False, length=0, labelsize=size)
     ax.set_xticks(range(len(columns)), columns, rotation=90 * upright, parse_math=False)
     _label_rows(ax, rows if label_rows else [])
-    ax.set(aspect="equal", ylim=(len(rows) - 0.5, -0.5), xlabel="Predicted", ylabel="Gold")
+    ax.set(aspect="equal", anchor=anchor, ylim=(len(rows) - 0.5, -0.5), xlabel="Predicted", ylabel="Gold")
     ax.set_title(title, parse_math=False)
     ax.spines[:].set(visible=True, color=GREY, linewidth=0.5)
     if colorbar and not any(inset.get_label() == _KEY for inset in ax.child_axes):  # a reused Axes has its own
@@ -293,10 +297,20 @@ def confusion_panels(matrices: Sequence[tuple[str, Confusion]]) -> list[Panel]:
     labels = min(80.0, max(map(len, columns)) * _DIGIT_WIDTH * SMALL)
     cell = min(30.0, (365 - labels) / len(matrices) / len(columns))
     height = cell * len(rows) + 10 + (labels if labels > cell - 2 else 0)
+    is_close_pair = len(matrices) == 2 and all(
+        0.7 * TEXT * cell_len(title) < cell * len(columns) for title, _ in matrices
+    )
     return [
         Panel.of(
-            draw_confusion, matrix, title, beside=beside, cell=cell, label_rows=not i, colorbar=i == len(beside) - 1
-        ).sized(height=height, frame=(title, *map(tuple, (rows, columns))))
+            draw_confusion,
+            matrix,
+            title,
+            beside=beside,
+            cell=cell,
+            label_rows=not i,
+            colorbar=i == len(beside) - 1,
+            anchor="EW"[i] if is_close_pair else "C",  # long titles need the room between the two
+        ).sized(height=height, frame=(title, tuple(rows), tuple(columns)))
         for i, (title, matrix) in enumerate(matrices)
     ]
 

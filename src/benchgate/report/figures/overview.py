@@ -9,7 +9,7 @@ import numpy as np
 from benchgate.report.context import Context
 from benchgate.report.document import FigureBlock, Panel
 from benchgate.report.figures.charts import Forest, ForestPoint, draw_forest
-from benchgate.report.figures.style import BASELINE, CANDIDATE, LIMIT, NOT_SIGNIFICANT, OTHER, Style
+from benchgate.report.figures.style import BASELINE, CANDIDATE, HOLLOW, LIMIT, OTHER, Style
 from benchgate.scoring.results import TaskResult
 
 _FEW_TASKS = 6
@@ -33,7 +33,7 @@ def overview(context: Context) -> FigureBlock:
         legend = [(name + roles.get(look, ""), look) for name, look in context.legend_of(looks)]
     forests = [forest for _, line, _ in lines for forest in line]
     if any(point.style.hollow and point.value is not None for forest in forests for point in forest.points):
-        legend.append(NOT_SIGNIFICANT)
+        legend.append(HOLLOW)
     if any(forest.limits for forest in forests):
         legend.append(("gate's limit", LIMIT))
     if len(looks) > 1:

@@ -1,6 +1,7 @@
 """matplotlib's PDF file, with its work on the usual font done once, and not again for each figure."""
 
 # ruff: noqa: N802 (matplotlib names the methods)
+# mypy: allow-untyped-calls
 
 import io
 from collections.abc import Mapping
@@ -14,6 +15,8 @@ from benchgate.report.figures.style import DPI, FAMILIES
 
 
 class _File(PdfFile):
+    fh: Any
+    xrefTable: list[Any]  # noqa: N815
     _diverted: list[bytes] | None = None
 
     def write(self, data: bytes) -> None:
@@ -25,7 +28,7 @@ class _File(PdfFile):
         gc = renderer.new_gc()
         self._diverted = []
         renderer.check_gc(gc, gc.get_rgb())  # colours and the like are for the page to set
-        self._diverted = operators = []
+        self._diverted = operators = list[bytes]()
         renderer.draw_text(gc, 0, 0, text, FontProperties(family=FAMILIES[:1], size=size), angle)
         self._diverted = None
         return b"".join(operators)

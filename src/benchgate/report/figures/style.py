@@ -66,4 +66,4 @@ FIRST, SECOND = Style(GREEN, "^"), Style(PURPLE, "v")  # two results of one mode
 SPARE = (FIRST, SECOND, Style(VERMILION, "P"))  # for models with no role
 SERIES = (CANDIDATE, BASELINE, FIRST, SECOND, OTHER)
 LIMIT = Style(INK, "|")
-NOT_SIGNIFICANT = ("difference not significant", Style(GREY, "o", hollow=True))
+HOLLOW = ("difference not significant", Style(GREY, "o", hollow=True))

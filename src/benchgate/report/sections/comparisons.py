@@ -8,14 +8,12 @@ from typing import Literal, TypeAlias
 from benchgate.report.context import Context, MetricFormat, interval
 from benchgate.report.document import Block, Cell, Collapsible, Number, bullets, table_of
 from benchgate.report.figures.charts import Forest, ForestPoint
-from benchgate.report.figures.style import GREY, Style
 from benchgate.report.numbers import MISSING, p_text
 from benchgate.report.sections.remarks import remarks
 from benchgate.report.text import series
 from benchgate.stats.estimate import Best, Bounds, Comparison, Estimate, Rank
 
 CORRECTIONS = {"holm": "Holm", "benjamini_hochberg": "Benjamini-Hochberg"}
-HOLLOW = ("difference not significant", Style(GREY, "o", hollow=True))
 _PAIRS_SHOWN = 30
 
 Verdict: TypeAlias = Literal["better", "worse", "not distinguishable", "not compared"]

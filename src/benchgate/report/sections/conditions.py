@@ -16,8 +16,9 @@ from benchgate.report.document import (
     table_of,
 )
 from benchgate.report.figures.charts import Forest, ForestPoint, forest_panels
+from benchgate.report.figures.style import HOLLOW
 from benchgate.report.numbers import MISSING, p_text
-from benchgate.report.sections.comparisons import CORRECTIONS, HOLLOW, has_hollow
+from benchgate.report.sections.comparisons import CORRECTIONS, has_hollow
 from benchgate.report.sections.remarks import remarks
 from benchgate.report.text import series
 from benchgate.scoring.results import SplitResult, TaskResult

@@ -20,10 +20,10 @@ from benchgate.report.document import (
     strong,
 )
 from benchgate.report.figures.charts import forest_panels
+from benchgate.report.figures.style import HOLLOW
 from benchgate.report.numbers import MISSING, Printed, exact, fixed
 from benchgate.report.sections.comparisons import (
     CORRECTIONS,
-    HOLLOW,
     MetricComparison,
     differences,
     explain_differences,

@@ -14,8 +14,9 @@ from benchgate.report.document import (
     paragraph,
 )
 from benchgate.report.figures.charts import Forest, forest_panels
+from benchgate.report.figures.style import HOLLOW
 from benchgate.report.sections.classes import classes, confusion_figure
-from benchgate.report.sections.comparisons import HOLLOW, MetricComparison, differences, has_hollow, panel_names
+from benchgate.report.sections.comparisons import MetricComparison, differences, has_hollow, panel_names
 from benchgate.report.sections.conditions import conditions
 from benchgate.report.sections.design import resampled
 from benchgate.report.sections.details import details, error_budget
