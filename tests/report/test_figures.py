@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageFilter
 
 from benchgate.metrics.classes import Confusion
+from benchgate.report.context import Context
 from benchgate.report.document import FigureBlock, Panel
 from benchgate.report.figures.charts import (
     Forest,
@@ -22,9 +23,10 @@ from benchgate.report.figures.charts import (
     forest_panels,
 )
 from benchgate.report.figures.labels import family_of
+from benchgate.report.figures.overview import overview
 from benchgate.report.figures.render import render, render_all
 from benchgate.report.figures.sheet import Sheet, shape_of
-from benchgate.report.figures.style import CANDIDATE, DPI, FAMILIES, OTHER
+from benchgate.report.figures.style import BASELINE, CANDIDATE, DPI, FAMILIES, OTHER
 from support.report_studies import LaidOut
 
 STUDIES = ["usual", "leaky", "breached", "hostile", "arrival"]
@@ -214,3 +216,32 @@ def test_a_pdf_reader_finds_the_text_and_sees_what_the_png_shows(names):
     png = Image.open(io.BytesIO(rendered.png)).convert("L")
     seen, shown = (np.asarray(each.resize(png.size).filter(ImageFilter.BoxBlur(5)), float) for each in (pictured, png))
     assert np.abs(seen - shown).max() < 60
+
+
+def marks_of(ax, style):
+    """Read the dots of one colour, as their rows' numbers and their values."""
+    dots = [line for line in ax.lines if line.get_color() == style.colour and line.get_linestyle() == "None"]
+    return {round(y): x for line in dots for x, y in line.get_xydata()}
+
+
+def test_the_overview_gives_each_metric_its_own_axis_with_its_unit_and_gate(usual):
+    topic, topic_gain, delay, delay_gain = usual.laid_out("overview").figure.axes
+    f1, mae = (
+        {model: own[key].value for model, own in usual.evaluation.tasks[task].models.items()}
+        for task, key in (("topic", "macro_f1"), ("delay", "mae"))
+    )
+    assert (topic.get_xlabel(), delay.get_xlabel()) == ("Macro-F1, higher is better", "MAE (ns), lower is better")
+    assert marks_of(topic, CANDIDATE) == {0: f1["good"]}
+    assert marks_of(delay, BASELINE) == pytest.approx({0: 1e9 * mae["base"]})
+    assert marks_of(topic_gain, CANDIDATE) == pytest.approx({0: f1["good"] - f1["base"]})
+    assert marks_of(delay_gain, CANDIDATE) == pytest.approx({0: 1e9 * (mae["good"] - mae["base"])})
+    assert delay.lines[-1].get_xdata() == pytest.approx([1, 1, 1])
+
+
+@pytest.mark.parametrize(("copies", "tallest"), [(3, 5), (28, 15), (285, 11)])
+def test_the_overview_has_every_task_of_a_suite(usual, copies, tallest):
+    context = Context(usual.evaluation)
+    vars(context).update(measures=context.measures, tasks=context.tasks * copies)
+    figure = LaidOut(overview(context)).figure
+    assert [len(marks_of(ax, CANDIDATE)) for ax in figure.axes] == [copies] * 4
+    assert figure.get_figheight() < tallest
