@@ -38,13 +38,13 @@ def small(work, checkouts):
 
 
 def classes(work, checkouts):
-    table(*HEADERS, "Times less (at least 6)")
+    """The target is for scoring. A whole run adds what any plan costs: starting processes, and the report."""
+    table(*HEADERS, "Times less")
     plan = _write_plan(work / "classes", _labels(CLASSES, CLASSES * ROWS_TO_A_CLASS, 1), metrics=["macro_f1"])
-    for title, (now, then) in {
-        "`score`": [_in_checkout(checkout, "_time_classes") for checkout in checkouts],
-        "`benchgate run`": [_run(checkout, plan)[0] for checkout in checkouts],
-    }.items():
-        row(f"{title}: macro_f1, {CLASSES:,} classes", duration(now), duration(then), judged(then / now, least=6))
+    times = np.array([[*_in_checkout(each, "_time_classes", str(plan)), _run(each, plan)[0]] for each in checkouts])
+    targets = {"`score` (at least 6)": 6, "a plan's checks and scores (at least 6)": 6, "`benchgate run`": 0}
+    for (title, least), (now, then) in zip(targets.items(), times.T, strict=True):
+        row(f"macro_f1, {CLASSES:,} classes: {title}", duration(now), duration(then), judged(then / now, least=least))
 
 
 def slices(work, checkouts):
@@ -97,8 +97,8 @@ def _run(checkout, plan):
     return after.children_user + after.children_system - before.children_user - before.children_system, size
 
 
-def _in_checkout(checkout, function):
-    return json.loads(_python(checkout, "-c", f"import scale; print(scale.{function}())"))
+def _in_checkout(checkout, function, *arguments):
+    return json.loads(_python(checkout, "-c", f"import scale; print(scale.{function}(*{arguments!r}))"))
 
 
 def _time_small():
@@ -109,13 +109,17 @@ def _time_small():
     return least_times(*calls, repeats=2).tolist()
 
 
-def _time_classes():
+def _time_classes(plan):
     from benchgate import score
+    from benchgate.plan import load_plan
+    from benchgate.scoring.evaluation import evaluate
 
     score(*_labels(5, 100, 1), "macro_f1")
     labels, started = _labels(CLASSES, CLASSES * ROWS_TO_A_CLASS, 1), time.process_time()
     score(*labels, "macro_f1")
-    return time.process_time() - started
+    scored = time.process_time()
+    evaluate(load_plan(Path(plan)))
+    return [scored - started, time.process_time() - scored]
 
 
 PARTS = {part.__name__: part for part in (small, classes, slices)}
