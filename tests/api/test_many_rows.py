@@ -117,3 +117,15 @@ def test_copies_do_not_differ_and_share_first_place():
     found = compare(gold, {"a": models["a"], "copy": models["a"]}, "mae")
     assert (found.comparisons[0].difference.se, found.comparisons[0].p) == (0, 1)
     assert found.best.estimate.value == pytest.approx(found.estimates["a"].value)
+
+
+def test_a_model_with_an_interval_and_no_shifts_is_paired_by_replicates(monkeypatch):
+    gold, models = graded(1_500)
+    by_shifts = compare(gold, models, "macro_f1").comparisons
+    left_out, has_shifts = scores.without_each_row, iter([True, True, False])
+    monkeypatch.setattr(scores, "without_each_row", lambda *given: left_out(*given) if next(has_shifts) else None)
+    mixed = compare(gold, models, "macro_f1").comparisons
+    assert mixed[0].difference == by_shifts[0].difference
+    for pair, expected in zip(mixed[1:], by_shifts[1:], strict=True):
+        assert pair.difference.replicates > 0
+        assert pair.difference.se == pytest.approx(expected.difference.se, rel=0.05)

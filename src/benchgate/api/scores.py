@@ -222,18 +222,17 @@ class _Scoring:
         if len(self._models) == 1:
             return (alone := self.alone(settings)), alone
         design, estimands = self._design, self._estimands(shared=True)
-        statistics = [each.statistic for each in estimands]
-        draw = partial(estimate, estimands, design, settings, threads=self._threads, shared=True)
-        has_formula = self._size >= _FEWEST_ROWS_PAIRED_BY_SHIFTS and design.resampling.claim != "recipe"
-        left_out = self._map(partial(without_each_row, design.scheme), statistics) if has_formula else []
-        if all(values is None for values in left_out):
-            drawn = draw()
-            is_scored_again = self._size <= _MOST_ROWS_SCORED_ALONE and not design.scheme.block
+        draw = partial(estimate, design=design, settings=settings, threads=self._threads, shared=True)
+        left_out = []
+        if self._size >= _FEWEST_ROWS_PAIRED_BY_SHIFTS and design.resampling.claim != "recipe":
+            left_out = self._map(lambda each: without_each_row(design.scheme, settings, each.statistic), estimands)
+        if not any(left_out) or not is_auto(settings.coverage):
+            drawn = draw(estimands)
+            is_scored_again = any(left_out) or (self._size <= _MOST_ROWS_SCORED_ALONE and not design.scheme.block)
             return drawn, self.alone(settings) if is_scored_again else drawn
+        del estimands  # they are large, and seldom needed again
         alone = self.alone(settings)
-        if not is_auto(settings.coverage):
-            return draw(), alone
-        return paired_by_shifts(alone, statistics, left_out, design.scheme, settings, draw), alone
+        return paired_by_shifts(alone, left_out, design.scheme, lambda: draw(self._estimands(shared=True))), alone
 
     def _estimands(self, *, shared: bool) -> list[Estimand]:
         """Prepare every model's metric. Pairing needs one order of rows to be `shared` by all."""

@@ -6,13 +6,14 @@ This is the jackknife of every row. It has no Monte Carlo error, but takes a num
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 
 from benchgate.arrays import Floats
 from benchgate.stats.diagnostics import PointEstimate
 from benchgate.stats.jackknife import Jackknife, spread_of
-from benchgate.stats.pairing import pairing_of
+from benchgate.stats.pairing import Pairing, pairing_of
 from benchgate.stats.sample import Sample
 from benchgate.stats.scheme import Scheme, Settings
 from benchgate.stats.statistic import Inflated, Statistic
@@ -20,41 +21,43 @@ from benchgate.stats.statistic import Inflated, Statistic
 _DRAWS = 4_000
 
 
-def without_each_row(scheme: Scheme, statistic: Statistic) -> Floats | None:
-    """Return the value without each of the scheme's rows in turn, if rows are independent and a formula gives it."""
+class LeftOut(NamedTuple):
+    values: Floats  # without each row in turn
+    pairing: Pairing
+
+
+def without_each_row(scheme: Scheme, settings: Settings, statistic: Statistic) -> LeftOut | None:
+    """Leave out each of the scheme's rows in turn, if they are independent and a formula gives the values."""
     is_smooth = statistic.smooth and not isinstance(statistic.form, Inflated)  # absolute values have a kink at zero
     if scheme.grouped or not is_smooth or not np.array_equal(statistic.units, np.arange(scheme.units)):
         return None
     with np.errstate(all="ignore"):
         values = statistic.leave_one_out()
-    return values if values is not None and np.isfinite(values).all() else None
+    if values is None or not np.isfinite(values).all():
+        return None
+    return LeftOut(values, pairing_of(statistic, scheme, settings, independent=True))
 
 
 def paired_by_shifts(
-    alone: Sequence[Sample],
-    statistics: Sequence[Statistic],
-    left_out: Sequence[Floats | None],
-    scheme: Scheme,
-    settings: Settings,
-    draw: Callable[[], list[Sample]],
+    alone: Sequence[Sample], left_out: Sequence[LeftOut | None], scheme: Scheme, draw: Callable[[], list[Sample]]
 ) -> list[Sample]:
-    """Make samples that were drawn alone fit for `compare`, from the same statistics in one order of rows.
+    """Make samples that were drawn alone fit for `compare`. All of `left_out` are in one order of rows.
 
-    `draw` resamples them together, which is needed only if a model has an interval and no shifts.
+    `draw` resamples the models together, which is needed only if one has an interval and no shifts.
     """
-    jackknife = Jackknife(scheme)
+    jackknife, rows = Jackknife(scheme), np.arange(scheme.units, dtype=np.int32)
 
-    def paired(sample: Sample, statistic: Statistic, values: Floats | None) -> Sample:
-        if values is None or sample.estimate.lower is None or not sample.influences:
+    def paired(sample: Sample, own: LeftOut | None) -> Sample:
+        if own is None or sample.estimate.lower is None or not sample.influences:
             return sample
-        shifts = values - np.float64(sample.estimate.value)
-        influence, spread = jackknife.by_items(statistic.units, sample.influences[scheme], shifts)
-        pairing = {**pairing_of(statistic, scheme, settings, independent=True), "shifts": shifts}
+        shifts = own.values - np.float64(sample.estimate.value)
+        influence, spread = jackknife.by_items(rows, sample.influences[scheme], shifts)
+        pairing = {**own.pairing, "shifts": shifts}
         return replace(
             sample, replicates=np.empty(0), influences={scheme: influence}, bias=spread.bias, pairing=pairing
         )
 
-    samples = list(map(paired, alone, statistics, left_out))
+    samples = list(map(paired, alone, left_out))
     if all(each.pairing or each.estimate.lower is None for each in samples):
         return samples
     return [
