@@ -116,7 +116,7 @@ class Dataset:
             return np.empty(0, np.int64)
         starts = arrow.offsets_of(np.array([origin.rows for origin in self.table.origins]))
         rows: Rows = np.concatenate([start + repeats(self.ids[start:end]) for start, end in pairwise(starts)])
-        return rows[(rows < self._streamed_rows.start) | (rows >= self._streamed_rows.stop)]
+        return np.extract((rows < self._streamed_rows.start) | (rows >= self._streamed_rows.stop), rows)
 
     def _read_splits(self, declared: str | None) -> Splits:
         table = self.table

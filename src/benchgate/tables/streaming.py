@@ -23,7 +23,7 @@ BLOCK_BYTES = 2**22
 PARQUET = b"PAR1"
 _GZIP = b"\x1f\x8b"
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or a skippable one as pzstd writes first
-_LONGEST_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # of `zstd --long=31`
+_LONGEST_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # of `zstd --long=31`
 PACKED_ENDINGS = (".gz", ".gzip", ".zst", ".zstd")
 _MOST_ROWS = 2**16
 

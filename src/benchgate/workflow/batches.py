@@ -118,7 +118,7 @@ def _is_plain(job: Job) -> bool:
 
 def _sizes(run: Run) -> dict[Job, float]:
     """Estimate each job's megabytes of table. Jobs that read the same file each take a share of it."""
-    sizes = {}
+    sizes: dict[Job, float] = {}
     for rule in MEMBER_RULES:
         jobs = run.jobs_for(rule)
         readers = Counter(path for job in jobs for path in job.files)

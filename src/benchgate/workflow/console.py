@@ -39,6 +39,6 @@ class _Brief(logging.Filter):
         if not self._is_run or record.levelno > logging.INFO or not Path(record.pathname).is_relative_to(_SNAKEMAKE):
             return True
         if event == LogEvent.PROGRESS:
-            before, self._shown = self._shown, _PROGRESS_LINES * details["done"] // details["total"]
+            before, self._shown = self._shown, int(_PROGRESS_LINES * details["done"] / details["total"])
             return before < self._shown < _PROGRESS_LINES
         return str(record.msg).startswith(("Nothing to be done", "Trying to restart", "Waiting at most"))

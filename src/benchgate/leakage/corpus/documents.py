@@ -99,7 +99,7 @@ class Documents:
 
     def _read(self, file: BinaryIO) -> Iterator[Passages]:
         endings = reversed(PurePath(self._name.lower()).suffixes[-2:])
-        format = self._corpus.format or next(filter(None, map(_FORMATS.get, endings)), None)
+        format: str | None = self._corpus.format or next((_FORMATS[each] for each in endings if each in _FORMATS), None)
         start = file.read(len(PARQUET))
         file.seek(0)
         # A failed download leaves no bytes. So does Spark for a part with no rows, but it marks a job that is complete.

@@ -121,7 +121,7 @@ def _fold(
                 continue
             more = 1 if byte < 0xE0 else 2 if byte < 0xF0 else 3
             point = np.int64(byte) & (0x3F >> more)
-            for _ in range(min(more, np.int64(end - at))):
+            for _ in range(min(more, int(np.int64(end - at)))):
                 point = point << 6 | np.int64(data[at]) & 0x3F
                 at += one
             role = table[point, 0]

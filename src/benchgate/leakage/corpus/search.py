@@ -79,7 +79,7 @@ def scan_shards(
     sought = hashlib.sha256()
     for array in index if kept else ():
         sought.update(b"%d " % len(array))
-        sought.update(array)
+        sought.update(array.data)
     for shard in shards:
         stamp = file_stamp(shard.location)
         made_from = [kept and kept.code, sought.hexdigest(), stamp]
