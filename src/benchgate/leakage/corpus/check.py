@@ -50,7 +50,8 @@ def contained_items(
     for corpus, search in searches.items():
         corpus.require_whole_series()
         if not any(scan.documents for scan in search.scans):
-            raise InputError(f"The corpus has no document in {listed((scan.shard for scan in search.scans), most=3)}.")
+            others = ", nor has any other shard of the corpus" if len(search.scans) > 1 else ""
+            raise InputError(f"{search.scans[0].shard} has no document{others}. Make or copy it again.")
     items = Items.of(dataset, [task for splitting in splittings for task in splitting.tasks])
     by_column = dict(_columns(dataset.name, items, list(searches.values())))
     documents = {scan.shard: scan.documents for search in searches.values() for scan in search.scans}
