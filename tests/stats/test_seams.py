@@ -123,3 +123,14 @@ def test_a_log_loss_with_its_usual_tail_seldom_warns():
         return any("A handful" in text for text in found.warnings)
 
     assert np.mean([warns(seed) for seed in range(20)]) <= 0.35
+
+
+@pytest.mark.parametrize(("clusters", "limit"), [(4, 0.7), (8, 0.75), (8, 0.8), (12, 0.85)])
+def test_the_clusters_that_are_planned_clear_the_allowance_for_those_that_fail_outright(clusters, limit):
+    def score(count):
+        group, row = np.divmod(np.arange(count * 200), 200)
+        return benchgate.score(row % 2, row % 2 ^ (row < 14 + group % 2 * 2), "accuracy", clusters=group)
+
+    pilot = score(clusters)
+    needed = units_needed(pilot, pilot.value, [limit])
+    assert score(needed).lower >= limit > score(needed - 4).lower

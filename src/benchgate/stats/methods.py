@@ -238,14 +238,19 @@ def _with_wilson_bound(point: PointEstimate, coverage: Coverage, interval: Confi
     return interval.clipped(point.bounds)
 
 
+def unseen_share(clusters: float, z: float) -> float:
+    """Return the share of all clusters that may be of a kind that so few did not show."""
+    weight = min(1.0, max(0.0, 2 - clusters / FEW_GROUPS))  # fades out, so that one more cluster makes no jump
+    return weight * z * z / (clusters + z * z)
+
+
 def _with_unseen_cluster(point: PointEstimate, coverage: Coverage, interval: ConfidenceInterval) -> ConfidenceInterval:
     """Allow for clusters that fail outright. Few clusters often hold none of them, and then look all alike."""
     (scheme, influence), (low, high) = point.smallest_scheme, _range_of(point)
-    weight = min(1.0, 2 - influence.groups / FEW_GROUPS)  # fades out, so that one more cluster makes no jump
-    if not (scheme.clustered and weight > 0 and (point.credits or point.grain)):
+    down, up = (unseen_share(influence.groups, z) for z in criticals(coverage))
+    if not (scheme.clustered and (down or up) and (point.credits or point.grain)):
         return interval
     share = (point.value - low) / (high - low)
-    down, up = (weight * z * z / (influence.groups + z * z) for z in criticals(coverage))
     return _extended(point, interval, share * (1 - down), share + (1 - share) * up) if 0 < share < 1 else interval
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from benchgate.plan.statistics import Coverage
 from benchgate.stats.distributions import normal_critical, normal_tail, t_critical, t_tail, tails
 from benchgate.stats.estimate import Estimate
+from benchgate.stats.methods import unseen_share
 from benchgate.stats.paired import likeliest_loss_rate, tango_score
 from benchgate.stats.roots import crossing
 from benchgate.stats.statistic import Grain
@@ -118,7 +119,11 @@ def _reach(pilot: Estimate, side: int, growth: float) -> float:
         return now * _standard_error(pilot, growth) / se
     excess = max(0.0, now - t_critical(tail, _dof(pilot, 1.0)) * se)
     fading = max(growth, math.sqrt(growth))
-    return t_critical(tail, _dof(pilot, growth)) * _standard_error(pilot, growth) + excess / fading
+    reach = t_critical(tail, _dof(pilot, growth)) * _standard_error(pilot, growth) + excess / fading
+    unseen, unseen_then = (unseen_share(pilot.groups * times, normal_critical(tail)) for times in (1.0, growth))
+    if unseen and pilot.groups < pilot.n and (pilot.interval or "").endswith("wilson_hull"):
+        return max(reach, now * unseen_then / unseen)  # the allowance for clusters that fail outright falls slower
+    return reach
 
 
 def _one_share(pilot: Estimate, truth: float, limit: float, rows: int, z: float) -> float:

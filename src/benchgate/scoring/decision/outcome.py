@@ -94,5 +94,6 @@ def judge(claim: Claim, estimate: Estimate, *, passed: bool, can_plan: bool = Tr
     items = items_in(estimate, units)
     size = _size_in_words(estimate, units)
     result = "show" if is_likely else "refute"
-    forecast = f"at that value about {size} would {result} it, where there are {estimate.n:,}"
+    groups = f" in {estimate.groups:,}" if estimate.groups < estimate.n and not estimate.details.get("crossed") else ""
+    forecast = f"at that value about {size} would {result} it, where there are {estimate.n:,}{groups}"
     return Judgement("undecided", items, f"{undecided}, and {forecast}.")
