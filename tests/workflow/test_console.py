@@ -38,3 +38,12 @@ def test_many_reasons_leave_the_decision_in_view(tmp_path):
     (tmp_path / "results/scorecard.json").write_text(json.dumps(card | {"reasons": ["A gate failed. " * 6] * 57}))
     text = read_verdict(Layout(tmp_path)).text
     assert (rows(text) <= 20, text.count("  - "), "and 59 more in the report" in text) == (True, 7, True)
+
+
+def test_a_failure_quotes_only_the_gates_that_caused_it(tmp_path):
+    gates = [{"status": "passed", "finding": "Shown: a."}, {"status": "failed", "finding": "Refuted: b."}]
+    card = {"decision": "fail", "method": {"id": "m"}, "gates": gates, "warnings": [], "reasons": ["Gate failed: b."]}
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results/scorecard.json").write_text(json.dumps(card))
+    text = read_verdict(Layout(tmp_path)).text
+    assert ("Refuted: b." in text, "Shown: a." in text) == (True, False)

@@ -27,7 +27,8 @@ class Verdict:
 def read_verdict(layout: Layout) -> Verdict:
     card = json.loads(layout.candidate_scorecard.read_bytes())
     decision = card["decision"]
-    gates = [] if decision == "restricted" else sorted(card["gates"], key=lambda gate: gate["status"] == "passed")
+    # Only the gates that decided: under `fail`, what the others show would read as a reason.
+    gates = [gate for gate in card["gates"] if decision == ("pass" if gate["status"] == "passed" else "fail")]
     details = [
         *(f"  - {reason}" for reason in card["reasons"]),
         *(f"  Warning: {warning}" for warning in card["warnings"]),
