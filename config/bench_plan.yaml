@@ -1,5 +1,6 @@
 # The default example: is the kernel model good enough to replace the simple one, over five tasks?
-# It is not: it did well on val, but its CO2 forecasts miss their gate in the test years, so the decision is `fail`.
+# The decision is `fail`, for two reasons. It did well on val, but its CO2 forecasts miss their gate in the test years.
+# And though it reads digits well, eight test fonts are too few to show that it would in other fonts.
 # The data are real, but for the rendered digits. Paths are relative to this file.
 title: Digits, Han characters and CO2
 version: "1.0.0"
