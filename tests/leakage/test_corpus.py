@@ -12,11 +12,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchgate import InputError, check_splits
+from benchgate.core import shards
 from benchgate.leakage.corpus import documents, long_lines, search
 from benchgate.leakage.corpus.index import build_index
 from benchgate.plan.corpus import Corpus
 from benchgate.scoring.audit import Inputs
-from benchgate.tables.streaming import open_parquet, zstd
+from benchgate.tables.streaming import open_parquet, parquet_batches, zstd
 from benchgate.workflow import corpus_batches
 from support.split_cases import findings_of, offending_rows, only, plan_on
 
@@ -275,6 +276,61 @@ def test_missing_shards_are_refused(tmp_path):
         plan_with(tmp_path, text=[])
 
 
+def test_a_gap_is_found_among_names_that_end_with_a_hash(tmp_path):
+    (tmp_path / "web").mkdir()
+    (tmp_path / "web/train-00000-of-00002-0123456789abcdef.parquet").write_bytes(parquet(RECORDS[:1]))
+    for path in ("web", "web/train-*-of-*-*.parquet"):
+        with pytest.raises(InputError, match=r"lacks 'web/train-00001-of-00002-\*\.parquet'"):
+            findings_of(plan_with(tmp_path, path))
+    (tmp_path / "web/train-00001-of-00002-fedcba9876543210.parquet").write_bytes(parquet(RECORDS))
+    assert findings_of(plan_with(tmp_path, "web")).leaked[None].tolist() == [7]
+
+
+@pytest.mark.parametrize("name", ["part-1.parquet", "part-1.json.gz", "other.jsonl"])
+def test_only_a_text_part_of_a_finished_spark_job_may_be_empty(tmp_path, name):
+    (tmp_path / "web").mkdir()
+    (tmp_path / "web/part-0.json").write_bytes(JSONL)
+    (tmp_path / "web/part-2.json").touch()
+    with pytest.raises(InputError, match=r"part-2\.json is damaged"):
+        findings_of(plan_with(tmp_path, "web"))
+    (tmp_path / "web/_SUCCESS").touch()
+    assert findings_of(plan_with(tmp_path, "web")).leaked[None].tolist() == [7]
+    (tmp_path / "web" / name).touch()
+    with pytest.raises(InputError, match=f"{name} is damaged"):
+        findings_of(plan_with(tmp_path, "web"))
+
+
+@pytest.mark.parametrize("path", ["web", "web/*", "web/*/*.jsonl", "web/*/a.jsonl", "web/**/*.jsonl"])
+def test_a_folder_that_may_not_be_read_is_named(tmp_path, monkeypatch, path):
+    for name in ("open", "shut"):
+        (tmp_path / "web" / name).mkdir(parents=True)
+    (tmp_path / "web/open/a.jsonl").write_bytes(JSONL)
+    monkeypatch.setattr(shards, "_is_readable", lambda folder: folder.name != "shut")  # root may read any
+    with pytest.raises(InputError, match="web/shut"):
+        findings_of(plan_with(tmp_path, path))
+
+
+@pytest.mark.parametrize("path", ["web", "web/**/*"])
+def test_markdown_in_a_folder_is_searched_but_for_its_readme(tmp_path, path):
+    (tmp_path / "web").mkdir()
+    for name, text in {"a.txt": ITEMS[4], "b.md": ITEMS[5], "README.md": ITEMS[6]}.items():
+        (tmp_path / "web" / name).write_text(text, encoding="utf-8")
+    assert findings_of(plan_with(tmp_path, path)).leaked[None].tolist() == [4, 5]
+
+
+@pytest.mark.parametrize(("name", "shape"), [("web.txt", "%s"), ("web.txt", "[%s]"), ("web.dat", "[%s]")])
+def test_json_under_another_name_is_parsed_so_that_its_escapes_hide_nothing(tmp_path, name, shape):
+    items = sentences(5, script="han")
+    assert found(tmp_path, (shape % json.dumps({"text": items[1]})).encode(), items, name=name) == [1]
+
+
+def test_text_that_only_starts_like_json_needs_its_format(tmp_path):
+    text = f'{{"a": 1}} {ITEMS[2]}'.encode()
+    with pytest.raises(InputError, match="`format` to txt"):
+        found(tmp_path, text, name="web.txt")
+    assert found(tmp_path, text, name="web.txt", format="txt") == [2]
+
+
 def test_a_glob_may_ask_for_markdown(tmp_path):
     (tmp_path / "README.md").write_text(ITEMS[5], encoding="utf-8")
     assert findings_of(plan_with(tmp_path, "*.md")).leaked[None].tolist() == [5]
@@ -283,7 +339,7 @@ def test_a_glob_may_ask_for_markdown(tmp_path):
 def test_parquet_batches_stay_small_when_a_long_text_repeats(tmp_path):
     (tmp_path / "a.parquet").write_bytes(parquet([{"text": "word " * 20_000}] * 300))
     with (tmp_path / "a.parquet").open("rb") as file:
-        sizes = [len(batch) for batch in documents._batches(open_parquet(file), ["text"])]
+        sizes = [len(batch) for batch in parquet_batches(open_parquet(file), ["text"])]
     assert sum(sizes) == 300
     assert 20 < max(sizes) < 50
 

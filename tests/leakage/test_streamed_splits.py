@@ -15,6 +15,7 @@ import pytest
 
 from benchgate import InputError
 from benchgate.core import shards
+from benchgate.core.source import Source
 from benchgate.datasets.stand_in import StandIn
 from benchgate.leakage import sieve
 from benchgate.plan import plan_from
@@ -341,6 +342,33 @@ def test_a_shard_that_is_cut_short_is_named(tmp_path, ending, kept, inputs):
     shard.write_bytes(shard.read_bytes()[: kept * 5 if ending == "arrow" else kept])
     with pytest.raises(InputError, match=rf"train/2\.{ending}"):
         inputs(plan).leakage("data")
+
+
+@pytest.mark.parametrize("inputs", [streamed, Inputs])
+def test_an_empty_part_is_refused_unless_spark_marked_its_job_complete(tmp_path, inputs):
+    plan = study(tmp_path, "jsonl", name="part-{}")
+    (tmp_path / "train/part-2.jsonl").write_bytes(b"")
+    with pytest.raises(InputError, match=r"train/part-2\.jsonl"):
+        inputs(plan).leakage("data")
+    (tmp_path / "train/_SUCCESS").touch()
+    assert inputs(plan).dataset("data").size == 604
+
+
+@pytest.mark.parametrize("inputs", [streamed, Inputs])
+def test_a_parquet_page_that_fails_its_checksum_is_refused(tmp_path, inputs):
+    plan, shard = study(tmp_path), tmp_path / "train/2.parquet"
+    table = pq.read_table(shard)
+    table = table.set_column(2, table.column_names[2], [["whole"] * len(table)])
+    pq.write_table(table, shard, compression="none", write_statistics=False, write_page_checksum=True)
+    shard.write_bytes(shard.read_bytes().replace(b"whole", b"while"))
+    with pytest.raises(InputError, match=r"train/2\.parquet.*checksum"):
+        inputs(plan).leakage("data")
+
+
+def test_a_long_text_that_repeats_makes_no_large_batch(tmp_path):
+    pq.write_table(pa.table({"text": ["word " * 200] * 500}), tmp_path / "a.parquet")
+    sizes = [len(table) for table in batches.read_batches(Source(path=str(tmp_path / "a.parquet")), ["text"])]
+    assert (sum(sizes), max(sizes)) == (500, 8)
 
 
 @pytest.mark.parametrize("end", ["\n900,a", '\n900,a,"p9'])

@@ -155,15 +155,16 @@ class Source(Section):
         source._patterns = {fill(path): fill(self._patterns.get(path, path), escaped) for path in self._paths}
         return source
 
-    def shards(self) -> tuple[Self, ...]:
+    def shards(self, *, markdown: bool = False) -> tuple[Self, ...]:
         """List the files that the path stands for, in the order of their rows.
 
-        A path that stands for none is listed itself, and is reported by whatever reads it.
+        A path that stands for none is listed itself, and is reported by whatever reads it. Markdown files count
+        as a folder's notes, unless they are asked for.
         """
         found: dict[str, Self] = {}
         for path in self._paths:
             own = Shard(path, partition_of(PurePath(path).parent.parts) if self.listed else self._partition)
-            for name, partition in self._expanded(path) or [own]:
+            for name, partition in self._expanded(path, markdown) or [own]:
                 shard = self.at(name)
                 shard._partition = partition
                 found.setdefault(os.path.normpath(shard.location), shard)
@@ -173,11 +174,11 @@ class Source(Section):
     def _paths(self) -> tuple[str, ...]:
         return self.listed or (self.path,)
 
-    def _expanded(self, path: str) -> list[Shard]:
+    def _expanded(self, path: str, markdown: bool) -> list[Shard]:
         location, pattern = self.at(path).location, self._patterns.get(path, path)
         with suppress(OSError):
             if location.is_dir() or (is_glob(pattern) and not location.exists()):
-                return find_shards(path, pattern, self._folder)
+                return find_shards(path, pattern, self._folder, markdown=markdown)
         return []
 
 

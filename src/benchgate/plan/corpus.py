@@ -66,4 +66,5 @@ class Corpus(Section):
                 )
 
     def _shards_at(self, paths: Sequence[str]) -> tuple[Source, ...]:
-        return Source.model_validate({"path": paths}, context={"folder": self._folder}).shards()
+        source = Source.model_validate({"path": paths}, context={"folder": self._folder})
+        return source.shards(markdown=not self.column and self.format in (None, "txt"))

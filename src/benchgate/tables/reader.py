@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from benchgate.core import limits
 from benchgate.core.errors import InputError, listed
 from benchgate.core.reads import open_input, read_input
-from benchgate.core.shards import absent_shards, is_glob
+from benchgate.core.shards import absent_shards, is_an_empty_part, is_glob
 from benchgate.core.source import LOG_FORMATS, Source
 from benchgate.tables import arrow
 from benchgate.tables.content import GZIP, as_utf8, check_lines, long_cell, unpacked
@@ -47,7 +47,6 @@ _OF_LANGUAGE: dict[str, Callable[[bytes, Source, str], Table]] = {
     "conll": conll.read_conll,
 }
 _ENDINGS = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "feather": "arrow", "ipc": "arrow", "xlsm": "xlsx"}
-_PART_OF_TEXT = re.compile(r"part-[^.]*(\.c\d+)?(\.(csv|tsv|txt|jsonl?))?")
 _ZIP = b"PK\x03\x04"
 _SIGNATURES = {b"PAR1\x15": "parquet", b"ARROW1\0": "arrow", b"\x93NUMPY": "npy"}
 _REFUSED = {
@@ -125,10 +124,7 @@ def with_partition(table: Table, shard: Source) -> Table:
 
 
 def _is_an_empty_part(shard: Source) -> bool:
-    """Spark writes a text file of no bytes for a part with no rows. Any other such shard has lost its content."""
-    location = shard.location
-    is_part = _PART_OF_TEXT.fullmatch(location.name) and location.is_file()
-    return bool(is_part and not location.stat().st_size and not read_input(location))
+    return is_an_empty_part(shard.location) and not read_input(shard.location)  # reading it records that it is empty
 
 
 def _read_once(source: Source) -> Table:

@@ -25,7 +25,7 @@ _GZIP = b"\x1f\x8b"
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or a skippable one as pzstd writes first
 _LONGEST_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # of `zstd --long=31`
 PACKED_ENDINGS = (".gz", ".gzip", ".zst", ".zstd")
-_MOST_ROWS = 2**16
+_FIRST_ROWS, _MOST_GROWTH = 8, 16  # of Parquet batches
 
 
 @contextmanager
@@ -73,9 +73,18 @@ def open_parquet(file: BinaryIO) -> Any:
     return pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True)
 
 
-def parquet_batches(parquet: Any, columns: Sequence[str], size: int = BLOCK_BYTES) -> Iterator[pa.RecordBatch]:
-    """Yield some columns of `open_parquet`'s file in batches of about `size` bytes, going by each group's mean row."""
-    for number in range(parquet.num_row_groups):
-        group = parquet.metadata.row_group(number)
-        rows = min(max(size * group.num_rows // max(group.total_byte_size, 1), 1), _MOST_ROWS)
-        yield from parquet.iter_batches(rows, [number], list(columns), use_threads=False)
+def parquet_batches(
+    parquet: Any, columns: Sequence[str], size: int = BLOCK_BYTES, most_rows: int = 2**16
+) -> Iterator[pa.RecordBatch]:
+    """Yield some columns of `open_parquet`'s file in batches of about `size` bytes.
+
+    Each is sized by the one before. The metadata would mislead, as they count a repeated text once.
+    """
+    read = 0
+    for batch in parquet.iter_batches(_FIRST_ROWS, columns=list(columns), use_threads=False):
+        yield batch
+        read += len(batch)
+        rows = size * len(batch) // max(batch.nbytes, 1)
+        parquet.reader.set_batch_size(max(min(rows, _MOST_GROWTH * len(batch), most_rows), 1))
+    if read != parquet.metadata.num_rows:
+        raise EOFError("it has fewer rows than it says")

@@ -18,6 +18,7 @@ from pydantic_core import from_json
 
 from benchgate.arrays import Rows
 from benchgate.core.errors import InputError, quoted, suggestion
+from benchgate.core.shards import is_an_empty_part
 from benchgate.core.source import Source
 from benchgate.leakage.corpus.fields import picker, texts_in
 from benchgate.leakage.corpus.hashing import Bytes
@@ -31,11 +32,12 @@ from benchgate.tables.streaming import (
     line_blocks,
     naming_faults,
     open_parquet,
+    parquet_batches,
     unpacking,
 )
 
 _LONGEST_LINE = 2**24  # that is parsed in one piece
-_FIRST_ROWS, _MOST_ROWS = 8, 2**12
+_MOST_ROWS = 2**12
 _LONGEST_ID = 200
 _FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
@@ -45,6 +47,7 @@ _FORMATS = {
 _OTHER_FILES = re.compile(
     rb"BZh\d1AY|\xfd7zXZ|\x04\x22\x4d\x18|PK\x03\x04|7z\xbc\xaf|\x1f\x8b|\x28\xb5\x2f\xfd|PAR1\x15|ARROW1|\xff{4}|%PDF"
 )
+_STARTS_AS_JSON = re.compile(rb'\[?\s*\{\s*["}]')
 _MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _MOST_STRAY_BYTES = 3  # in a row. Western accents stand alone, and more are another script, or damage
@@ -102,15 +105,15 @@ class Documents:
         format: str | None = self._corpus.format or next((_FORMATS[each] for each in endings if each in _FORMATS), None)
         start = file.read(len(PARQUET))
         file.seek(0)
-        # A failed download leaves no bytes. So does Spark for a part with no rows, but it marks a job that is complete.
-        if not start and (self._shard.location.parent / "_SUCCESS").exists():
+        if is_an_empty_part(self._shard.location):
             return iter(())
         if not start:
             raise EOFError("it is empty")
         if start == PARQUET or format == "parquet":
             return self._parquet(file)
         stream, start = self._as_text(unpacking(file, self._name))
-        if format == "jsonl" or (not format and start.startswith(b"{")):
+        # Searched as text, JSON would hide what it escapes.
+        if format == "jsonl" or (not self._corpus.format and _STARTS_AS_JSON.match(start)):
             return self._json_lines(stream)
         if stream is file and self._name.lower().endswith(PACKED_ENDINGS):
             raise EOFError("it is not packed as its name says")
@@ -186,7 +189,7 @@ class Documents:
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{self._name}, line {number} is not JSON ({error}), so the shard is damaged or cut short. "
-                "Make or copy it again, with one document on each line."
+                "Make or copy it again, with one document on each line. If it is plain text, set `format` to txt."
             ) from None
 
     def _mended(self, data: bytes, number: int) -> str:
@@ -210,15 +213,13 @@ class Documents:
             name for name in names for path in (*self._pickers, self._corpus.id) if f"{path}.".startswith(f"{name}.")
         ]
         number, (column, *others) = 1, self._pickers
-        for batch in _batches(parquet, list(dict.fromkeys(wanted))):
+        for batch in parquet_batches(parquet, list(dict.fromkeys(wanted)), BLOCK_BYTES, _MOST_ROWS):
             batch.validate(full=True)
             if others or column not in names or not arrow.is_text(batch[column].type):
                 yield self._of_records(batch.to_pylist(), number, "row")
             else:
                 yield self._of_column(batch, column, number)
             number += len(batch)
-        if number - 1 != parquet.metadata.num_rows:
-            raise EOFError("it has fewer rows than it says")
 
     def _of_column(self, batch: pa.RecordBatch, column: str, first: int) -> Passages:
         """Take a column of plain text where it lies."""
@@ -286,14 +287,6 @@ class _Recoded:
 
     def readline(self, size: int) -> bytes:
         return self._text.readline(size).encode()
-
-
-def _batches(parquet: Any, columns: list[str]) -> Iterator[pa.RecordBatch]:
-    """Size each batch by the one before. The metadata would mislead, as they count a repeated text once."""
-    for batch in parquet.iter_batches(_FIRST_ROWS, columns=columns, use_threads=False):
-        yield batch
-        rows = BLOCK_BYTES * len(batch) // max(batch.nbytes, 1)
-        parquet.reader.set_batch_size(max(min(rows, 4 * len(batch), _MOST_ROWS), 1))
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -32,7 +32,7 @@ def read_parquet(file: BinaryIO, source: Source) -> Table:
         check_size(source.path, facts.num_rows, facts.num_columns)
         content = arrow.native_file(file)
         _check_parquet_size(content, facts, source)
-        return _table(pq.ParquetFile(content).read(), source)
+        return _table(pq.ParquetFile(content, page_checksum_verification=True).read(), source)
 
 
 def read_arrow(file: BinaryIO, source: Source) -> Table:
