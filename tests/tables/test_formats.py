@@ -257,9 +257,9 @@ def test_arrows_threads_are_left_holding_nothing_of_pythons(monkeypatch, arrow_r
     """A thread that frees a Python object while the interpreter exits aborts the process, with exit code 134."""
     real, held = pkgutil.resolve_name(arrow_reader), []
 
-    def slow_to_let_go(file, *options):
+    def slow_to_let_go(file, *options, **named):
         held.append(file)
-        return real(file, *options)
+        return real(file, *options, **named)
 
     monkeypatch.setattr(arrow_reader, slow_to_let_go)
     references = sys.getrefcount(data)
