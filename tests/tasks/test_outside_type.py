@@ -15,6 +15,7 @@ from benchgate.board import ResultsOnlyBoard, ScoringServer, SubmissionRejected,
 from benchgate.board.verification import verify
 from benchgate.cli.app import app
 from benchgate.plan import load_plan
+from benchgate.tasks.base import MetricInfo
 from benchgate.tasks.registry import task_types
 from support import scenario
 from support.scenario import write_csv
@@ -144,3 +145,19 @@ def test_a_module_that_a_plugin_imports_registers_for_each_plan(study, monkeypat
     for _ in range(2):
         assert load_plan(study / "bench_plan.yaml").tasks[0].type == "speech"
         assert "speech" not in task_types()
+
+
+@pytest.mark.parametrize(
+    ("facts", "anchors"),
+    [
+        ({}, (0, 1)),
+        ({"higher_is_better": False}, (1, 0)),
+        ({"bounds": (0, 100)}, (0, 100)),
+        ({"bounds": (-1, 1)}, (0, 1)),
+        ({"bounds": (0, np.inf), "higher_is_better": False}, None),
+        ({"bounds": (-1, 1), "higher_is_better": False, "signed": True}, None),
+        ({"higher_is_better": False, "anchors": (0.5, 0)}, (0.5, 0)),
+    ],
+)
+def test_a_metrics_anchors_follow_its_bounds_and_direction(facts, anchors):
+    assert MetricInfo("m", "M", "module:builder", **facts).anchors == anchors

@@ -17,6 +17,7 @@ HUMAN = "human scores"  # what a metric `needs` to get each model's `human` file
 NON_NEGATIVE = (0.0, math.inf)
 UNBOUNDED = (-math.inf, math.inf)
 CORRELATION = (-1.0, 1.0)
+_IMPLIED = (math.nan, math.nan)  # anchors that follow from the bounds and the direction
 
 _resolve = cache(resolve_name)
 
@@ -34,7 +35,7 @@ class MetricInfo:
     needs: str | None = None  # what the predictions must supply, if not the type's usual answer
     higher_is_better: bool = True
     bounds: tuple[float, float] = (0.0, 1.0)
-    anchors: tuple[float, float] | None = (0.0, 1.0)  # the default worst and best, for OOD-avg
+    anchors: tuple[float, float] | None = _IMPLIED  # the default worst and best, for OOD-avg
     signed: bool = False  # models are judged by their distance from `ideal`
     ideal: float = 0.0
     is_often_perfect: bool = False  # honest models reach its best value, so that is not remarked on
@@ -49,6 +50,18 @@ class MetricInfo:
     trials: Callable[..., float] | None = None  # counts the rows that decide a custom metric, from gold and prediction
     counts: Callable[..., Any] | None = None  # one item's numbers, of whose totals a custom metric is a function
     task_type: str | None = None  # the one type that a custom metric declares
+
+    def __post_init__(self) -> None:
+        if self.anchors is _IMPLIED:
+            object.__setattr__(self, "anchors", self._implied_anchors())
+
+    def _implied_anchors(self) -> tuple[float, float] | None:
+        low, high = self.bounds
+        if self.higher_is_better and low < 0 and high == 1:  # as in a correlation, 0 is no skill
+            low = 0.0
+        if self.signed or not math.isfinite(high - low):
+            return None
+        return (low, high) if self.higher_is_better else (high, low)
 
     def merit(self, value: Any) -> Any:
         """Put a value, or an array of them, on a scale where more is better."""
