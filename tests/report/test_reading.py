@@ -208,3 +208,9 @@ def test_the_pages_of_removed_tasks_do_not_stay_behind(suite, usual, tmp_path):
         files = publish_report(layout, "plan", staging, build.write_report(evaluation, staging))
     assert {path for path in layout.reports.rglob("*") if path.is_file()} == set(files)
     assert not (layout.reports / "tasks").exists()
+
+
+def test_a_plan_with_no_version_is_not_said_to_have_one(tmp_path):
+    report = Read(study(tmp_path, {"old": 0.3, "new": 0.1}, tasks=[topic()], version="unversioned"))
+    assert "unversioned" not in report.markdown
+    assert "The plan has 1 task and 2 models." in first_screen(report)

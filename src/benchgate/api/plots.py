@@ -58,7 +58,7 @@ def plot_comparisons(result: "Comparisons", ax: Axes | None, show: str, referenc
             if one == reference
         ]
         kind = "simultaneous intervals" if len(models) > 1 else "interval"
-        hollow = "; hollow: not significant" * any(point.style.hollow for point in points)
+        hollow = ";\nhollow: not significant" * any(point.style.hollow for point in points)
         forest = Forest(
             f"Difference in {result.metric} from {one_line(reference)}\n({kind}: {coverage}{hollow})", points, 0.0
         )

@@ -21,6 +21,7 @@ from benchgate.plan.statistics import Bootstrap, Coverage
 from benchgate.plan.task import Task, needs_dataset, parse_task
 from benchgate.tasks.spelling import misspelt
 
+UNVERSIONED = "unversioned"
 _AnyTask: TypeAlias = Annotated[
     SerializeAsAny[Task], WrapValidator(lambda content, _, info: parse_task(content, info.context))
 ]
@@ -32,7 +33,7 @@ class Plan(Section):
     title: str | None = None
     description: str | None = None
     """What the benchmark is, for a board's public page. Plain text; an empty line starts a paragraph."""
-    version: str = "unversioned"
+    version: str = UNVERSIONED
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     coverage: Coverage = Field(default_factory=Coverage)
     bootstrap: Bootstrap = Field(default_factory=Bootstrap)

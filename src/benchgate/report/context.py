@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from benchgate.plan import Coverage, Plan
+from benchgate.plan.root import UNVERSIONED
 from benchgate.report.document import (
     RESTRICTED,
     FigureBlock,
@@ -211,6 +212,11 @@ class Context:
             *([f"See: {'; '.join(self.plan.see)}"] if self.plan.see else []),
         ]
         return FigureBlock(name, title, panels, explanation, [*legend], source, self.plan.title or "", self.restricted)
+
+    @property
+    def version(self) -> str:
+        """Give the plan's version as a clause to follow its name, or nothing."""
+        return "" if self.plan.version == UNVERSIONED else f", version {self.plan.version}"
 
     def task_figure(
         self,

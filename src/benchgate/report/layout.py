@@ -27,9 +27,7 @@ def linked_page(context: Context, path: str, title: str, section: str, blocks: S
     back = PageLink(context.plan.title or "Evaluation report", paths.REPORT, section)
     warning = " This evaluation cannot be trusted, and its numbers are diagnostics only." * context.restricted
     heading = Heading(1, f"{RESTRICTED} {title}" if context.restricted else title)
-    return Page(
-        path, [heading, Paragraph(("Part of ", back, f", plan version {context.plan.version}.{warning}")), *blocks]
-    )
+    return Page(path, [heading, Paragraph(("Part of ", back, f"{context.version}.{warning}")), *blocks])
 
 
 def place_detail(context: Context, section: Heading, blocks: Sequence[Block]) -> list[Block]:

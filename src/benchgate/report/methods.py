@@ -32,10 +32,11 @@ def _design(context: Context) -> Iterator[str]:
         for task in context.tasks
     ]
     which = f": {series(tasks)}" if len(tasks) <= 2 * _NAMED else ""
-    title = f"“{plan.title}”, " if plan.title else ""
+    name = (f"“{plan.title}”" if plan.title else "") + context.version
+    source = f"plan {name.removeprefix(', ')}; " if name else ""
     yield (
         f"We evaluated {counted(len(plan.models), 'model')} with benchgate "
-        f"{context.evaluation.manifest.versions['benchgate']} (plan {title}version {plan.version}; seed {plan.seed}) "
+        f"{context.evaluation.manifest.versions['benchgate']} ({source}seed {plan.seed}) "
         f"on {counted(len(tasks), 'task')}{which}."
     )
     if excluding := [task.task for task in context.tasks if any(sum(each.rows.values()) for each in task.excluded)]:

@@ -30,7 +30,7 @@ _TEMPLATE = "Model Card Template v1.0, Chapter 8: Benchmarks & Comparative Scori
 def provenance(context: Context) -> Iterator[Block]:
     manifest, plan = context.evaluation.manifest, context.plan
     facts: list[Inline] = [
-        (f"Plan: {manifest.plan['file']}, version {plan.version}, SHA-256 ", _short(manifest.plan["sha256"])),
+        (f"Plan: {manifest.plan['file']}{context.version}, SHA-256 ", _short(manifest.plan["sha256"])),
         (f"Code: benchgate {manifest.versions['benchgate']}, SHA-256 ", _short(manifest.code)),
     ]
     yield Bullets([*facts, *([f"See: {'; '.join(plan.see)}"] if plan.see else [])])

@@ -68,8 +68,8 @@ def _subject(context: Context) -> Inline:
     if plan.baseline:
         version = f" (version {plan.baseline.version})" if plan.baseline.version else ""
         words += [", and the baseline ", strong(context.name(plan.baseline.id)), version]
-    size = f"{counted(len(plan.tasks), 'task')}, {counted(len(plan.models), 'model')}"
-    return (*words, f". Plan version {plan.version}: {size}.")
+    size = f"{counted(len(plan.tasks), 'task')} and {counted(len(plan.models), 'model')}"
+    return (*words, f". The plan{context.version}{',' * bool(context.version)} has {size}.")
 
 
 def _rule(context: Context) -> str:

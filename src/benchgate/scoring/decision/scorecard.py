@@ -177,6 +177,9 @@ def _warnings(
         if metric.scale and metric.q is not None and not _SATURATED < metric.q < 1 - _SATURATED
     ]
     if saturated:
-        yield f"q saturates for {_named(saturated)}, whose σ is a standard error. Declare `scales` for them."
+        yield (
+            f"Q saturates: it no longer reflects the size of the difference in {_named(saturated)}. "
+            "Declare in `scales` what difference matters."
+        )
     elif plan.min_gain and any(metric.scale for metric in by_error.values()):
         yield "`min_gain` is set while σ is a standard error, which shrinks as the test set grows. Declare `scales`."
