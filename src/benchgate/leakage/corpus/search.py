@@ -119,7 +119,9 @@ def _scan(corpus: Corpus, shard: Source, scanner: Scanner, progress: Progress) -
             time.sleep(min(max(status.st_ctime + _COARSEST_TICK - time.time(), 0), _COARSEST_TICK))
         for passages in documents.read(file):
             scanner.scan(passages)
-            progress(shard, -done + (done := max(done, file.tell())))
+            more = max(file.tell() - done, 0)
+            progress(shard, more)
+            done += more
         progress(shard, status.st_size - done)
     sightings = [scanner.sightings[item] for item in sorted(scanner.sightings)]
     return ShardScan(shard.path, documents.count, documents.without_text, sightings)
