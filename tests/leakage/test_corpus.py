@@ -1,10 +1,12 @@
 import bz2
 import codecs
 import gzip
+import html
 import json
 import os
 import random
 import re
+import tarfile
 import unicodedata
 
 import pyarrow as pa
@@ -140,6 +142,44 @@ def test_case_punctuation_spacing_and_unicode_form_hide_nothing(tmp_path, script
     items, (before, after) = sentences(14, script=script), sentences(2, seed=1, script=script)
     copies = [before + disguise(item) + after for disguise, item in zip(disguises, items, strict=False)]
     assert found(tmp_path, copies, items) == list(range(7))
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        lambda text: html.escape(html.escape(text)),
+        lambda text: text.replace(" ", "&nbsp;").upper(),
+        lambda text: text.encode("ascii", "xmlcharrefreplace").decode(),
+        lambda text: text.replace("é", "&eacute;").replace(" ", "<br />\n"),
+        lambda text: "<p>" + re.sub(r" (\w+) ", r' <a class="x y" href="/wiki/\1">\1</a> ', text) + "</p>",
+    ],
+)
+def test_html_hides_nothing_in_a_document_or_an_item(tmp_path, marked):
+    items = [text.replace(" ", "'s & ", 3) for text in sentences(4, 8) + sentences(2, 8, script="cyrillic")]
+    for on_items, on_texts in ((str, marked), (marked, str), (marked, marked)):
+        report = report_on(tmp_path, [*map(on_texts, [OTHER, items[1], "", items[5]])], [*map(on_items, items)])
+        assert report.leaked_rows.tolist() == [1, 5]
+        assert re.findall(r"line (\d)", only(report, "contained", PAIR).summary) == ["2", "4"]
+
+
+def test_what_only_looks_like_html_stays(tmp_path):
+    items = ["If a<b and c>d, is R&D; or Q&A; more?", *ITEMS[:2]]
+    texts = ["if a < b and c > d is R & D or Q & A more", f'<img alt="{ITEMS[0]}"> <a href="x', f'y">{ITEMS[1]}']
+    assert found(tmp_path, texts, items, threshold=1) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("write", [lines, parquet])
+def test_a_field_that_holds_json_is_searched_as_it_stands_and_decoded(tmp_path, write):
+    items = [*sentences(2, script="han"), ITEMS[0].replace(" ", "\n"), json.dumps({"city": "Lima", "days": 1234567})]
+    texts = ["[1] not JSON", json.dumps([{"role": "user", "content": items[1]}]), json.dumps(chat(ITEMS[0])), items[3]]
+    report = report_on(tmp_path, write([{"text": text} for text in texts]), items, name="web")
+    assert report.leaked_rows.tolist() == [1, 2, 3]
+    assert re.findall(r"(?:line|row) (\d)", only(report, "contained", PAIR).summary) == ["2", "3", "4"]
+
+
+def test_a_tar_archive_is_not_called_damaged(tmp_path):
+    with pytest.raises(InputError, match="not a format that a corpus may have"):
+        report_on(tmp_path, gzip.compress(tarfile.TarInfo("a.jsonl").tobuf() + JSONL), name="web.tar.gz")
 
 
 def test_most_of_an_item_must_stand_together_in_one_document(tmp_path):
@@ -329,6 +369,13 @@ def test_text_that_only_starts_like_json_needs_its_format(tmp_path):
     with pytest.raises(InputError, match="`format` to txt"):
         found(tmp_path, text, name="web.txt")
     assert found(tmp_path, text, name="web.txt", format="txt") == [2]
+
+
+def test_a_shard_with_no_document_is_named(tmp_path):
+    for name, content in (("a", JSONL), ("b", b"")):
+        (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress(content))
+    (warning,) = findings_of(plan_with(tmp_path, "*.gz")).result.warnings
+    assert warning.endswith("no document, as a failed download leaves: 'b.jsonl.gz'.")
 
 
 def test_a_glob_may_ask_for_markdown(tmp_path):

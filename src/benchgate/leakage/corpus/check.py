@@ -37,6 +37,8 @@ class _Column:
 
 def corpus_warnings(searches: Mapping[Corpus, Search]) -> Iterator[str]:
     for corpus, search in searches.items():
+        if empty := [scan.shard for scan in _by_name(search) if not scan.documents]:
+            yield f"Shards of the corpus with no document, as a failed download leaves: {listed(empty, most=3)}."
         if gaps := [scan for scan in _by_name(search) if scan.without_text]:
             yield (
                 f"Documents of the corpus with no text in {listed(corpus.columns)}, which were not searched: "

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
@@ -48,6 +49,7 @@ _OTHER_FILES = re.compile(
     rb"BZh\d1AY|\xfd7zXZ|\x04\x22\x4d\x18|PK\x03\x04|7z\xbc\xaf|\x1f\x8b|\x28\xb5\x2f\xfd|PAR1\x15|ARROW1|\xff{4}|%PDF"
 )
 _STARTS_AS_JSON = re.compile(rb'\[?\s*\{\s*["}]')
+_TAR, _TAR_AT = (b"ustar\0", b"ustar  \0"), 257
 _MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _MOST_STRAY_BYTES = 3  # in a row. Western accents stand alone, and more are another script, or damage
@@ -92,7 +94,8 @@ class Documents:
         with naming_faults(self._shard):
             try:
                 for passages in self._read(file):
-                    yield from passages.bounded()
+                    for each in (*_decoded(passages), passages):
+                        yield from each.bounded()
             except UnicodeError as error:
                 raise InputError(f"{self._name} is damaged, or has another `encoding` ({error}).") from None
         if self._unseen and self.count:
@@ -126,11 +129,11 @@ class Documents:
 
     def _as_text(self, stream: BinaryIO) -> tuple[BinaryIO, bytes]:
         """Return the stream in UTF-8, and its first bytes after any white space."""
-        start = stream.read(256)
+        start = stream.read(512)
         stream.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
         if start.startswith(b"version https://git-lfs"):
             raise InputError(f"{self._name} is a Git LFS pointer, not the data. Run `git lfs pull`.")
-        if _OTHER_FILES.match(start):
+        if _OTHER_FILES.match(start) or start.startswith(_TAR, _TAR_AT):
             raise InputError(
                 f"{self._name} is not a format that a corpus may have: Parquet, or JSON lines or text, which may be "
                 "packed once, with gzip or Zstandard. Convert it."
@@ -287,6 +290,19 @@ class _Recoded:
 
     def readline(self, size: int) -> bytes:
         return self._text.readline(size).encode()
+
+
+def _decoded(passages: Passages) -> Iterator[Passages]:
+    """Give the text in documents that are themselves JSON, as chats often are, whose escapes would hide a copy."""
+    data, starts, ends = passages.data, passages.offsets[:-1], passages.offsets[1:]
+    filled = np.flatnonzero((ends > starts) & (not passages.runs_on))
+    texts = [b""] * len(starts)
+    for at in filled[np.isin(data[starts[filled]], list(b"[{"))].tolist():
+        with suppress(ValueError):
+            texts[at] = "\n".join(texts_in(from_json(data[starts[at] : ends[at]].tobytes()))).encode()
+    if decoded := b"".join(texts):
+        offsets = arrow.offsets_of(np.array([*map(len, texts)]))
+        yield replace(passages, data=np.frombuffer(decoded, np.uint8), offsets=offsets)
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.leakage.corpus.folding import Folded, Folder
 from benchgate.leakage.corpus.hashing import GRAM, HEAD, SHORT_STRIDE, STRIDE, Bytes, Hashes, fill_filter, gram_hashes
+from benchgate.leakage.corpus.markup import texts_without_markup
 from benchgate.tables.arrow import offsets_of
 
 NO_ANCHOR = -1
@@ -65,7 +66,7 @@ def build_index(groups: Iterable[Sequence[str]]) -> Index:
     folder, letters, sizes = Folder(), [np.zeros(0, np.uint8)], [np.zeros(0, np.int64)]
     parts = [_Grams(*[np.zeros(0, np.int64)] * 5)]  # type: ignore[arg-type]
     before = items = 0
-    for texts in filter(None, groups):
+    for texts in map(texts_without_markup, filter(None, groups)):
         pieces = [piece.encode(errors="replace") for pieces in _with_affixes_apart(texts) for piece in pieces]
         folded = folder.fold(np.frombuffer(b"".join(pieces), np.uint8), offsets_of(np.array([*map(len, pieces)])))
         parts += [own._replace(starts=own.starts + before, items=own.items + items) for own in _grams_of(folded)]

@@ -20,6 +20,7 @@ from benchgate.leakage.corpus.hashing import (
     shift_for,
 )
 from benchgate.leakage.corpus.index import NO_ANCHOR, Index
+from benchgate.leakage.corpus.markup import without_markup
 from benchgate.leakage.corpus.results import Sighting
 from benchgate.stats.jit import inline, kernel
 
@@ -63,7 +64,7 @@ class Scanner:
 
     def scan(self, passages: Passages) -> None:
         tally, tail = self._tally, self._tail if passages.runs_on else None
-        letters, edges, offsets = self._folder.fold(passages.data, passages.offsets, tail)
+        letters, edges, offsets = self._folder.fold(*without_markup(passages.data, passages.offsets), tail)
         offsets[0] = 0  # the tail is scanned again, now that the n-grams which start in it are whole
         position, step = self._position + (0 if tail else _APART), 0 if passages.runs_on else _APART
         before = tally.best_share.copy()
