@@ -1,4 +1,7 @@
 import io
+import os
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import combinations
 from unittest import mock
@@ -13,6 +16,7 @@ from PIL import Image, ImageFilter
 from benchgate.metrics.classes import Confusion
 from benchgate.report.context import Context
 from benchgate.report.document import FigureBlock, Panel
+from benchgate.report.figures.cache import fingerprint
 from benchgate.report.figures.charts import (
     Forest,
     ForestPoint,
@@ -199,6 +203,18 @@ def test_only_a_changed_figure_is_drawn_again(tmp_path):
     assert [call.args[1] for call in show.call_args_list] == [blocks[2], foreign]
     kept.write_bytes(kept.read_bytes().replace(b"PNG", b"GNP"))
     assert render_all(blocks[:1], kept=kept) == expected[:1]
+
+
+def test_another_process_knows_every_figure_of_a_report(usual):
+    code = (
+        "import pathlib, sys; from support.report_studies import Read, evaluate, load_plan;"
+        "from benchgate.report.figures.cache import fingerprint;"
+        "print(*map(fingerprint, Read(evaluate(load_plan(pathlib.Path(sys.argv[1])))).figures.values()))"
+    )
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONHASHSEED": "random"}
+    command = [sys.executable, "-c", code, usual.evaluation.plan.file]
+    printed = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+    assert printed.split() == [fingerprint(block) for block in usual.figures.values()]
 
 
 @pytest.mark.parametrize("names", [["ρ − 1 ≥ ×10⁻³ (µs)", "it's…"], ["ЖЖЖ − φ", "e\u0301 ≤ 2", "Δ − 1"]])

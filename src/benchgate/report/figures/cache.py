@@ -36,8 +36,10 @@ def fingerprint(block: FigureBlock) -> str | None:
         return None
     pickler = pickle.Pickler(content := io.BytesIO())
     pickler.fast = True  # so that equal data give equal bytes, whichever of their parts are one object
+    # Neither `frame` nor `said` is drawn, and a set's order differs from one process to the next.
+    panels = [[replace(panel, frame=None) for panel in row] for row in block.panels]
     try:
-        pickler.dump(replace(block, panels=[[replace(panel, frame=None) for panel in row] for row in block.panels]))
+        pickler.dump(replace(block, panels=panels, said=frozenset()))
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
     return hashlib.sha256(_tools() + content.getvalue()).hexdigest()

@@ -136,15 +136,9 @@ def _figure(context: Context) -> Iterator[Block]:
         errors.append(Series(x, error, _STYLES[converged]))
     counts = sorted({point.replicates for _, trace in drawn for point in trace})
     counts, tolerance = counts[:: 1 + len(counts) // 7], 100 * context.plan.bootstrap.tolerance
-
-    def draw(ax: Axes, lines: list[Series], ylabel: str, level: float | None, include: list[float]) -> None:
-        draw_lines(ax, lines, "Replicates", ylabel, level=level, width=0.45)
-        ax.update_datalim([(0, y) for y in include], updatex=False)
-        ax.set_xticks(np.log2(counts), [f"{number:,}" for number in counts])
-
     panels = [
-        Panel.of(draw, moves, "Bound − final (% of width)", None, [-tolerance, tolerance]),
-        Panel.of(draw, errors, "MC error (% of width)", tolerance, [0.0]),
+        Panel.of(_draw, moves, counts, "Bound − final (% of width)", None, [-tolerance, tolerance]),
+        Panel.of(_draw, errors, counts, "MC error (% of width)", tolerance, [0.0]),
     ]
     legend = [("converged", _STYLES[True]), ("not converged", _STYLES[False])]
     which = f"the {len(drawn)} slowest of {len(traces):,}" if len(drawn) < len(traces) else "all"
@@ -161,6 +155,14 @@ def _figure(context: Context) -> Iterator[Block]:
         coverages=context.coverages.values(),
         legend=[] if all(converged for converged, _ in drawn) else legend,
     )
+
+
+def _draw(
+    ax: Axes, lines: list[Series], counts: list[int], ylabel: str, level: float | None, include: list[float]
+) -> None:
+    draw_lines(ax, lines, "Replicates", ylabel, level=level, width=0.45)
+    ax.update_datalim([(0, y) for y in include], updatex=False)
+    ax.set_xticks(np.log2(counts), [f"{number:,}" for number in counts])
 
 
 def _relative_to_final(trace: Sequence[TracePoint]) -> list[list[float]]:
