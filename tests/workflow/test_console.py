@@ -29,7 +29,7 @@ def test_a_refused_release_ends_with_the_decision_and_not_with_its_job(finished)
     done = finished.write().snakemake("release")
     assert (done.returncode, "Decision for good: fail" in done.stdout) == (1, True)
     assert "ran without error" in done.stdout
-    assert "verdict" not in done.stderr
+    assert ["verdict" in done.stderr, "error" in done.stderr.lower()] == [False, False]
 
 
 def test_many_reasons_leave_the_decision_in_view(tmp_path):

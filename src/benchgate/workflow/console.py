@@ -12,6 +12,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 _SNAKEMAKE = Path(snakemake.__file__).parent
 _PROGRESS_LINES = 5
 _VERDICT_FAILED = re.compile(r"scripts/verdict\.py.* returned non-zero exit status 1\.")
+_CLOSING_ERRORS = re.compile("Exiting because a job execution failed|At least one job did not complete successfully")
 
 
 def quieten(settings: Any) -> None:
@@ -28,13 +29,19 @@ class _Brief(logging.Filter):
         super().__init__()
         self._is_run = False  # and no question, such as --list-rules, whose answer is logged too
         self._shown = 0
+        self._is_refused = False
 
     def filter(self, record: logging.LogRecord) -> bool:
         details = vars(record)
         event = details.get("event")
         self._is_run |= event == LogEvent.WORKFLOW_STARTED
-        if details.get("rule_name") in ("all", "release") or _VERDICT_FAILED.search(str(record.msg)):
+        if _VERDICT_FAILED.search(str(record.msg)):
+            self._is_refused = True
+            return False
+        if details.get("rule_name") in ("all", "release"):
             return False  # the verdict has said why, and a listing of its job would push that off the screen
+        if self._is_refused and _CLOSING_ERRORS.search(str(record.msg)):
+            return False  # they would make a verdict look like a crash
         # An executor's own messages, such as a cluster's job ids, stay.
         if not self._is_run or record.levelno > logging.INFO or not Path(record.pathname).is_relative_to(_SNAKEMAKE):
             return True
