@@ -111,6 +111,12 @@ def test_no_fold_is_inside_another(default):
         ({"gates": [{"metric": "accuracy", "min": 0.99}]}, "Improve the model. For topic.accuracy"),
         ({"gates": [{"metric": "accuracy", "slice": {"site": "east"}, "min": 0.1}]}, "Mend the gate or its data."),
         ({"gates": [{"metric": "accuracy", "versus": "old", "margin": 0.05}]}, "Undecided whether new is at most 0.05"),
+        (
+            {"gates": [{"metric": "accuracy", "versus": "best", "margin": 0.01, "equivalent": True}]},
+            "Improve the model. For topic.accuracy",
+        ),
+        ({"baseline": "old", "min_gain": 0.45}, "must gain at least 0.45 over the baseline on Q"),
+        ({"baseline": "best", "min_gain": -0.1}, "must lose at most 0.1 to the baseline on Q"),
         ({"baseline": "best"}, "Raise Q. It loses most on topic.macro_f1."),
         ({"baseline": "old", "min_gain": 0.45}, "Or choose another model. best would pass."),
         ({}, "For a pass or a fail, add gates"),
@@ -121,6 +127,42 @@ def test_each_kind_of_failure_has_its_remedy(tmp_path, keys, expected):
     assert expected in first_screen(
         Read(study(tmp_path, errors, tasks=[topic(slices=["site"])], candidate="new", **keys))
     )
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "mae"])
+def test_a_model_that_is_too_good_to_be_equivalent_is_not_told_to_improve(tmp_path, metric):
+    gates = [{"metric": metric, "versus": "old", "margin": 1e-11, "equivalent": True}]
+    evaluation = study(tmp_path, {"new": 0.02, "old": 0.5}, tasks=[topic(), delay()], candidate="new", gates=gates)
+    top = first_screen(Read(evaluation))
+    assert ("Check the gate." in top, "Improve" in top) == (True, False)
+
+
+def test_a_baseline_that_saw_gold_is_to_be_mended_and_not_beaten(tmp_path):
+    keys = {"models": {"old": {"inputs": {"topic": ["label"]}}}, "dataset": {"fields": {"words": ["text"]}}}
+    tasks = [topic(inputs={"allowed": ["words"]})]
+    top = first_screen(Read(study(tmp_path, {"old": 0.0, "new": 0.2}, tasks=tasks, baseline="old", **keys)))
+    assert ("Mend the baseline." in top, "Raise Q" in top) == (True, False)
+    assert "new is not ranked against old [Restricted]" in top
+
+
+def test_the_verdict_on_a_pair_follows_the_plans_correction(tmp_path):
+    errors = {"old": 0.32, "new": 0.17, "c": 0.1, "d": 0.1, "e": 0.12}
+    evaluation = study(tmp_path, errors, candidate="new", baseline="old", correction="benjamini_hochberg")
+    task = evaluation.tasks["topic"]
+    assert (task.comparisons[0].significant, "old" in task.ranks["macro_f1"]["new"].tied_with) == (True, True)
+    assert "new is better than old" in first_screen(Read(evaluation))
+
+
+def test_with_no_common_scale_the_rival_is_the_best_over_all_tasks(tmp_path):
+    tasks = [delay(), topic(), topic("second")]
+    evaluation = study(tmp_path, {"new": 0.5, "b": 0.11, "c": 0.1}, tasks=tasks, candidate="new")
+    assert [task.ranks[next(iter(task.metrics))]["b"].rank for task in evaluation.tasks.values()] == [2, 1, 1]
+    assert "new is worse than b" in first_screen(Read(evaluation))
+
+
+def test_a_warning_of_the_scorecard_about_several_tasks_is_given_once(tmp_path):
+    text = Read(study(tmp_path, {"only": 0.0}, tasks=[topic("a"), topic("a: b")])).text.partition("Tasks, splits")[0]
+    assert (text.count("The score is perfect"), "a and a: b: The score is perfect" in text) == (1, True)
 
 
 def test_a_lower_error_is_the_better_one(tmp_path):
@@ -198,6 +240,7 @@ def test_a_suites_links_lead_to_every_page_and_file_and_none_is_broken(suite, tm
     own = (tmp_path / "tasks" / f"subject_3{suffix}").read_text(encoding="utf-8")
     assert all(f"{each['accuracy'].value:.2f}"[:-1] in own for each in suite.tasks["subject_3"].models.values())
     assert "subject_3.accuracy ≥ 0.99" in own
+    assert (tmp_path / f"eval_report{suffix}").read_text(encoding="utf-8").count('id="task-subject_3"') == 1
 
 
 @pytest.mark.usefixtures("undrawn")

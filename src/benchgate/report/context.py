@@ -9,6 +9,7 @@ from benchgate.plan import Coverage, Plan
 from benchgate.plan.root import UNVERSIONED
 from benchgate.report.document import (
     RESTRICTED,
+    Anchor,
     FigureBlock,
     Heading,
     Inline,
@@ -85,15 +86,25 @@ class Context:
         anchor = task_heading(task).anchor
         return Link(task, f"#{anchor}") if self._anchors[anchor] == 1 else task
 
+    def row_title(self, task: str) -> Inline:
+        """Link a task from the table of all. In a suite, links to the task's heading in the report lead here."""
+        heading = task_heading(task)
+        is_target = self.is_suite and self._anchors[heading.anchor] == 1
+        return (Anchor(heading), self.link(task)) if is_target else self.link(task)
+
     def links(self, tasks: Iterable[str], most: int = 6) -> Inline:
         return listing([self.link(task) for task in tasks], most)
 
     @cached_property
     def rival(self) -> str | None:
         """Choose the model to set the candidate against: the baseline, or else the best of the others."""
-        first, primary = self.tasks[0], self.plan.tasks[0].primary.key
-        overall = self.evaluation.gap.ranks if len(self.tasks) > 1 else {}
-        models = self.ordered((model.id for model in self.plan.models), overall or first.ranks[primary])
+        ranks = [self.ranks(task.ranks[self.measures[task.task][0].key]) for task in self.tasks]
+        last = len(self.plan.models)
+        by_task = sorted(  # where tasks have no common scale
+            (model.id for model in self.plan.models),
+            key=lambda model: sum(own[model].rank if model in own else last for own in ranks),
+        )
+        models = self.ordered(by_task, self.evaluation.gap.ranks if len(self.tasks) > 1 else {})
         return next((model for model in (self.baseline, *models) if model and model != self.candidate), None)
 
     @cached_property

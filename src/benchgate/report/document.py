@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Concatenate, Literal, ParamSpec, TypeAlias
 
 from benchgate.report.figures.style import Style
 from benchgate.report.numbers import Printed
@@ -56,7 +56,15 @@ class PageLink(Link):
         return url(f"{self.path}.{suffix}", page) + (f"#{self.anchor}" if self.anchor else "")
 
 
-Inline: TypeAlias = "str | StyledText | Link | tuple[Inline, ...]"
+@dataclass(frozen=True)
+class Anchor:
+    """A place that links can lead to. It shows nothing."""
+
+    heading: "Heading"
+    text: ClassVar[str] = ""
+
+
+Inline: TypeAlias = "str | StyledText | Link | Anchor | tuple[Inline, ...]"
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from benchgate.report.document import (
+    Anchor,
     Banner,
     Block,
     Bullets,
@@ -77,6 +78,8 @@ def _inline(content: Cell, page: str) -> str:
             return text
         case Link(text):
             return markdown_link(text, content.address(page, "md"))
+        case Anchor(heading):
+            return f'<a id="{heading.anchor}"></a>'
         case StyledText(text, "code") if not re.search(r"[`|]|^\s|\s$", text):
             return f"`{one_line(text)}`"
         case StyledText(text, "strong" | "bad"):

@@ -15,6 +15,7 @@ _GATES_QUOTED = 2  # for each remedy
 _IMPROVE = ("Improve the model.", "the estimate itself misses the limit")
 _ENLARGE = ("Test on more data.", "the estimate meets the limit, but its interval does not")
 _NARROW = ("Improve the model, or narrow the interval.", "only the interval misses the limit")
+_BEYOND = ("Check the gate.", "the candidate is better than an `equivalent` margin allows, which holds on both sides")
 _MEND = ("Mend the gate or its data.", "there is no number to test, and so no pass")
 
 
@@ -33,17 +34,24 @@ def _by_remedy(context: Context) -> dict[tuple[str, str], list[GateResult]]:
     card, gates_of = context.evaluation.scorecard, defaultdict(list)
     for gate in card.gates if card.decision == "fail" else ():
         if gate.status != "passed":
-            gates_of[_remedy(gate)].append(gate)
+            gates_of[_remedy(context, gate)].append(gate)
     return gates_of
 
 
-def _remedy(gate: GateResult) -> tuple[str, str]:
+def _remedy(context: Context, gate: GateResult) -> tuple[str, str]:
     if gate.status == "not_evaluable" or gate.estimate is None or gate.estimate.value is None:
         return _MEND
     value = abs(gate.estimate.value) if gate.bound == "abs_plus_u" else gate.estimate.value
     if (gate.min is None or at_least(value, gate.min)) and (gate.max is None or at_least(gate.max, value)):
         return _ENLARGE if gate.items_needed else _NARROW
-    return _IMPROVE
+    return _BEYOND if gate.equivalent and _is_gain(context, gate.metric, value) else _IMPROVE
+
+
+def _is_gain(context: Context, metric: str, difference: float) -> bool:
+    """Tell whether a difference from a rival favours the candidate. That of a signed error does not show it."""
+    if metric not in context.plan.metrics:
+        return difference > 0 and metric in ("Q", "ood_avg")
+    return context.measure(metric).direction.startswith("higher" if difference > 0 else "lower")
 
 
 def _after_failure(context: Context) -> Iterator[tuple[str, Inline]]:
@@ -52,21 +60,27 @@ def _after_failure(context: Context) -> Iterator[tuple[str, Inline]]:
         metrics = series(dict.fromkeys(gate.metric for gate in gates), 3)
         findings = [gate.finding for gate in gates[:_GATES_QUOTED] if gate.finding]
         rest = (" The rest are under ", Link("Gates", "#gates"), ".") if len(gates) > _GATES_QUOTED else ""
-        yield step, (" ".join([f"For {metrics}, {why}.", *findings]), rest)
+        yield step, (f"For {metrics}, ", message(f"{why}."), " ".join(["", *findings]), rest)
     if card.baseline and card.baseline.Q is not None and card.min_gain is not None:
         if card.method.Q is None:
             yield "Supply the missing results.", "Q needs every weighted metric, of the candidate and the baseline."
         elif not at_least(card.method.Q, card.baseline.Q + card.min_gain):
-            parts = parts_of_gain(context)
-            losses = sorted((name for name in parts if parts[name] < 0), key=parts.__getitem__)
-            why = f"It loses most on {series(losses[:3])}." if losses else "Nothing is lost, but too little is gained."
-            yield "Raise Q.", why
+            yield _after_low_q(context)
         if card.stability.open:
             yield "Review the loss.", f"Mend {series(card.stability.open, 3)}, or record why the loss is acceptable."
     cards, rivals = context.evaluation.scorecards, {context.baseline, *(gate.versus for gate in card.gates)}
     # A model that is set against itself passes for nothing.
     if passing := [model for model, own in cards.items() if own.decision == "pass" and model not in rivals]:
         yield "Or choose another model.", f"{context.names(passing, 3)} would pass."
+
+
+def _after_low_q(context: Context) -> tuple[str, Inline]:
+    if context.baseline in context.evaluation.validation.breaches:
+        return "Mend the baseline.", "Q is measured against it, and it used inputs that the field contract forbids."
+    parts = parts_of_gain(context)
+    losses = sorted((name for name in parts if parts[name] < 0), key=parts.__getitem__)
+    why = f"It loses most on {series(losses[:3])}." if losses else "Nothing is lost, but too little is gained."
+    return "Raise Q.", why
 
 
 def _after_restriction(context: Context) -> Iterator[tuple[str, Inline]]:

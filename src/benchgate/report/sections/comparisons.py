@@ -53,6 +53,10 @@ class MetricComparison:
         marks, scale = self.context.marks(self.all_ranks), self.measure.scale.fitted(self.estimates.values())
         return {model: interval(each, scale, marks.get(model, "")) for model, each in self.estimates.items()}
 
+    @property
+    def _is_signed(self) -> bool:
+        return self.measure.direction.startswith("nearer")
+
     def rank_cell(self, model: str) -> Cell:
         rank = self.ranks.get(model)
         if rank is None:
@@ -67,7 +71,11 @@ class MetricComparison:
     def verdict(self, model: str, other: str) -> Verdict:
         if model not in self.ranks or other not in self.ranks:
             return "not compared"
-        if other in self.ranks[model].tied_with:
+        is_tied = other in self.ranks[model].tied_with
+        # Ranks always take Holm's correction. One pair's verdict takes the plan's, as its interval does.
+        if is_tied and not self._is_signed and self.ranks[model].rank != self.ranks[other].rank:
+            is_tied = not ((pair := self.pair(model, other)) and pair.significant)
+        if is_tied:
             return "not distinguishable"
         return "better" if self.ranks[model].rank < self.ranks[other].rank else "worse"
 
@@ -114,8 +122,10 @@ class MetricComparison:
         clear = any((pair.difference.lower or 0.0) > 0 or (pair.difference.upper or 0.0) < 0 for pair in between)
         if not clear:
             return ""
-        if self.measure.direction.startswith("nearer"):
+        if self._is_signed:
             return " in distance from the ideal"
+        if any(pair.significant for pair in between):
+            return " by Holm's stricter correction, which ranks take"
         return f" once all {len(self.comparisons)} comparisons are allowed for"
 
     def value_panel(self, models: Sequence[str]) -> Forest:

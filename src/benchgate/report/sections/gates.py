@@ -64,10 +64,10 @@ def _record(context: Context, gate: GateResult) -> dict[str, Cell]:
         "Observed": Number(MISSING if withheld else observed),
         "Limit": _limits(low, high),
         "Estimate": interval(None if withheld else gate.estimate, scale, signed=bool(gate.versus)),
-        "Outcome": status(gate.outcome) if gate.outcome else "",
-        "Items needed": Number(f"{gate.items_needed:,}") if gate.items_needed else "",
         "Unit": scale.unit,
         "Coverage": coverage_tag(gate.estimate.coverage) if context.mixed and gate.estimate else "",
+        "Outcome": status(gate.outcome) if gate.outcome else "",
+        "Items needed": Number(f"{gate.items_needed:,}") if gate.items_needed else "",
     }
 
 

@@ -116,7 +116,7 @@ def _across_tasks(context: Context, models: list[str], comparisons: dict[str, Me
     titles = {_with_direction(each.measure) for each in comparisons.values()}
     names_best = len(shown) < len(models) and not context.restricted
     lines: list[tuple[Inline, MetricComparison]] = [
-        ((context.link(task), f": {_with_direction(each.measure)}" * (len(titles) > 1)), each)
+        ((context.row_title(task), f": {_with_direction(each.measure)}" * (len(titles) > 1)), each)
         for task, each in comparisons.items()
     ]
     overall = overall_comparison(context)

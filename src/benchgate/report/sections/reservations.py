@@ -42,7 +42,13 @@ def _warnings(context: Context) -> Iterator[Inline]:
     card, shared = context.evaluation.scorecard, shared_warnings(context)
     of_gates = {f"{gate.name}: {text}" for gate in card.gates for text in gate.warnings}
     # The first screen has said whether the gain's interval includes 0.
-    yield from (message(text) for text in card.warnings if text not in of_gates and "gain in Q includes 0" not in text)
+    tasks_with: dict[str, list[str]] = defaultdict(list)
+    for text in (text for text in card.warnings if text not in of_gates and "gain in Q includes 0" not in text):
+        named = sorted((task.task for task in context.tasks if text.startswith(f"{task.task}: ")), key=len)[-1:]
+        tasks_with[text.removeprefix(f"{named[0]}: ") if named else text] += named
+    yield from (
+        (context.links(tasks), ": ", message(text)) if tasks else message(text) for text, tasks in tasks_with.items()
+    )
     gates_of: dict[str, list[str]] = defaultdict(list)
     for gate in card.gates:
         for text in () if is_withheld(context, gate) else gate.warnings:

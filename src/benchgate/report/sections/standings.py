@@ -17,7 +17,7 @@ _PHRASES: dict[Verdict, str] = {
     "better": "is better than",
     "worse": "is worse than",
     "not distinguishable": "cannot be told apart from",
-    "not compared": "was not compared with",
+    "not compared": "is not ranked against",
 }
 
 

@@ -16,6 +16,7 @@ from benchgate.report.document import (
     tone_of,
 )
 from benchgate.report.figures.overview import overview
+from benchgate.report.numbers import exact
 from benchgate.report.sections.advice import advice
 from benchgate.report.sections.standings import OOD_AVG, standings
 from benchgate.report.text import counted, series
@@ -81,9 +82,10 @@ def _rule(context: Context) -> str:
         limits = "limits that the plan sets" if len(card.gates) > 1 else "a limit that the plan sets"
         needs.append(f"meet {counted(len(card.gates), 'gate')} ({limits})")
     if plan.baseline and plan.min_gain is not None:
-        needs.append(
-            f"{'beat' if plan.min_gain > 0 else 'match'} the baseline on Q, a weighted overall score from 0 to 1"
-        )
+        size, verb = exact(abs(plan.min_gain)), "match"
+        if plan.min_gain:
+            verb = f"gain at least {size} over" if plan.min_gain > 0 else f"lose at most {size} to"
+        needs.append(f"{verb} the baseline on Q, a weighted overall score from 0 to 1")
         failed.discard("Q")
     terms = {
         "Q": "Q is a weighted overall score from 0 to 1.",
