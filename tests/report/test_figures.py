@@ -119,6 +119,13 @@ def test_a_confusion_matrix_has_gold_in_rows():
     assert (ax.get_ylabel(), ax.yaxis_inverted()) == ("Gold", True)
 
 
+def test_long_class_names_do_not_push_a_matrix_against_the_title_or_the_footer():
+    matrix = Confusion([f"{number} a very long name of a class" for number in range(4)], np.ones((4, 4)).tolist())
+    panels = confusion_panels([("one", matrix), ("two", matrix)])
+    boxes = dict(LaidOut(FigureBlock("name", "title", [panels], source=["source"])).texts)
+    assert min(boxes["title"].y0 - boxes["one"].y1, boxes["Predicted"].y0 - boxes["source"].y1) > 4
+
+
 def test_fifty_classes_and_fifty_models_fit_on_a_page():
     names = [f"a rather long name, number {number}" for number in range(50)]
     points = [ForestPoint(row, CANDIDATE, row + 1, row + 0.5, row + 1.5) for row in range(50)]

@@ -36,7 +36,6 @@ NOT_RUN = {
     r"lm_eval ": "It runs a language model",
     r"python benchmarks/": "It takes minutes",
     r"python -m data\.": "It rewrites the checkout's data, and needs further packages",
-    r"\S*python - <<": "It times the checkout's example",
 }
 NOT_READ = {
     "diagram": "It is a picture",

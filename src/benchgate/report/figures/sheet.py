@@ -123,7 +123,9 @@ class Sheet:
             if not ax.get_ylabel():  # or matplotlib measures the rows' names once more to place it
                 ax.yaxis.set_label_coords(0, 0.5)
         rect = (0, footer / total, 1, 1 - (self._header + footer) / total)
-        ConstrainedLayoutEngine(w_pad=_MARGIN / 72, h_pad=3 / 72, wspace=0, hspace=0, rect=rect).execute(self.figure)
+        engine = ConstrainedLayoutEngine(w_pad=_MARGIN / 72, h_pad=3 / 72, wspace=0, hspace=0, rect=rect)
+        for _ in range(1 + any(ax.get_aspect() != "auto" for ax in self.figure.axes)):  # square cells settle slowly
+            engine.execute(self.figure)
         for ax in numbered:
             ax.tick_params(labelbottom=True)
         for ax in self.figure.axes:
