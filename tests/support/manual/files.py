@@ -1,5 +1,6 @@
 """The files that a page takes its reader to have, all synthetic. Each function writes them into the current folder."""
 
+import gzip
 import json
 import shutil
 import venv
@@ -148,6 +149,13 @@ def leakage():
     plan({"id": "topic", "target": "label", "metrics": ["accuracy"]}, datasets=datasets, models=[], baseline=None)
 
 
+def contamination():
+    gold("exam.csv", question=SENTENCES, label=PETS)
+    Path("web").mkdir()
+    Path("web/0.jsonl.gz").write_bytes(gzip.compress(b'{"text": "A page about nothing that the exam asks."}\n'))
+    plan({"id": "topic", "target": "label", "metrics": ["accuracy"]}, file="exam.csv", models=[], baseline=None)
+
+
 def compliance():
     shutil.copy(ROOT / "data/arrival/records.csv", ".")
     plan({"id": "flux", "target": "flux_in", "metrics": ["mae"]}, file="records.csv", models=[], baseline=None)
@@ -232,6 +240,6 @@ _BY_PAGE = {
     function.__name__: function
     for function in (
         *(readme, leaderboard, page, sandbox, logs, inputs, metrics, scoring, protocols, leakage, compliance),
-        *(paths, positions, multimodal, text, forecasts),
+        *(paths, positions, multimodal, text, forecasts, contamination),
     )
 }
