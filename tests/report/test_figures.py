@@ -122,7 +122,8 @@ def test_a_confusion_matrix_has_gold_in_rows():
 def test_long_class_names_do_not_push_a_matrix_against_the_title_or_the_footer():
     matrix = Confusion([f"{number} a very long name of a class" for number in range(4)], np.ones((4, 4)).tolist())
     panels = confusion_panels([("one", matrix), ("two", matrix)])
-    boxes = dict(LaidOut(FigureBlock("name", "title", [panels], source=["source"])).texts)
+    texts = LaidOut(FigureBlock("name", "title", [panels], source=["source"])).texts
+    boxes = {text.split()[0]: box for text, box in texts}
     assert min(boxes["title"].y0 - boxes["one"].y1, boxes["Predicted"].y0 - boxes["source"].y1) > 4
 
 
