@@ -31,7 +31,7 @@ from benchgate.report.figures.overview import overview
 from benchgate.report.figures.render import render, render_all
 from benchgate.report.figures.sheet import Sheet, shape_of
 from benchgate.report.figures.style import BASELINE, CANDIDATE, DPI, FAMILIES, OTHER
-from support.report_studies import LaidOut
+from support.report_studies import LaidOut, delay, study
 
 STUDIES = ["usual", "leaky", "breached", "hostile", "arrival"]
 UNASSIGNED = "\U0003fffd"
@@ -249,17 +249,24 @@ def marks_of(ax, style):
 
 
 def test_the_overview_gives_each_metric_its_own_axis_with_its_unit_and_gate(usual):
-    topic, topic_gain, delay, delay_gain = usual.laid_out("overview").figure.axes
+    topic, topic_gain, error, error_gain = usual.laid_out("overview").figure.axes
     f1, mae = (
         {model: own[key].value for model, own in usual.evaluation.tasks[task].models.items()}
         for task, key in (("topic", "macro_f1"), ("delay", "mae"))
     )
-    assert (topic.get_xlabel(), delay.get_xlabel()) == ("Macro-F1, higher is better", "MAE (ns), lower is better")
+    assert (topic.get_xlabel(), error.get_xlabel()) == ("Macro-F1, higher is better", "MAE (ns), lower is better")
     assert marks_of(topic, CANDIDATE) == {0: f1["good"]}
-    assert marks_of(delay, BASELINE) == pytest.approx({0: 1e9 * mae["base"]})
+    assert marks_of(error, BASELINE) == pytest.approx({0: 1e9 * mae["base"]})
     assert marks_of(topic_gain, CANDIDATE) == pytest.approx({0: f1["good"] - f1["base"]})
-    assert marks_of(delay_gain, CANDIDATE) == pytest.approx({0: 1e9 * (mae["good"] - mae["base"])})
-    assert delay.lines[-1].get_xdata() == pytest.approx([1, 1, 1])
+    assert marks_of(error_gain, CANDIDATE) == pytest.approx({0: 1e9 * (mae["good"] - mae["base"])})
+    assert error.lines[-1].get_xdata() == pytest.approx([1, 1, 1])
+
+
+@pytest.mark.parametrize(("metric", "is_drawn"), [("mae", True), ("bias", False)])
+def test_the_overview_draws_a_margin_only_if_it_is_on_the_difference_drawn(tmp_path, metric, is_drawn):
+    gates = [{"metric": metric, "versus": "baseline", "margin": 1e-10}]
+    evaluation = study(tmp_path, {"old": 0.2, "new": 0.1}, tasks=[delay(metrics=[metric])], baseline="old", gates=gates)
+    assert ("gate's limit" in dict(overview(Context(evaluation)).legend)) == is_drawn
 
 
 @pytest.mark.parametrize(("copies", "tallest"), [(3, 5), (28, 15), (285, 11)])

@@ -121,11 +121,13 @@ def _forests(
 
 def _limits(context: Context, task: TaskResult) -> list[tuple[str | None, float]]:
     """List the limits of the gates on the task's primary metric, each with the model that it is against, if any."""
-    name = f"{task.task}.{context.measures[task.task][0].key}"
+    key = context.measures[task.task][0].key
+    name, is_signed = f"{task.task}.{key}", task.metrics[key].signed
     return [
         (gate.versus, limit)
         for gate in context.evaluation.scorecard.gates
         if gate.metric == name and not (gate.slice or gate.split or gate.condition or gate.bound == "abs_plus_u")
+        if not (is_signed and gate.margin is not None and not gate.equivalent)  # that is on the distance from the ideal
         for limit in (gate.min, gate.max)
         if limit is not None
     ]
