@@ -237,6 +237,27 @@ def test_a_shared_prompt_flags_nothing_and_hides_nothing(tmp_path, template):
     assert check_splits(frame, text="q", near_duplicates="leak").leaked_rows.tolist() == [46]
 
 
+def test_options_may_be_numbered_and_ordered_otherwise(tmp_path):
+    def asked(question, options, labels=("A.", "B.", "C.", "D.")):
+        return "\n".join([question, *map(" ".join, zip(labels, options, strict=True)), "Answer:"])
+
+    stock = "Which of the following statements is true?"
+    questions, options = sentences(6, 12), [sentences(4, 6, seed=seed) for seed in range(1, 7)]
+    items = [*map(asked, questions, options), asked(stock, ["I", "II", "III", "IV"])]
+    items.append(asked(ITEMS[0], short := ["a red fox", "an old owl", "a grey wolf", "a brown bear"]))
+    texts = [
+        items[0].replace(" ", ""),
+        asked(questions[1], options[1], ["(1)", "(2)", "(3)", "(4)"]),
+        asked(questions[2], options[2], "----"),
+        asked(questions[3], options[3][::-1]),
+        asked(questions[4], options[5][:2] * 2),
+        asked(stock, ["cat", "dog", "eel", "cod"]),
+        asked(ITEMS[0], short, "1234"),
+    ]
+    assert found(tmp_path, texts, items) == [0, 1, 2, 3, 7]
+    assert found(tmp_path, items, items, threshold=1) == list(range(8))
+
+
 def test_items_that_are_nearly_all_template_must_stand_whole(tmp_path):
     items = [f"{PROMPT} What is {at} times {at + 1}" for at in range(30)]
     assert found(tmp_path, [items[4], items[1] + "0", PROMPT, "What is 7 times 8"], [*items, PROMPT]) == [4]

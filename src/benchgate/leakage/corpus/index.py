@@ -27,6 +27,8 @@ _LEAST_SEARCHED_SHARE = 0.7
 _MANY_TEXTS, _SHARE_OF_TEXTS = 10, 0.005
 _AFFIX_END = re.compile(r"[\n:.?!\]>：。？！]")
 _LONGEST_AFFIX = 80
+_OPTION_LABEL = re.compile(rb"\s\(?([A-Ja-j])[.):]")
+_FEWEST_BYTES_WITHOUT_LABELS = 2 * GRAM  # more than "Which of the following statements is true?"
 _LONG_WORD_STEP = 8
 _FEWEST_BITS = 11  # of the number of slots in a table
 
@@ -68,8 +70,11 @@ def build_index(groups: Iterable[Sequence[str]]) -> Index:
     before = items = 0
     for texts in map(texts_without_markup, filter(None, groups)):
         pieces = [piece.encode(errors="replace") for pieces in _with_affixes_apart(texts) for piece in pieces]
-        folded = folder.fold(np.frombuffer(b"".join(pieces), np.uint8), offsets_of(np.array([*map(len, pieces)])))
-        parts += [own._replace(starts=own.starts + before, items=own.items + items) for own in _grams_of(folded)]
+        data, offsets = np.frombuffer(b"".join(pieces), np.uint8), offsets_of(np.array([*map(len, pieces)]))
+        labels = folder.fold(data, np.array([0, *_option_labels(data, offsets[::3])])).offsets[1:]
+        folded = folder.fold(data, offsets)
+        chosen = _grams_of(folded, labels)
+        parts += [own._replace(starts=own.starts + before, items=own.items + items) for own in chosen]
         letters.append(folded.letters.copy())
         sizes.append(np.diff(folded.offsets[::3]))
         before, items = before + len(folded.letters), items + len(texts)
@@ -118,14 +123,23 @@ def _with_affixes_apart(texts: Sequence[str]) -> Iterable[tuple[str, str, str]]:
         yield text[: len(text) - len(rest)], core, rest[len(core) :]
 
 
-def _grams_of(folded: Folded) -> Iterable[_Grams]:
+def _option_labels(data: Bytes, offsets: Rows) -> Iterable[int]:
+    """Yield where the letters of a multiple-choice item's options stand."""
+    text = data.tobytes()
+    for start, end in pairwise(offsets.tolist()):
+        labels = [*_OPTION_LABEL.finditer(text, start, end)]
+        if {b"a", b"b"} <= {label[1].lower() for label in labels}:
+            yield from (label.start(1) for label in labels)
+
+
+def _grams_of(folded: Folded, labels: Rows) -> Iterable[_Grams]:
     """Choose the n-grams of texts that were each folded in three pieces: prefix, core and suffix."""
     offsets = folded.offsets[::3]
     sizes, count = np.diff(offsets), len(offsets) - 1
     words = _words(folded, offsets)
     sharing = _Sharing(folded.letters, offsets, words)
     in_core = np.searchsorted(folded.offsets, words.starts, "right") % 3 == 2
-    own = _only(words, in_core & ~sharing.in_template())
+    own = _without_labels(_only(words, in_core & ~sharing.in_template()), labels, count)
     runs = _runs(own)
     long = _only(runs, runs.ends - runs.starts >= HEAD)
 
@@ -145,6 +159,19 @@ def _grams_of(folded: Folded) -> Iterable[_Grams]:
     yield _Grams(
         starts[texts], np.minimum(sizes[texts], GRAM), texts, np.ones(len(texts)), (starts - offsets[:-1])[texts]
     )
+
+
+def _without_labels(words: _Spans, labels: Rows, count: int) -> _Spans:
+    """Cut options apart, as a copy may number or order them otherwise, and drop those too short to search for."""
+    is_label = np.isin(words.starts, labels)
+    runs = _runs(_only(words, ~is_label))
+    sizes = runs.ends - runs.starts
+    is_short_option = np.append((sizes < HEAD) & np.isin(runs.starts, labels + 1), False)
+    is_dropped = is_label | is_short_option[np.searchsorted(runs.starts, words.starts, "right") - 1]
+    kept = np.bincount(words.texts, (words.ends - words.starts) * ~is_dropped, count)
+    searched = np.bincount(runs.texts, sizes * (sizes >= HEAD), count)
+    is_enough = searched >= np.maximum(_LEAST_SEARCHED_SHARE * kept, _FEWEST_BYTES_WITHOUT_LABELS)
+    return _only(words, ~(is_dropped & is_enough[words.texts]))
 
 
 def _words(folded: Folded, offsets: Rows) -> _Spans:
