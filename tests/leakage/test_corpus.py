@@ -102,6 +102,11 @@ def test_each_format_gives_the_copies_and_their_places(tmp_path, name, content):
     assert places == ([("2", ""), ("4", "")] if ".txt" in name else [("2", " ('doc1')"), ("4", " ('doc3')")])
 
 
+def test_the_checks_that_lack_a_second_split_say_which_they_are(tmp_path):
+    heads = [line.partition(":")[0] for line in str(report_on(tmp_path, TEXTS)).splitlines()]
+    assert heads[:3] == ["not_checked (text)", "not_checked (near_duplicate)", "leak"]
+
+
 def test_a_declared_encoding(tmp_path):
     items = sentences(3, script="han")
     assert found(tmp_path, items[1].encode("gbk"), items, name="a.txt", encoding="gbk") == [1]

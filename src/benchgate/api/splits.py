@@ -42,7 +42,8 @@ class SplitReport(LeakageResult):
     def __str__(self) -> str:
         found = [check for check in self.checks if check.status != "clean" and check.columns]
         clean = sum(check.status == "clean" for check in self.checks)
-        lines = [f"{check.status}: {check.summary}" for check in found]
+        # A check with no pair of splits says nothing of itself, and would seem to speak for the search of a corpus.
+        lines = [f"{check.status}{'' if check.splits else f' ({check.kind})'}: {check.summary}" for check in found]
         warnings = [warning for warning in self.warnings if all(warning != check.summary for check in found)]
         return "\n".join([*lines, *warnings, f"{len(self.leaks)} leaking and {clean} clean checks."])
 
