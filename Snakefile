@@ -34,6 +34,10 @@ onerror:
     bench.explain_failure()
 
 
+# `benchgate run` ends with the decision itself.
+VERDICT_TO = ">" if config.get("verdict") == "log" else "| tee"
+
+
 rule all:
     """Print the decision, and fail if it is `restricted`. The report is written first, whatever it says."""
     default_target: True
@@ -50,7 +54,7 @@ rule all:
         script=bench.script("scripts/verdict.py"),
         options=[],
     shell:
-        "{params.script:q} {params.options} | tee {log:q}"
+        "{params.script:q} {params.options} " + VERDICT_TO + " {log:q}"
 
 
 use rule all as release with:

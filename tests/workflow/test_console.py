@@ -32,6 +32,11 @@ def test_a_refused_release_ends_with_the_decision_and_not_with_its_job(finished)
     assert ["verdict" in done.stderr, "error" in done.stderr.lower()] == [False, False]
 
 
+def test_the_command_prints_the_decision_once_with_the_release_target(finished):
+    done = finished.run("--", "release")
+    assert (done.returncode, done.stdout.count("Decision for good: pass")) == (0, 1)
+
+
 def test_many_reasons_leave_the_decision_in_view(tmp_path):
     card = {"decision": "fail", "method": {"id": "m"}, "gates": [], "warnings": ["long " * 50] * 9}
     (tmp_path / "results").mkdir()

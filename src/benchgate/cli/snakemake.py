@@ -87,7 +87,7 @@ def _parse(words: list[str], plan: Path) -> tuple[ArgumentParser, Namespace]:
         reason = said.getvalue().strip().rpartition("\n")[2] if stop.code else "It asks for `help` or `version`."
         raise InputError(f"Snakemake cannot run with this profile. {reason}") from None
     # Snakemake reads the value as YAML, after stripping any quotes from its ends, which the spaces prevent.
-    arguments.config = [f"plan= {json.dumps(str(plan), ensure_ascii=False)} ", *(arguments.config or ())]
+    arguments.config = [f"plan= {json.dumps(str(plan), ensure_ascii=False)} ", "verdict=log", *(arguments.config or ())]
     if arguments.cores is None and not (arguments.profile and arguments.jobs):
         arguments.cores = available_cores()
     return parser, arguments
