@@ -10,6 +10,7 @@ import pytest
 from benchgate.plan import load_plan
 from benchgate.report import build
 from benchgate.report.figures.render import RenderedFigure
+from benchgate.report.methods import _by_task
 from benchgate.scoring.evaluation import evaluate
 from benchgate.workflow.layout import Layout
 from benchgate.workflow.state.outputs import publish_report, staging_folder
@@ -257,3 +258,8 @@ def test_a_plan_with_no_version_is_not_said_to_have_one(tmp_path):
     report = Read(study(tmp_path, {"old": 0.3, "new": 0.1}, tasks=[topic()], version="unversioned"))
     assert "unversioned" not in report.markdown
     assert "The plan has 1 task and 2 models." in first_screen(report)
+
+
+def test_the_methods_name_tasks_only_where_they_differ():
+    assert _by_task({"t": ["a"], "BCa": ["a"]}) == "t; and BCa"
+    assert _by_task({"t": ["a"], "BCa": ["a", "b"]}) == "t (for a) and BCa (for a and b)"

@@ -121,8 +121,8 @@ def _intervals(context: Context) -> Iterator[str]:
 
 
 def _by_task(tasks_of: dict[str, list[str]]) -> str:
-    if len(tasks_of) == 1:
-        return next(iter(tasks_of))
+    if len({tuple(tasks) for tasks in tasks_of.values()}) == 1:
+        return "; and ".join(tasks_of)
     *most, last = (f"{words} (for {series(tasks, _NAMED)})" for words, tasks in tasks_of.items())
     return f"{'; '.join(most)}; and {last}" if len(most) > 1 else f"{most[0]} and {last}"
 
