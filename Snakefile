@@ -54,7 +54,7 @@ rule all:
         script=bench.script("scripts/verdict.py"),
         options=[],
     shell:
-        "{params.script:q} {params.options} " + VERDICT_TO + " {log:q}"
+        f"{{params.script:q}} {{params.options}} {VERDICT_TO} {{log:q}}"
 
 
 use rule all as release with:
