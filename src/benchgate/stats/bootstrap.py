@@ -206,7 +206,7 @@ def _draw(
         by_unit = [job.statistic for job in jobs if not job.cells]
         fresh = iter(engine.evaluate(by_unit, partial(draw, scheme), batches, tick))
         for job in jobs:
-            job.extend(job.cells.replicates(batches) if job.cells else next(fresh), count)
+            job.extend(job.cells.replicates(batches, engine) if job.cells else next(fresh), count)
         reached = count
         if progress:
             progress(count, count)

@@ -10,6 +10,7 @@ from typing import cast
 import numpy as np
 
 from benchgate.arrays import Floats, Rows
+from benchgate.stats.engine import Engine
 from benchgate.stats.scheme import Scheme
 from benchgate.stats.statistic import LANES, Statistic, Weights
 
@@ -23,9 +24,8 @@ class Cells:
     sizes: Rows
     scheme: Scheme
 
-    def replicates(self, batches: range) -> Floats:
-        with np.errstate(all="ignore"):
-            values = np.ravel([self.statistic.evaluate(self._draw(batch)) for batch in batches])
+    def replicates(self, batches: range, engine: Engine) -> Floats:
+        values = np.ravel(engine.map(lambda batch: self.statistic.evaluate(self._draw(batch)), batches))
         return np.where(np.isinf(values), np.nan, values)
 
     def _draw(self, batch: int) -> Weights:
