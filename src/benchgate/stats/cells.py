@@ -15,7 +15,7 @@ from benchgate.stats.scheme import Scheme
 from benchgate.stats.statistic import LANES, Statistic, Weights
 
 _FEWEST_ROWS = 10_000  # fewer are drawn in a few milliseconds
-_ROWS_TO_A_CELL = 200  # drawing a cell costs as much as drawing this many rows
+_ROWS_TO_A_CELL = 1_000  # a cell costs as much as 200 rows, but one draw of rows serves every model
 
 
 @dataclass(frozen=True)
