@@ -89,7 +89,7 @@ def test_few_clusters_get_the_t_interval_of_their_means(coverage):
     assert bounds_of(sample) == pytest.approx(tuple(stats.ttest_1samp(values.mean(axis=1), 0).confidence_interval()))
     assert (sample.estimate.n, sample.estimate.groups) == (40, 8)
     assert warns(sample, "Few clusters: 8")
-    assert not warns(sample, "widened")
+    assert not warns(sample, "unseen clusters")
 
 
 def test_a_bound_that_allows_for_unseen_clusters_says_so():
@@ -97,7 +97,7 @@ def test_a_bound_that_allows_for_unseen_clusters_says_so():
     answers = np.where(np.arange(800) % 13, gold, 1 - gold)
     estimate = benchgate.score(gold, answers, "accuracy", clusters=np.arange(800) // 100)
     assert estimate.lower == pytest.approx(estimate.value * 8 / (8 + stats.norm.ppf(0.975) ** 2))
-    assert estimate.warnings[0].endswith("It is widened, as other clusters may score quite differently.")
+    assert "The interval allows for unseen clusters that differ." in estimate.warnings
 
 
 def test_one_large_cluster_makes_many_count_as_few():

@@ -142,9 +142,9 @@ def _warnings(point: PointEstimate, interval: ConfidenceInterval) -> Iterator[st
     if few:
         uneven = influence.effective < 0.8 * influence.groups
         worth = f", so uneven in size that they count as {influence.effective:.0f}" if uneven else ""
-        is_extended = scheme.clustered and interval.name.endswith("_wilson_hull")
-        why = f" It is widened, as other {scheme.noun} may score quite differently." * is_extended
-        yield f"Few {scheme.noun}: {influence.groups:,}{worth}. The interval is only approximate.{why}"
+        yield f"Few {scheme.noun}: {influence.groups:,}{worth}. The interval is only approximate."
+        if scheme.clustered and interval.name.endswith("_wilson_hull"):
+            yield f"The interval allows for unseen {scheme.noun} that differ."
     yield from _class_warnings(point, interval)
     if point.spread.autocorrelation > _HIGH_AUTOCORRELATION:
         yield "Neighbouring blocks are still correlated, so the interval may be too narrow. Use a longer `block`."

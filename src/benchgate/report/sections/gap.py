@@ -34,7 +34,7 @@ def gap(context: Context) -> Iterator[Block]:
     overall = context.evaluation.gap
     yield Paragraph(
         "The gap is 100 × (synthetic − real), with both scores scaled from 0 to 1 between the task's worst and best. "
-        f"It should stay below a threshold of {exact(overall.threshold)} points."
+        f"Its threshold is {exact(overall.threshold)} points."
     )
     models = context.ordered(overall.models, overall.ranks)
     verdicts: list[tuple[str, str, GapVerdict]] = [

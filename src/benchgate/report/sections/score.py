@@ -35,7 +35,7 @@ def score(context: Context) -> Iterator[Block]:
         return
     yield Paragraph(
         f"Each metric m is set against that of {context.name(plan.baseline.id)}: z is its loss in units of a scale σ, "
-        "q maps z to a score from 0 to 1, and Q is the mean of the q, with weights w. "
+        "q maps z to a score from 0 to 1, and Q is their mean with weights w. "
         + "The plan gives no weights, so tasks count equally. " * (not plan.weights)
         + "Signed errors enter by absolute value." * any(plan.metrics[name][1].info.signed for name in card.weights)
     )
