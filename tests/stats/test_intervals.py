@@ -100,6 +100,14 @@ def test_a_bound_that_allows_for_unseen_clusters_says_so():
     assert "The interval allows for unseen clusters that differ." in estimate.warnings
 
 
+def test_wilsons_bound_alone_is_not_said_to_allow_for_unseen_clusters():
+    gold = np.arange(800) % 2
+    scores = 3.5 * gold + np.random.default_rng(0).normal(size=800)
+    estimate = benchgate.score(gold, scores, "auc", clusters=np.arange(800) // 100)
+    assert (estimate.interval.endswith("_wilson_hull"), estimate.lower > 0.9) == (True, True)
+    assert estimate.warnings == ["Few clusters: 8. The interval is only approximate."]
+
+
 def test_one_large_cluster_makes_many_count_as_few():
     clusters = np.append(np.zeros(100, int), np.arange(1, 101))
     sample = sample_of(mean_of(normal(200), clusters), clustered=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchgate.arrays import Rows
+from benchgate.stats.estimate import WITH_WILSON
 from benchgate.stats.intervals import ConfidenceInterval, Pair
 from benchgate.stats.jackknife import Influence, Spread
 from benchgate.stats.scheme import Scheme
@@ -79,6 +80,12 @@ class PointEstimate:
         )
 
     @property
+    def may_miss_failing_clusters(self) -> bool:
+        """Tell whether the value is a score of counts, over so few clusters that none may be of a kind that fails."""
+        scheme, influence = self.smallest_scheme
+        return scheme.clustered and influence.groups < 2 * FEW_GROUPS and bool(self.credits or self.grain)
+
+    @property
     def jackknife_is_exact(self) -> bool:
         """Tell whether every unit was left out on its own, so that the standard error depends on no seed."""
         return all(
@@ -143,7 +150,7 @@ def _warnings(point: PointEstimate, interval: ConfidenceInterval) -> Iterator[st
         uneven = influence.effective < 0.8 * influence.groups
         worth = f", so uneven in size that they count as {influence.effective:.0f}" if uneven else ""
         yield f"Few {scheme.noun}: {influence.groups:,}{worth}. The interval is only approximate."
-        if scheme.clustered and interval.name.endswith("_wilson_hull"):
+        if point.may_miss_failing_clusters and interval.name.endswith(WITH_WILSON):
             yield f"The interval allows for unseen {scheme.noun} that differ."
     yield from _class_warnings(point, interval)
     if point.spread.autocorrelation > _HIGH_AUTOCORRELATION:

@@ -8,7 +8,7 @@ from benchgate.tasks.base import load
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_WITH_WILSON = "_wilson_hull"
+WITH_WILSON = "_wilson_hull"
 _DESCRIPTIONS = {
     "wilson": "Wilson's score interval",
     "wilson_jaccard": "Wilson's interval of the Jaccard index, mapped to F1",
@@ -120,8 +120,8 @@ class Best:
 
 def describe(name: str) -> str:
     """Describe an interval method in a phrase that can follow "Intervals are from"."""
-    if not name.endswith(_WITH_WILSON):
+    if not name.endswith(WITH_WILSON):
         return _DESCRIPTIONS[name]
-    base = name.removesuffix(_WITH_WILSON)
+    base = name.removesuffix(WITH_WILSON)
     method = _DESCRIPTIONS.get(base) or _DESCRIPTIONS[f"{base}_hull"]
     return f"{method}, extended to Wilson's interval near the end of the range"

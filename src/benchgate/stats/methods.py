@@ -9,6 +9,7 @@ from typing import TypeAlias
 from benchgate.plan.statistics import Coverage
 from benchgate.stats.diagnostics import FEW_GROUPS, PointEstimate, notable
 from benchgate.stats.distributions import criticals, is_auto, t_critical, tails
+from benchgate.stats.estimate import WITH_WILSON
 from benchgate.stats.intervals import (
     FEW_ERRORS,
     ROUNDING,
@@ -246,10 +247,10 @@ def unseen_share(clusters: float, z: float) -> float:
 
 def _with_unseen_cluster(point: PointEstimate, coverage: Coverage, interval: ConfidenceInterval) -> ConfidenceInterval:
     """Allow for clusters that fail outright. Few clusters often hold none of them, and then look all alike."""
-    (scheme, influence), (low, high) = point.smallest_scheme, _range_of(point)
-    down, up = (unseen_share(influence.groups, z) for z in criticals(coverage))
-    if not (scheme.clustered and (down or up) and (point.credits or point.grain)):
+    if not point.may_miss_failing_clusters:
         return interval
+    (_, influence), (low, high) = point.smallest_scheme, _range_of(point)
+    down, up = (unseen_share(influence.groups, z) for z in criticals(coverage))
     share = (point.value - low) / (high - low)
     return _extended(point, interval, share * (1 - down), share + (1 - share) * up) if 0 < share < 1 else interval
 
@@ -263,5 +264,5 @@ def _extended(point: PointEstimate, interval: ConfidenceInterval, lower: float, 
     """Extend an interval, towards the middle of the range, to a bound that is given as a share of the range."""
     low, high = _range_of(point)
     score = ConfidenceInterval("", low + lower * (high - low), low + upper * (high - low), interval.se)
-    name = f"{interval.name.removesuffix('_hull').removesuffix('_wilson')}_wilson_hull"
+    name = interval.name.removesuffix("_hull").removesuffix("_wilson") + WITH_WILSON
     return extended_towards_half(interval, score, point.value, name, (low + high) / 2)

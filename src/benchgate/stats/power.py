@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from benchgate.plan.statistics import Coverage
 from benchgate.stats.distributions import normal_critical, normal_tail, t_critical, t_tail, tails
-from benchgate.stats.estimate import Estimate
+from benchgate.stats.estimate import WITH_WILSON, Estimate
 from benchgate.stats.methods import unseen_share
 from benchgate.stats.paired import likeliest_loss_rate, tango_score
 from benchgate.stats.roots import crossing
@@ -121,7 +121,7 @@ def _reach(pilot: Estimate, side: int, growth: float) -> float:
     fading = max(growth, math.sqrt(growth))
     reach = t_critical(tail, _dof(pilot, growth)) * _standard_error(pilot, growth) + excess / fading
     unseen, unseen_then = (unseen_share(pilot.groups * times, normal_critical(tail)) for times in (1.0, growth))
-    if unseen and pilot.groups < pilot.n and (pilot.interval or "").endswith("wilson_hull"):
+    if unseen and pilot.groups < pilot.n and (pilot.interval or "").endswith(WITH_WILSON):
         return max(reach, now * unseen_then / unseen)  # the allowance for clusters that fail outright falls slower
     return reach
 
