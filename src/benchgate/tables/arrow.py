@@ -46,10 +46,9 @@ def strings(values: Sequence[str | None]) -> pa.Array:
     if None not in values and (joined := "".join(filter(None, values))).isascii():
         offsets = offsets_of(np.fromiter(map(len, cast(Sequence[str], values)), np.int64, len(values)))
         return pa.Array.from_buffers(TEXT, len(values), [None, pa.py_buffer(offsets), pa.py_buffer(joined.encode())])
-    encoded = [value.encode(errors="backslashreplace") if value else b"" for value in values]
-    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+    data, offsets = end_to_end([value.encode(errors="backslashreplace") if value else b"" for value in values])
     mask = _packed(np.array([value is not None for value in values], bool)) if None in values else None
-    return pa.Array.from_buffers(TEXT, len(encoded), [mask, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))])
+    return pa.Array.from_buffers(TEXT, len(values), [mask, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
 def string(value: str) -> pa.Scalar:
@@ -90,6 +89,11 @@ def offsets_of(lengths: NDArray[np.integer[Any]]) -> Rows:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def end_to_end(texts: Sequence[bytes]) -> tuple[NDArray[np.uint8], Rows]:
+    """Lay texts out as Arrow does: all their bytes, and the offsets between which each stands."""
+    return np.frombuffer(b"".join(texts), np.uint8), offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)))
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:

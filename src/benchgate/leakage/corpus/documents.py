@@ -250,13 +250,8 @@ class Documents:
             if any(texts):
                 self._unseen.clear()
         self.count += len(records) - records.count(None)
-        encoded = [text.encode("utf-8", "replace") for text in texts]
-        return Passages(
-            np.frombuffer(b"".join(encoded), np.uint8),
-            arrow.offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded))),
-            first,
-            lambda number: self._described(records[number - first], unit, number),
-        )
+        data, offsets = arrow.end_to_end([text.encode("utf-8", "replace") for text in texts])
+        return Passages(data, offsets, first, lambda number: self._described(records[number - first], unit, number))
 
     def _text_of(self, record: Any) -> str:
         if isinstance(record, str):
@@ -300,9 +295,9 @@ def _decoded(passages: Passages) -> Iterator[Passages]:
     for at in filled[np.isin(data[starts[filled]], list(b"[{"))].tolist():
         with suppress(ValueError):
             texts[at] = "\n".join(texts_in(from_json(data[starts[at] : ends[at]].tobytes()))).encode()
-    if decoded := b"".join(texts):
-        offsets = arrow.offsets_of(np.array([*map(len, texts)]))
-        yield replace(passages, data=np.frombuffer(decoded, np.uint8), offsets=offsets)
+    if any(texts):
+        decoded, offsets = arrow.end_to_end(texts)
+        yield replace(passages, data=decoded, offsets=offsets)
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -16,7 +16,7 @@ from benchgate.arrays import Codes, Flags, Floats, Rows
 from benchgate.leakage.corpus.folding import Folded, Folder
 from benchgate.leakage.corpus.hashing import GRAM, HEAD, SHORT_STRIDE, STRIDE, Bytes, Hashes, fill_filter, gram_hashes
 from benchgate.leakage.corpus.markup import texts_without_markup
-from benchgate.tables.arrow import offsets_of
+from benchgate.tables.arrow import end_to_end, offsets_of
 
 NO_ANCHOR = -1
 FEWEST_WORDS = 3
@@ -70,7 +70,7 @@ def build_index(groups: Iterable[Sequence[str]]) -> Index:
     before = items = 0
     for texts in map(texts_without_markup, filter(None, groups)):
         pieces = [piece.encode(errors="replace") for pieces in _with_affixes_apart(texts) for piece in pieces]
-        data, offsets = np.frombuffer(b"".join(pieces), np.uint8), offsets_of(np.array([*map(len, pieces)]))
+        data, offsets = end_to_end(pieces)
         labels = folder.fold(data, np.array([0, *_option_labels(data, offsets[::3])])).offsets[1:]
         folded = folder.fold(data, offsets)
         chosen = _grams_of(folded, labels)

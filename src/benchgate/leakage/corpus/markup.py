@@ -11,7 +11,7 @@ import numpy as np
 
 from benchgate.arrays import Rows
 from benchgate.leakage.corpus.hashing import Bytes
-from benchgate.tables.arrow import offsets_of
+from benchgate.tables.arrow import end_to_end
 
 _ENTITY = re.compile(rb"&(?:amp;)?(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,30});")
 # Only names that lay out text, so that `a<b and c>d` stays, as does a question in an `alt` or a `content`.
@@ -30,10 +30,7 @@ def without_markup(data: Bytes, offsets: Rows) -> tuple[Bytes, Rows]:
 
 
 def texts_without_markup(texts: Sequence[str]) -> list[str]:
-    encoded = [text.encode(errors="replace") for text in texts]
-    data, offsets = without_markup(
-        np.frombuffer(b"".join(encoded), np.uint8), offsets_of(np.array([*map(len, encoded)]))
-    )
+    data, offsets = without_markup(*end_to_end([text.encode(errors="replace") for text in texts]))
     return [data[start:end].tobytes().decode() for start, end in pairwise(offsets.tolist())]
 
 
