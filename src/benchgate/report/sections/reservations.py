@@ -15,7 +15,7 @@ from benchgate.report.text import counted, sentence
 def reservations(context: Context) -> Iterator[Block]:
     if rest := reasons(context)[1]:
         yield Collapsible(counted(len(rest), "more reason"), [Bullets([message(reason) for reason in rest])])
-    if notes := [*_findings(context), *_warnings(context)]:
+    if notes := [*_findings(context), *_scorecard_warnings(context), *_task_and_gate_warnings(context)]:
         yield Paragraph(strong("Bear in mind"))
         yield from bullets(notes, noun="warnings")
 
@@ -37,18 +37,23 @@ def _findings(context: Context) -> Iterator[Inline]:
         yield f"Not ranked, for using inputs that the field contract forbids: {context.names(others)}."
 
 
-def _warnings(context: Context) -> Iterator[Inline]:
-    """List the scorecard's warnings, and those that tasks and gates share, each once."""
-    card, shared = context.evaluation.scorecard, shared_warnings(context)
+def _scorecard_warnings(context: Context) -> Iterator[Inline]:
+    """List the scorecard's own warnings, each once with the tasks that it is about."""
+    card = context.evaluation.scorecard
     of_gates = {f"{gate.name}: {text}" for gate in card.gates for text in gate.warnings}
-    # The first screen has said whether the gain's interval includes 0.
     tasks_with: dict[str, list[str]] = defaultdict(list)
-    for text in (text for text in card.warnings if text not in of_gates and "gain in Q includes 0" not in text):
+    for text in card.warnings:
+        if text in of_gates or "gain in Q includes 0" in text:  # the first screen has said the latter
+            continue
         named = sorted((task.task for task in context.tasks if text.startswith(f"{task.task}: ")), key=len)[-1:]
         tasks_with[text.removeprefix(f"{named[0]}: ") if named else text] += named
-    yield from (
-        (context.links(tasks), ": ", message(text)) if tasks else message(text) for text, tasks in tasks_with.items()
-    )
+    for text, tasks in tasks_with.items():
+        yield (context.links(tasks), ": ", message(text)) if tasks else message(text)
+
+
+def _task_and_gate_warnings(context: Context) -> Iterator[Inline]:
+    """List the warnings that tasks and gates share, each once."""
+    card, shared = context.evaluation.scorecard, shared_warnings(context)
     gates_of: dict[str, list[str]] = defaultdict(list)
     for gate in card.gates:
         for text in () if is_withheld(context, gate) else gate.warnings:
