@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from benchgate.plan import Coverage, Plan
 from benchgate.plan.root import UNVERSIONED
@@ -38,7 +39,13 @@ class MetricFormat:
     label: str
     scale: Scale
     mode: str  # its coverage mode, if the report mixes modes and so has to label each number
-    direction: str = "higher is better"
+    better: Literal["higher", "lower", "nearer"] = "higher"
+    ideal: float = 0.0  # of a signed error
+
+    @property
+    def direction(self) -> str:
+        ideal = f"{self.ideal:g}" if self.ideal else "zero"
+        return f"nearer {ideal} is better" if self.better == "nearer" else f"{self.better} is better"
 
     def title(self, label: str | None = None) -> str:
         notes = "; ".join(filter(None, (self.scale.unit, self.mode)))
@@ -189,10 +196,10 @@ class Context:
 
     def _measure(self, task: TaskResult, key: str, facts: MetricFacts) -> MetricFormat:
         scale = Scale.of((estimates[key] for estimates in task.models.values()), facts.unit)
-        nearer = f"nearer {facts.ideal:g}" if facts.ideal else "nearer zero"
-        direction = nearer if facts.signed else "higher" if facts.higher_is_better else "lower"
         mode = self._mode(self.plan.coverage_of(self.plan.task(task.task)))
-        return MetricFormat(key, facts.label, scale, mode, f"{direction} is better")
+        if facts.signed:
+            return MetricFormat(key, facts.label, scale, mode, "nearer", facts.ideal)
+        return MetricFormat(key, facts.label, scale, mode, "higher" if facts.higher_is_better else "lower")
 
     def _mode(self, coverage: Coverage) -> str:
         return coverage_tag(coverage.declared()) if self.mixed else ""

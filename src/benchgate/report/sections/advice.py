@@ -51,7 +51,7 @@ def _is_gain(context: Context, metric: str, difference: float) -> bool:
     """Tell whether a difference from a rival favours the candidate. That of a signed error does not show it."""
     if metric not in context.plan.metrics:
         return difference > 0 and metric in ("Q", "ood_avg")
-    return context.measure(metric).direction.startswith("higher" if difference > 0 else "lower")
+    return context.measure(metric).better == ("higher" if difference > 0 else "lower")
 
 
 def _after_failure(context: Context) -> Iterator[tuple[str, Inline]]:

@@ -55,7 +55,7 @@ class MetricComparison:
 
     @property
     def _is_signed(self) -> bool:
-        return self.measure.direction.startswith("nearer")
+        return self.measure.better == "nearer"
 
     def rank_cell(self, model: str) -> Cell:
         rank = self.ranks.get(model)
@@ -133,7 +133,7 @@ class MetricComparison:
             ForestPoint.of(row, self.context.style(model), self.estimates[model], self.measure.scale)
             for row, model in enumerate(models)
         ]
-        zero = 0.0 if self.measure.direction.startswith("nearer zero") else None
+        zero = 0.0 if self._is_signed and not self.measure.ideal else None
         return Forest(f"{self.measure.title()}, {self.measure.direction}", marks, reference=zero)
 
     def panels(self, models: Sequence[str]) -> list[Forest]:

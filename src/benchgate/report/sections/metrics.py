@@ -147,7 +147,7 @@ def _across_tasks(context: Context, models: list[str], comparisons: dict[str, Me
 
 
 def _with_direction(measure: MetricFormat) -> str:
-    return measure.title() + ("" if measure.direction.startswith("higher") else f", {measure.direction}")
+    return measure.title() + ("" if measure.better == "higher" else f", {measure.direction}")
 
 
 def _without_bounds(cell: Cell) -> Cell:

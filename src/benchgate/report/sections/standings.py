@@ -66,7 +66,7 @@ def _one_task(context: Context, rival: str, comparison: MetricComparison) -> Ite
     verdict = strong(
         f"{context.name(candidate)} {_PHRASES[comparison.verdict(candidate, rival)]} {context.name(rival)}"
     )
-    label += "" if comparison.measure.direction.startswith("higher") else f" ({comparison.measure.direction})"
+    label += "" if comparison.measure.better == "higher" else f" ({comparison.measure.direction})"
     values = f"{comparison.value(candidate)} against {comparison.value(rival)}"
     yield (verdict, f" on {label}: {values}. The difference is {_difference(comparison, candidate, rival)}.")
     if len(comparison.ranks) > 2:

@@ -129,9 +129,8 @@ def _definitions(context: Context, task: TaskResult) -> str:
     """State the metrics' directions, options and folds, for a caption."""
     declared, measures = context.plan.task(task.task), context.measures[task.task]
     words = ""
-    for direction in dict.fromkeys(measure.direction for measure in measures):
-        if not direction.startswith("higher"):
-            words += f" For {series(each.label for each in measures if each.direction == direction)}, {direction}."
+    for direction in dict.fromkeys(measure.direction for measure in measures if measure.better != "higher"):
+        words += f" For {series(each.label for each in measures if each.direction == direction)}, {direction}."
     for spec, measure in zip(declared.metrics, measures, strict=True):
         settings = [
             f"{option} = {', '.join(map(str, value)) if isinstance(value, tuple | list) else value}"
